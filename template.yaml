@@ -454,7 +454,7 @@ Resources:
             Resource: [!GetAtt ExportsBucket.Arn, !Sub "${ExportsBucket.Arn}/*"]
             Condition: {Bool: {aws:SecureTransport: "false"}}
 
-  # ---- The ledger (shared/ledger/dynamo)
+  # ---- The ledger (shared/backend/ledger/dynamo)
 
   RowTable:
     Type: AWS::DynamoDB::Table
@@ -1364,7 +1364,7 @@ Resources:
           EncryptionConfiguration: {EncryptionOption: SSE_KMS, KmsKey: !GetAtt DataKey.Arn}
       Tags: [{Key: custody-matter, Value: !Ref MatterName}]
 
-  # From here, make athena writes the template. Edit infra/athena or shared/manifest.
+  # From here, make athena writes the template. Edit infra/athena or shared/audit/manifest.
 
   GlueItemsTable:
     Type: AWS::Glue::Table
@@ -1670,7 +1670,7 @@ Resources:
       KmsKeyId: !GetAtt DataKey.Arn
       Tags: [{Key: custody-matter, Value: !Ref MatterName}]
 
-  # ---- Alarms. The Custody namespace is written by shared/metrics.
+  # ---- Alarms. The Custody namespace is written by shared/backend/metrics.
 
   AlarmTopic:
     Type: AWS::SNS::Topic

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"custody/shared/testprog"
+	"custody/shared/testkit/testprog"
 )
 
 const repository = "111111111111.dkr.ecr.eu-west-2.amazonaws.com/custody-acme"

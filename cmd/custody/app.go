@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"custody/shared/reconcile"
+	"custody/shared/audit/reconcile"
+	"custody/shared/audit/seal"
+	"custody/shared/backend/store"
 	"custody/shared/release"
-	"custody/shared/seal"
-	"custody/shared/store"
 )
 
 // An exitStatus ends a command that has already said what it had to.

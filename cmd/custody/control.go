@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"custody/shared/backend/queue"
 	"custody/shared/extract/readers"
+	"custody/shared/matter/settings"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
-	"custody/shared/settings"
 )
 
 func parseLanes(names []string) (lanes []queue.Lane, err error) {

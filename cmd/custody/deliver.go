@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"custody/shared/audit/reconcile"
 	"custody/shared/handover"
 	"custody/shared/handover/cull"
-	"custody/shared/handover/register"
-	"custody/shared/handover/terms"
+	"custody/shared/handover/deliveries"
+	"custody/shared/handover/options"
 	"custody/shared/handover/volume"
-	"custody/shared/reconcile"
 )
 
 func (a *app) deliverCommand() *cobra.Command {
@@ -56,7 +56,7 @@ To try settings without fixing any number, use custody report.`,
 				return a.refuseDelivery(hand.Reconciliation)
 			case errors.Is(err, handover.ErrUnknown):
 				return usageError{err}
-			case errors.Is(err, volume.ErrDamaged), errors.Is(err, register.ErrDamaged):
+			case errors.Is(err, volume.ErrDamaged), errors.Is(err, deliveries.ErrDamaged):
 				fmt.Fprintln(a.stderr, "custody:", oneLine(err))
 				return exitCustody
 			case err == nil && s.Seal != nil:
@@ -72,10 +72,10 @@ To try settings without fixing any number, use custody report.`,
 }
 
 // openCase reconciles the matter, and lays the flags over its last delivery's terms.
-func (a *app) openCase(ctx context.Context, s *session, flags *termFlags) (*handover.Case, terms.Terms, error) {
-	history, err := register.Load(ctx, s.Table)
+func (a *app) openCase(ctx context.Context, s *session, flags *termFlags) (*handover.Case, options.Terms, error) {
+	history, err := deliveries.Load(ctx, s.Table)
 	if err != nil {
-		return nil, terms.Terms{}, err
+		return nil, options.Terms{}, err
 	}
 	agreed, err := flags.over(history.Terms())
 	if err != nil {
@@ -142,37 +142,37 @@ func describeDelivery(r *handover.Result, out string) string {
 // termFlags set the terms of a delivery, each only if it is given.
 type termFlags struct {
 	set   *pflag.FlagSet
-	given terms.Terms
-	apply map[string]func(*terms.Terms)
+	given options.Terms
+	apply map[string]func(*options.Terms)
 }
 
 // bindTerm declares a flag for the term that field picks out.
-func bindTerm[T any](f *termFlags, declare func(*T, string, T, string), name, usage string, field func(*terms.Terms) *T) {
+func bindTerm[T any](f *termFlags, declare func(*T, string, T, string), name, usage string, field func(*options.Terms) *T) {
 	declare(field(&f.given), name, *field(&f.given), usage)
-	f.apply[name] = func(t *terms.Terms) { *field(t) = *field(&f.given) }
+	f.apply[name] = func(t *options.Terms) { *field(t) = *field(&f.given) }
 }
 
 // newTermFlags declares the flags that decide what is culled.
 func newTermFlags(set *pflag.FlagSet) *termFlags {
-	f := &termFlags{set: set, given: terms.Default(), apply: map[string]func(*terms.Terms){}}
-	bindTerm(f, set.StringVar, "dedupe", "the `scope` of duplicates: global, custodian or none", func(t *terms.Terms) *string { return (*string)(&t.Dedupe) })
-	bindTerm(f, set.StringSliceVar, "custodian-order", "the `custodians` whose copy is kept first, separated by commas", func(t *terms.Terms) *[]string { return &t.Custodians })
-	bindTerm(f, set.StringVar, "nsrl", "a `file` of known system files: RDS v3, NSRLFile.txt or plain digests", func(t *terms.Terms) *string { return &t.SystemFiles })
-	bindTerm(f, set.StringVar, "from", "the first day to keep, as `YYYY-MM-DD`; undated documents are kept", func(t *terms.Terms) *string { return &t.From })
-	bindTerm(f, set.StringVar, "to", "the last day to keep, as `YYYY-MM-DD`", func(t *terms.Terms) *string { return &t.To })
-	bindTerm(f, set.StringVar, "time-zone", "the matter's time `zone`, such as America/New_York", func(t *terms.Terms) *string { return &t.TimeZone })
+	f := &termFlags{set: set, given: options.Default(), apply: map[string]func(*options.Terms){}}
+	bindTerm(f, set.StringVar, "dedupe", "the `scope` of duplicates: global, custodian or none", func(t *options.Terms) *string { return (*string)(&t.Dedupe) })
+	bindTerm(f, set.StringSliceVar, "custodian-order", "the `custodians` whose copy is kept first, separated by commas", func(t *options.Terms) *[]string { return &t.Custodians })
+	bindTerm(f, set.StringVar, "nsrl", "a `file` of known system files: RDS v3, NSRLFile.txt or plain digests", func(t *options.Terms) *string { return &t.SystemFiles })
+	bindTerm(f, set.StringVar, "from", "the first day to keep, as `YYYY-MM-DD`; undated documents are kept", func(t *options.Terms) *string { return &t.From })
+	bindTerm(f, set.StringVar, "to", "the last day to keep, as `YYYY-MM-DD`", func(t *options.Terms) *string { return &t.To })
+	bindTerm(f, set.StringVar, "time-zone", "the matter's time `zone`, such as America/New_York", func(t *options.Terms) *string { return &t.TimeZone })
 	return f
 }
 
 // addLayout declares the flags that decide how a volume is written.
 func (f *termFlags) addLayout() {
 	set := f.set
-	bindTerm(f, set.StringVar, "prefix", "the `letters` before each control number", func(t *terms.Terms) *string { return &t.Prefix })
-	bindTerm(f, set.StringVar, "format", "the load file's `format`: dat or csv", func(t *terms.Terms) *string { return (*string)(&t.Format) })
-	bindTerm(f, set.StringSliceVar, "fields", "the `columns` in order, each Field or Heading=Field; default stands for the usual 35", func(t *terms.Terms) *[]string { return &t.Fields })
-	bindTerm(f, set.BoolVar, "bom", "begin the load file with a byte order mark; --bom=false for Nuix", func(t *terms.Terms) *bool { return &t.BOM })
-	bindTerm(f, set.StringVar, "date-format", "the `order` of YYYY, MM and DD", func(t *terms.Terms) *string { return &t.DateFormat })
-	bindTerm(f, set.StringVar, "path-prefix", "the `text` before each native's and text's path", func(t *terms.Terms) *string { return &t.PathPrefix })
+	bindTerm(f, set.StringVar, "prefix", "the `letters` before each control number", func(t *options.Terms) *string { return &t.Prefix })
+	bindTerm(f, set.StringVar, "format", "the load file's `format`: dat or csv", func(t *options.Terms) *string { return (*string)(&t.Format) })
+	bindTerm(f, set.StringSliceVar, "fields", "the `columns` in order, each Field or Heading=Field; default stands for the usual 35", func(t *options.Terms) *[]string { return &t.Fields })
+	bindTerm(f, set.BoolVar, "bom", "begin the load file with a byte order mark; --bom=false for Nuix", func(t *options.Terms) *bool { return &t.BOM })
+	bindTerm(f, set.StringVar, "date-format", "the `order` of YYYY, MM and DD", func(t *options.Terms) *string { return &t.DateFormat })
+	bindTerm(f, set.StringVar, "path-prefix", "the `text` before each native's and text's path", func(t *options.Terms) *string { return &t.PathPrefix })
 }
 
 func (f *termFlags) changedBesides(allowed string) bool {
@@ -185,7 +185,7 @@ func (f *termFlags) changedBesides(allowed string) bool {
 }
 
 // over returns t with the flags that were given.
-func (f *termFlags) over(t terms.Terms) (_ terms.Terms, err error) {
+func (f *termFlags) over(t options.Terms) (_ options.Terms, err error) {
 	for name, apply := range f.apply {
 		if f.set.Changed(name) {
 			apply(&t)

@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"custody/shared/evidence"
-	"custody/shared/extract/mapi"
-	"custody/shared/extract/mapi/mapitest"
-	"custody/shared/extract/pst/pstgen"
+	"custody/shared/extract/mail/mapi"
+	"custody/shared/extract/mail/mapi/mapitest"
+	"custody/shared/extract/mail/pst/pstgen"
 	"custody/shared/handover/loadfile/loadfiletest"
-	"custody/shared/sample"
+	"custody/shared/testkit/sample"
 )
 
 func TestAnEmptyFileIsNoSystemFile(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"custody/shared/testprog"
+	"custody/shared/testkit/testprog"
 )
 
 // testdata/format1.txtar has the rest of what a stored matter must still do.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strconv"
 
+	"custody/shared/audit/seal"
+	"custody/shared/backend/store"
 	"custody/shared/pipeline"
-	"custody/shared/seal"
-	"custody/shared/store"
 )
 
 // An embedded matter's ledger and log are files that anyone can delete or put

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"custody/shared/export"
-	"custody/shared/manifest"
+	"custody/shared/audit/export"
+	"custody/shared/audit/manifest"
+	"custody/shared/audit/reconcile"
+	"custody/shared/audit/seal"
 	"custody/shared/pipeline"
-	"custody/shared/reconcile"
-	"custody/shared/seal"
 )
 
 func (a *app) statusCommand() *cobra.Command {

@@ -10,13 +10,13 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"custody/shared/extract/helper"
 	"custody/shared/extract/readers"
+	"custody/shared/extract/subprocess"
 )
 
 func main() {
-	if helper.Invoked() {
-		os.Exit(helper.Serve(readers.All()))
+	if subprocess.Invoked() {
+		os.Exit(subprocess.Serve(readers.All()))
 	}
 	// Together these allow garbage of 12 MiB and half of what is in use: few
 	// collections of a small heap, and little waste in a large one. The ballast is

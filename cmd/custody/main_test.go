@@ -16,15 +16,15 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"custody/shared/evidence"
-	"custody/shared/extract/helper"
-	"custody/shared/extract/helper/helpertest"
 	"custody/shared/extract/readers"
-	"custody/shared/sample"
+	"custody/shared/extract/subprocess"
+	"custody/shared/extract/subprocess/subprocesstest"
+	"custody/shared/testkit/sample"
 )
 
 func TestMain(m *testing.M) {
-	if helper.Invoked() {
-		os.Exit(helper.Serve(append(helpertest.Formats(), readers.All()...)))
+	if subprocess.Invoked() {
+		os.Exit(subprocess.Serve(append(subprocesstest.Formats(), readers.All()...)))
 	}
 	testscript.Main(m, map[string]func(){"custody": main})
 }

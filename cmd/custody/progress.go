@@ -13,8 +13,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
-	"custody/shared/ledger"
-	"custody/shared/upload"
+	"custody/shared/backend/ledger"
+	"custody/shared/intake/upload"
 )
 
 // A progress shows how far the work has got: a bar on a terminal, and otherwise

@@ -8,11 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
+	"custody/shared/intake/passwords"
 	"custody/shared/pipeline"
-	"custody/shared/redaction"
-	"custody/shared/store"
+	"custody/shared/production/redaction"
 )
 
 func reasonFlag(c *cobra.Command) *string {
@@ -99,7 +100,7 @@ With no selection it takes the dead letters, or the encrypted items if --passwor
 			}
 			selection.OCR = &want
 		}
-		passwords, err := readPasswordFile(*passwordFile)
+		known, err := passwords.ReadFile(*passwordFile)
 		if err != nil {
 			return err
 		}
@@ -107,7 +108,7 @@ With no selection it takes the dead letters, or the encrypted items if --passwor
 			if selection.Items, err = allSubjects(ctx, s, *items); err != nil {
 				return "", err
 			}
-			if err := pipeline.AddPasswords(ctx, s.Derived, passwords); err != nil {
+			if err := pipeline.AddPasswords(ctx, s.Derived, known); err != nil {
 				return "", err
 			}
 			count, err := p.Retry(ctx, selection, *reason)

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
 	"custody/shared/matter/embedded"
-	"custody/shared/redaction"
-	"custody/shared/sample"
+	"custody/shared/production/redaction"
+	"custody/shared/testkit/sample"
 )
 
 func TestRetryTakesDeadRedactions(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"custody/shared/handover/loadfile"
+	"custody/shared/ocr/tesseract"
 	"custody/shared/pipeline"
-	"custody/shared/redaction/production"
-	"custody/shared/redaction/rules"
-	"custody/shared/tesseract"
+	"custody/shared/production"
+	"custody/shared/production/rules"
 )
 
 func (a *app) redactCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"custody/shared/pipeline"
-	"custody/shared/redaction"
-	"custody/shared/redaction/review"
+	"custody/shared/production/redaction"
+	"custody/shared/production/review"
 )
 
 func (a *app) reviewCommand() *cobra.Command {

@@ -11,11 +11,12 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"custody/shared/audit/export"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/export"
+	"custody/shared/intake/passwords"
+	"custody/shared/intake/upload"
 	"custody/shared/pipeline"
-	"custody/shared/store"
-	"custody/shared/upload"
 )
 
 // An intake is what `run` and `upload` are told about a collection.
@@ -57,7 +58,7 @@ func (a *app) check(in *intake, dir string) (err error) {
 	if a.logPath != "" && a.logPath != "-" && within(a.logPath, dir) {
 		return fmt.Errorf("the log %q is inside the folder %q, which is never written to", a.logPath, dir)
 	}
-	in.passwords, err = readPasswordFile(in.passwordFile)
+	in.passwords, err = passwords.ReadFile(in.passwordFile)
 	return err
 }
 

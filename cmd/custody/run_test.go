@@ -20,8 +20,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"custody/shared/extract/helper/helpertest"
-	"custody/shared/sample"
+	"custody/shared/extract/subprocess/subprocesstest"
+	"custody/shared/testkit/sample"
 )
 
 func custody(t *testing.T, args ...string) string {
@@ -88,15 +88,15 @@ func TestEverythingInTheFolderGetsARow(t *testing.T) {
 
 func TestAParserThatBreaksDownCostsOneItem(t *testing.T) {
 	t.Parallel()
-	for step, test := range map[helpertest.Step]struct{ time, want string }{
-		helpertest.Spin: {"3s", "timeout"}, helpertest.Overflow: {"5m", "crashed"}, helpertest.Exhaust: {"5m", "crashed"},
+	for step, test := range map[subprocesstest.Step]struct{ time, want string }{
+		subprocesstest.Spin: {"3s", "timeout"}, subprocesstest.Overflow: {"5m", "crashed"}, subprocesstest.Exhaust: {"5m", "crashed"},
 	} {
 		t.Run(string(step), func(t *testing.T) {
 			t.Parallel()
 			dir, matter := t.TempDir(), filepath.Join(t.TempDir(), "m")
 			must(t, sample.Write(dir, sample.File{Name: "a.zip", Data: sample.ZIP(
 				sample.File{Name: "before", Data: []byte("words")},
-				sample.File{Name: "bad", Data: helpertest.File(step)},
+				sample.File{Name: "bad", Data: subprocesstest.File(step)},
 				sample.File{Name: "after", Data: []byte("more words")},
 			)}))
 			custody(t, "config", "--matter", matter, "parser.time="+test.time, "long.time="+test.time, "parser.memory=128MiB", "long.memory=192MiB")
@@ -173,7 +173,7 @@ func TestAFullDiskStopsTheRunAndSpendsNothing(t *testing.T) {
 func TestSmallFilesPassALargeOneAndShowInTheMetrics(t *testing.T) {
 	t.Parallel()
 	dir, matter := t.TempDir(), filepath.Join(t.TempDir(), "m")
-	must(t, sample.Write(dir, sample.File{Name: "large", Data: helpertest.File(helpertest.Text(strings.Repeat("x", 100), 1), helpertest.Spin)}))
+	must(t, sample.Write(dir, sample.File{Name: "large", Data: subprocesstest.File(subprocesstest.Text(strings.Repeat("x", 100), 1), subprocesstest.Spin)}))
 	for i := range 20 {
 		must(t, sample.Write(dir, sample.File{Name: fmt.Sprint(i), Data: []byte("words")}))
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"custody/shared/seal"
-	"custody/shared/verify"
+	"custody/shared/audit/seal"
+	"custody/shared/audit/verify"
 )
 
 func (a *app) verifyCommand() *cobra.Command {

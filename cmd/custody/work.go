@@ -14,13 +14,13 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"custody/shared/extract/helper"
-	"custody/shared/metrics/prom"
+	"custody/shared/audit/reconcile"
+	"custody/shared/backend/metrics/prom"
+	"custody/shared/backend/queue"
+	"custody/shared/extract/subprocess"
 	"custody/shared/ocr"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
-	"custody/shared/reconcile"
-	"custody/shared/redaction"
+	"custody/shared/production/redaction"
 )
 
 // slotsPerWorker is how many items are in hand for each parser. Most of them are
@@ -73,12 +73,12 @@ func (a *app) work(ctx context.Context, s *session, wait bool, bar *progress, st
 	}
 	// The long lane has parsers of its own, so small files never wait behind a large one.
 	long := max(1, workers/2)
-	parsers, longParsers := helper.NewPool(helper.Config{Size: workers}), helper.NewPool(helper.Config{Size: long})
+	parsers, longParsers := subprocess.NewPool(subprocess.Config{Size: workers}), subprocess.NewPool(subprocess.Config{Size: long})
 	defer parsers.Close()
 	defer longParsers.Close()
 	config.Extractor, config.LongExtractor = parsers, longParsers
 	slots := map[queue.Lane]int{queue.Ingest: min(workers*slotsPerWorker, max(workers, 256)), queue.Long: long}
-	renderers := helper.NewPool(helper.Config{Size: workers})
+	renderers := subprocess.NewPool(subprocess.Config{Size: workers})
 	defer renderers.Close()
 	config.Stages = map[queue.Lane]pipeline.Stage{}
 	config.Stages[queue.OCR], slots[queue.OCR] = ocr.Stage(renderers), workers

@@ -7,11 +7,11 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"custody/shared/function"
+	"custody/functions/internal/handler"
 )
 
 func main() {
-	os.Exit(function.Run("deadletter", func(_ context.Context, p *function.Program) error {
+	os.Exit(handler.Run("deadletter", func(_ context.Context, p *handler.Program) error {
 		lambda.Start(p.DeadLetters())
 		return nil
 	}))

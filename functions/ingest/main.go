@@ -7,20 +7,20 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"custody/shared/extract/helper"
+	"custody/functions/internal/handler"
+	"custody/functions/internal/pdfcache"
+	"custody/shared/backend/queue"
 	"custody/shared/extract/readers"
-	"custody/shared/function"
-	"custody/shared/function/parsers"
+	"custody/shared/extract/subprocess"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
 )
 
 func main() {
-	if helper.Invoked() {
-		os.Exit(helper.Serve(readers.All()))
+	if subprocess.Invoked() {
+		os.Exit(subprocess.Serve(readers.All()))
 	}
-	os.Exit(function.Run("ingest", func(_ context.Context, p *function.Program) error {
-		lambda.Start(p.Prompts(queue.Ingest, pipeline.Config{Extractor: parsers.New(p.Matter.Derived, p.Log)}))
+	os.Exit(handler.Run("ingest", func(_ context.Context, p *handler.Program) error {
+		lambda.Start(p.Prompts(queue.Ingest, pipeline.Config{Extractor: pdfcache.New(p.Matter.Derived, p.Log)}))
 		return nil
 	}))
 }

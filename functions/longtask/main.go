@@ -10,22 +10,22 @@ import (
 	"strconv"
 	"syscall"
 
+	"custody/functions/internal/handler"
+	"custody/functions/internal/pdfcache"
 	"custody/shared/evidence"
-	"custody/shared/extract/helper"
 	"custody/shared/extract/readers"
-	"custody/shared/function"
-	"custody/shared/function/parsers"
+	"custody/shared/extract/subprocess"
 	"custody/shared/pipeline"
 )
 
 func main() {
-	if helper.Invoked() {
-		os.Exit(helper.Serve(readers.All()))
+	if subprocess.Invoked() {
+		os.Exit(subprocess.Serve(readers.All()))
 	}
-	os.Exit(function.Run("longtask", run))
+	os.Exit(handler.Run("longtask", run))
 }
 
-func run(ctx context.Context, p *function.Program) error {
+func run(ctx context.Context, p *handler.Program) error {
 	usage := errors.New("usage: longtask ITEM_ID FENCE")
 	if len(os.Args) != 3 {
 		return usage
@@ -37,7 +37,7 @@ func run(ctx context.Context, p *function.Program) error {
 	}
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
 	defer stop()
-	extractor := parsers.New(p.Matter.Derived, p.Log)
+	extractor := pdfcache.New(p.Matter.Derived, p.Log)
 	defer extractor.Close()
 	err = p.Pipeline(pipeline.Config{Extractor: extractor}).RunTask(ctx, id, fence)
 	if err != nil && ctx.Err() != nil {

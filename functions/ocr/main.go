@@ -7,22 +7,22 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
+	"custody/functions/internal/handler"
+	"custody/functions/internal/pdfcache"
+	"custody/shared/backend/queue"
 	"custody/shared/extract"
-	"custody/shared/extract/helper"
-	"custody/shared/function"
-	"custody/shared/function/parsers"
+	"custody/shared/extract/image/raster"
+	"custody/shared/extract/subprocess"
 	"custody/shared/ocr"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
-	"custody/shared/raster"
 )
 
 func main() {
-	if helper.Invoked() {
-		os.Exit(helper.Serve([]extract.Format{raster.Format()}))
+	if subprocess.Invoked() {
+		os.Exit(subprocess.Serve([]extract.Format{raster.Format()}))
 	}
-	os.Exit(function.Run("ocr", func(_ context.Context, p *function.Program) error {
-		stages := map[queue.Lane]pipeline.Stage{queue.OCR: ocr.Stage(parsers.New(p.Matter.Derived, p.Log))}
+	os.Exit(handler.Run("ocr", func(_ context.Context, p *handler.Program) error {
+		stages := map[queue.Lane]pipeline.Stage{queue.OCR: ocr.Stage(pdfcache.New(p.Matter.Derived, p.Log))}
 		lambda.Start(p.Prompts(queue.OCR, pipeline.Config{Stages: stages}))
 		return nil
 	}))

@@ -7,11 +7,11 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"custody/shared/function"
+	"custody/functions/internal/handler"
 )
 
 func main() {
-	os.Exit(function.Run("sweeper", func(_ context.Context, p *function.Program) error {
+	os.Exit(handler.Run("sweeper", func(_ context.Context, p *handler.Program) error {
 		lambda.Start(p.Sweeps())
 		return nil
 	}))

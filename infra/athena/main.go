@@ -10,8 +10,8 @@ import (
 	"os"
 	"strings"
 
-	"custody/shared/export"
-	"custody/shared/manifest"
+	"custody/shared/audit/export"
+	"custody/shared/audit/manifest"
 )
 
 //go:embed *.sql
@@ -19,7 +19,7 @@ var queries embed.FS
 
 // The lines of the template between which everything is generated.
 const (
-	opening = "  # From here, make athena writes the template. Edit infra/athena or shared/manifest.\n"
+	opening = "  # From here, make athena writes the template. Edit infra/athena or shared/audit/manifest.\n"
 	closing = "  # End of what make athena writes.\n"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"custody/shared/export"
-	"custody/shared/export/exporttest"
-	"custody/shared/store"
+	"custody/shared/audit/export"
+	"custody/shared/audit/export/exporttest"
+	"custody/shared/backend/store"
 )
 
 func template(t *testing.T) string {

@@ -10,13 +10,13 @@ import (
 
 	"custody/localstack/emulator"
 	"custody/localstack/testbed"
-	"custody/shared/ledger"
-	"custody/shared/ledger/ledgertest"
-	"custody/shared/queue"
-	"custody/shared/queue/queuetest"
-	"custody/shared/queue/sqsqueue"
-	"custody/shared/store"
-	"custody/shared/store/storetest"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/ledger/ledgertest"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/queue/queuetest"
+	"custody/shared/backend/queue/sqsqueue"
+	"custody/shared/backend/store"
+	"custody/shared/backend/store/storetest"
 )
 
 var account testbed.Account

@@ -13,12 +13,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
-	"custody/shared/ledger"
-	"custody/shared/ledger/ledgertest"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/ledger/ledgertest"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store"
 	"custody/shared/matter"
 	"custody/shared/matter/stack"
-	"custody/shared/queue"
-	"custody/shared/store"
 )
 
 // A turn is a reply that AWS documents and no emulator gives, to a request whose

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"custody/localstack/emulator"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/store"
 )
 
 func noise(size int) []byte {

@@ -17,14 +17,14 @@ import (
 
 	"custody/localstack/backend"
 	"custody/localstack/emulator"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/ledger/dynamo"
+	"custody/shared/backend/ledger/ledgertest"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/queue/sqsqueue"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/ledger/dynamo"
-	"custody/shared/ledger/ledgertest"
 	"custody/shared/matter/stack"
-	"custody/shared/queue"
-	"custody/shared/queue/sqsqueue"
-	"custody/shared/store"
 )
 
 func TestOpen(t *testing.T) {

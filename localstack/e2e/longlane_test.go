@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"custody/localstack/emulator"
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
 )
 
 // A barrier holds the long task at a known point, by delaying its writes.

@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"custody/localstack/emulator"
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
+	"custody/shared/extract/image/raster/scantest"
 	"custody/shared/extract/pdf/pdftest"
-	"custody/shared/ledger"
-	"custody/shared/raster/scantest"
-	"custody/shared/testprog"
+	"custody/shared/testkit/testprog"
 )
 
 func TestOCRSurvivesAKilledWorker(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"custody/localstack/emulator"
+	"custody/shared/audit/seal"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/seal"
-	"custody/shared/store"
 )
 
 // events returns a subject's history.

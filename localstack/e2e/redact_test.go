@@ -17,7 +17,7 @@ import (
 
 	"custody/localstack/emulator"
 	"custody/shared/extract/pdf/pdftest"
-	"custody/shared/testprog"
+	"custody/shared/testkit/testprog"
 )
 
 // A stepKiller has the redact function killed the first time that it comes to

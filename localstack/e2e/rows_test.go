@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"custody/localstack/emulator"
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/testprog"
+	"custody/shared/testkit/testprog"
 )
 
 func TestRepeatedAndReorderedEventsGiveTheEmbeddedRows(t *testing.T) {

@@ -17,12 +17,12 @@ import (
 
 	"custody/localstack/cfn"
 	"custody/localstack/iam"
+	"custody/shared/backend/metrics"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
+	"custody/shared/matter/settings"
 	"custody/shared/matter/stack"
-	"custody/shared/metrics"
-	"custody/shared/queue"
-	"custody/shared/settings"
-	"custody/shared/testprog"
+	"custody/shared/testkit/testprog"
 )
 
 func load(t *testing.T, parameters map[string]string) *cfn.Stack {

@@ -7,12 +7,12 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/handover/cull"
-	"custody/shared/handover/register"
+	"custody/shared/handover/deliveries"
 	"custody/shared/handover/volume"
 )
 
 // rewrite writes a recorded delivery's volume from its list of documents.
-func (j *job) rewrite(ctx context.Context, d *register.Delivery, outcome Outcome) (*Result, error) {
+func (j *job) rewrite(ctx context.Context, d *deliveries.Delivery, outcome Outcome) (*Result, error) {
 	// The report is of the matter as it stands, under the terms that now apply.
 	t := j.History.Terms()
 	t.SystemFiles = j.order.Terms.SystemFiles
@@ -30,7 +30,7 @@ func (j *job) rewrite(ctx context.Context, d *register.Delivery, outcome Outcome
 // withoutQuarantined marks the documents whose upload has been quarantined or
 // replaced since they were numbered. They keep their rows and lose their files.
 func (j *job) withoutQuarantined(ctx context.Context, documents volume.Documents) volume.Documents {
-	return func(yield func(*register.Document, error) bool) {
+	return func(yield func(*deliveries.Document, error) bool) {
 		root := new(evidence.Record)
 		for d, err := range documents {
 			if err == nil && d.Record.RootID != root.ItemID {
@@ -91,7 +91,7 @@ func (j *job) confirm(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	if !d.Finished {
-		if err := register.Finish(ctx, j.ledger, d); err != nil {
+		if err := deliveries.Finish(ctx, j.ledger, d); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +99,7 @@ func (j *job) confirm(ctx context.Context) (*Result, error) {
 }
 
 // recheck passes a volume as it was numbered, or as rewrite would write it now.
-func (j *job) recheck(ctx context.Context, layout *volume.Layout, d *register.Delivery) error {
+func (j *job) recheck(ctx context.Context, layout *volume.Layout, d *deliveries.Delivery) error {
 	documents := d.ListDocuments(ctx, j.matter.Derived)
 	err := j.volume.Check(ctx, layout, d, documents)
 	if errors.Is(err, volume.ErrDamaged) && j.volume.Check(ctx, layout, d, j.withoutQuarantined(ctx, documents)) == nil {

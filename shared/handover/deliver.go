@@ -7,15 +7,15 @@ import (
 	"path/filepath"
 	"slices"
 
+	"custody/shared/audit/reconcile"
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 	"custody/shared/handover/cull"
+	"custody/shared/handover/deliveries"
 	"custody/shared/handover/nsrl"
-	"custody/shared/handover/register"
+	"custody/shared/handover/options"
 	"custody/shared/handover/report"
-	"custody/shared/handover/terms"
 	"custody/shared/handover/volume"
-	"custody/shared/ledger"
-	"custody/shared/reconcile"
 )
 
 var (
@@ -31,7 +31,7 @@ var (
 type Order struct {
 	// Out is the folder that is to be the volume.
 	Out   string
-	Terms terms.Terms
+	Terms options.Terms
 	// Again, unless it is 0, is the number of an earlier delivery to write once
 	// more, on its own terms.
 	Again int
@@ -57,7 +57,7 @@ const (
 
 // A Result is a whole volume that has passed its check.
 type Result struct {
-	*register.Delivery
+	*deliveries.Delivery
 	Outcome Outcome
 	// Waterfall and Superseded are of the matter as it stands.
 	Waterfall  report.Waterfall
@@ -109,18 +109,18 @@ func (j *job) tables() string { return filepath.Join(j.volume.Staging(), volume.
 
 func (j *job) deliver(ctx context.Context) (*Result, error) {
 	t := j.order.Terms
-	documents, err := register.NewList[register.Document](j.matter.Scratch)
+	documents, err := deliveries.NewList[deliveries.Document](j.matter.Scratch)
 	if err != nil {
 		return nil, err
 	}
 	defer documents.Close()
-	masters, err := register.NewList[register.Master](j.matter.Scratch)
+	masters, err := deliveries.NewList[deliveries.Master](j.matter.Scratch)
 	if err != nil {
 		return nil, err
 	}
 	defer masters.Close()
 
-	d := &register.Delivery{Format: register.Format, Number: len(j.History) + 1, Terms: t, Recipe: cull.Recipe, Range: j.History.Next(t.Prefix)}
+	d := &deliveries.Delivery{Format: deliveries.Format, Number: len(j.History) + 1, Terms: t, Recipe: cull.Recipe, Range: j.History.Next(t.Prefix)}
 	s, err := j.survey(ctx, t, j.tables(), func(f *cull.Family) error {
 		for _, m := range f.Members {
 			// The reconciliation allowed none of these, so they have come since.
@@ -150,14 +150,14 @@ func (j *job) deliver(ctx context.Context) (*Result, error) {
 	if err := errors.Join(documents.Store(ctx, j.matter.Derived), masters.Store(ctx, j.matter.Derived)); err != nil {
 		return nil, err
 	}
-	if err := register.Record(ctx, j.ledger, d); err != nil {
+	if err := deliveries.Record(ctx, j.ledger, d); err != nil {
 		return nil, err
 	}
 	return j.publish(ctx, s, d, Fresh)
 }
 
 // enter adds what a family needs delivered to the lists, and counts it in d.
-func enter(f *cull.Family, d *register.Delivery, documents *register.List[register.Document], masters *register.List[register.Master]) error {
+func enter(f *cull.Family, d *deliveries.Delivery, documents *deliveries.List[deliveries.Document], masters *deliveries.List[deliveries.Master]) error {
 	if f.Master == nil {
 		return nil
 	}
@@ -179,7 +179,7 @@ func enter(f *cull.Family, d *register.Delivery, documents *register.List[regist
 }
 
 // stage writes and checks all of a volume, and leaves it looking unfinished.
-func (j *job) stage(ctx context.Context, s *survey, d *register.Delivery, documents volume.Documents) error {
+func (j *job) stage(ctx context.Context, s *survey, d *deliveries.Delivery, documents volume.Documents) error {
 	layout, err := volume.NewLayout(d.Terms)
 	if err != nil {
 		return err
@@ -197,20 +197,20 @@ func (j *job) stage(ctx context.Context, s *survey, d *register.Delivery, docume
 	shown := new(*d)
 	shown.Finished = true
 	s.facts.Volume, s.facts.Escaped = shown, written.Escaped
-	s.facts.Deliveries = slices.Concat(j.History[:d.Number-1], register.History{shown}, j.History[min(d.Number, len(j.History)):])
+	s.facts.Deliveries = slices.Concat(j.History[:d.Number-1], deliveries.History{shown}, j.History[min(d.Number, len(j.History)):])
 	return s.writePage(j.volume.Staging(), volume.ReportFile)
 }
 
-func (j *job) publish(ctx context.Context, s *survey, d *register.Delivery, outcome Outcome) (*Result, error) {
+func (j *job) publish(ctx context.Context, s *survey, d *deliveries.Delivery, outcome Outcome) (*Result, error) {
 	if err := j.volume.Publish(j.matter.ID, d); err != nil {
 		return nil, err
 	}
-	if err := register.Finish(ctx, j.ledger, d); err != nil {
+	if err := deliveries.Finish(ctx, j.ledger, d); err != nil {
 		return nil, err
 	}
 	return s.result(d, outcome), nil
 }
 
-func (s *survey) result(d *register.Delivery, outcome Outcome) *Result {
+func (s *survey) result(d *deliveries.Delivery, outcome Outcome) *Result {
 	return &Result{Delivery: d, Outcome: outcome, Waterfall: s.Waterfall, Superseded: s.Superseded, Escaped: s.facts.Escaped, SystemFiles: s.list}
 }

@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 	"custody/shared/handover"
+	"custody/shared/handover/deliveries"
 	"custody/shared/handover/loadfile"
-	"custody/shared/handover/register"
-	"custody/shared/handover/terms"
-	"custody/shared/ledger"
+	"custody/shared/handover/options"
 	"custody/shared/matter/mattertest"
 )
 
@@ -31,7 +31,7 @@ func TestTheLoadFileReadsBackExactly(t *testing.T) {
 				i.EmailFrom, i.EmailTo = "Sigþrúður <s@example.is>", `"山田, 太郎" <y@example.jp>, محمد <m@example.eg>`
 				i.EmailMessageID, i.Title, i.Pages = "<CALckR-a8UDkRjO4xJyjd_s0GPxQWw@mail.gmail.com>", "a\n\nb", 2
 			}))
-			result := f.deliver("v", func(t *terms.Terms) { t.Format, t.TimeZone = format, "America/New_York" })
+			result := f.deliver("v", func(t *options.Terms) { t.Format, t.TimeZone = format, "America/New_York" })
 			r := f.records[evidence.RootID("c", path)]
 			want := row{
 				"ControlNumber": "DOC00000001", "BegAttach": "DOC00000001", "EndAttach": "DOC00000001",
@@ -65,7 +65,7 @@ func TestTheLoadFileReadsBackExactly(t *testing.T) {
 func TestLayoutCanBeSet(t *testing.T) {
 	f := newFixture(t)
 	f.collect("c", mail("Ash; Ada/m.eml", "s", 2021))
-	f.deliver("v", func(t *terms.Terms) {
+	f.deliver("v", func(t *options.Terms) {
 		t.Fields, t.BOM, t.PathPrefix = []string{"DOCID=ControlNumber", "ITEMPATH=NativePath", "DATESENT", "WHO=AllCustodians", "Collection"}, false, ""
 		t.DateFormat, t.Prefix = "dd.mm.yyyy", "X-"
 	})
@@ -133,7 +133,7 @@ func TestWhatCountsAsADuplicate(t *testing.T) {
 			f := newFixture(t)
 			test.one.name, test.other.name = "ann/"+test.one.name, "bob/"+test.other.name
 			f.collect("c", test.one, test.other)
-			f.must(f.open().Report(t.Context(), terms.Default(), new(strings.Builder), f.dir))
+			f.must(f.open().Report(t.Context(), options.Default(), new(strings.Builder), f.dir))
 			if duplicates := f.rows("duplicates.csv"); (len(duplicates) > 0) != test.same {
 				t.Errorf("the duplicates are %q", duplicates)
 			}
@@ -144,12 +144,12 @@ func TestWhatCountsAsADuplicate(t *testing.T) {
 func TestMastersAndScopes(t *testing.T) {
 	a, b := file("a.txt", "a"), file("b.txt", "b")
 	for name, test := range map[string]struct {
-		edit func(*terms.Terms)
+		edit func(*options.Terms)
 		want []string
 	}{
-		"global":    {func(*terms.Terms) {}, []string{"ann;bob|ann/1;ann/2;bob/0", "ann;bob|ann/1/a.txt;ann/2/a.txt;bob/0/c.txt", "ann;bob|ann/1/b.txt;ann/2/b.txt;bob/0/b.txt"}},
-		"bob first": {func(t *terms.Terms) { t.Custodians = []string{"bob"} }, []string{"bob;ann|bob/0;ann/1;ann/2", "bob;ann|bob/0/b.txt;ann/1/b.txt;ann/2/b.txt", "bob;ann|bob/0/c.txt;ann/1/a.txt;ann/2/a.txt"}},
-		"custodian": {func(t *terms.Terms) { t.Dedupe = terms.ByCustodian }, []string{"ann|ann/1;ann/2", "ann|ann/1/a.txt;ann/2/a.txt", "ann|ann/1/b.txt;ann/2/b.txt", "bob|bob/0", "bob|bob/0/b.txt", "bob|bob/0/c.txt"}},
+		"global":    {func(*options.Terms) {}, []string{"ann;bob|ann/1;ann/2;bob/0", "ann;bob|ann/1/a.txt;ann/2/a.txt;bob/0/c.txt", "ann;bob|ann/1/b.txt;ann/2/b.txt;bob/0/b.txt"}},
+		"bob first": {func(t *options.Terms) { t.Custodians = []string{"bob"} }, []string{"bob;ann|bob/0;ann/1;ann/2", "bob;ann|bob/0/b.txt;ann/1/b.txt;ann/2/b.txt", "bob;ann|bob/0/c.txt;ann/1/a.txt;ann/2/a.txt"}},
+		"custodian": {func(t *options.Terms) { t.Dedupe = options.ByCustodian }, []string{"ann|ann/1;ann/2", "ann|ann/1/a.txt;ann/2/a.txt", "ann|ann/1/b.txt;ann/2/b.txt", "bob|bob/0", "bob|bob/0/b.txt", "bob|bob/0/c.txt"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -171,7 +171,7 @@ func TestSystemFilesAndDatesTakeWholeFamilies(t *testing.T) {
 		mail("ann/rescued", "s", 2023, saved("then", 2020)))
 	list := filepath.Join(f.dir, "known.txt")
 	f.must(os.WriteFile(list, []byte(evidence.SumSHA256([]byte("known"))), 0o600))
-	result := f.deliver("v", func(t *terms.Terms) { t.SystemFiles, t.From, t.To = list, "2020-01-01", "2020-12-31" })
+	result := f.deliver("v", func(t *options.Terms) { t.SystemFiles, t.From, t.To = list, "2020-01-01", "2020-12-31" })
 	f.expect("v/VOL001.dat", "FilePath", "ann/in", "ann/in/a.dll", "ann/in/older", "ann/rescued", "ann/rescued/then", "ann/undated")
 	f.expect("v/tables/culled.csv", "Reason Path", "system_file|ann/a.dll", "outside_dates|ann/old", "outside_dates|ann/out", "outside_dates|ann/out/undated")
 	if page := f.read("v/report.html"); !strings.Contains(page, "Undated documents are kept:</b> 1 family") || !strings.Contains(result.Delivery.SystemFiles, "known.txt") {
@@ -190,7 +190,7 @@ func TestAPlaceholderDateExcludesNothing(t *testing.T) {
 	}
 	f.collect("c", mail("ann/1970", "s", 1970), mail("ann/1981", "s", 1981), mail("ann/4501", "s", 4501),
 		created("bob/1601", 1601), created("bob/1980", 1980), created("bob/1981", 1981))
-	f.deliver("v", func(t *terms.Terms) {
+	f.deliver("v", func(t *options.Terms) {
 		t.From, t.To, t.Fields = "2020-01-01", "2020-12-31", []string{"default", "Undated"}
 	})
 	f.expect("v/VOL001.dat", "FilePath Undated", "ann/1970|Y", "ann/4501|Y", "bob/1601|Y", "bob/1980|Y")
@@ -210,11 +210,11 @@ func TestLateData(t *testing.T) {
 		t.Errorf("with nothing new, delivered %+v", third.Delivery)
 	}
 	f.collect("last", file("dan/x", "x"))
-	if fourth := f.deliver("4", func(t *terms.Terms) { t.Prefix = "doc" }); fourth.Range.String() != "doc00000005" {
+	if fourth := f.deliver("4", func(t *options.Terms) { t.Prefix = "doc" }); fourth.Range.String() != "doc00000005" {
 		t.Errorf("a prefix that differs only in case gave %s", fourth.Range)
 	}
 
-	ids, err := register.ItemIDs(t.Context(), f.Matter, []string{"DOC00000003", "DOC00000004", "DOC00000099"})
+	ids, err := deliveries.ItemIDs(t.Context(), f.Matter, []string{"DOC00000003", "DOC00000004", "DOC00000099"})
 	if want := map[string]evidence.ItemID{"DOC00000003": evidence.RootID("first", "cy/n"), "DOC00000004": evidence.RootID("again", "ann/new")}; err != nil || !maps.Equal(ids, want) {
 		t.Errorf("the numbers map to %v, %v", ids, err)
 	}
@@ -228,7 +228,7 @@ func TestWhatAPasswordOpensLaterIsDelivered(t *testing.T) {
 	f.collect("c", mail("ann/m", "s", 2020, locked).with(same), file("ann/n", "n"))
 	f.deliver("1")
 	f.collect("c", mail("ann/m", "s", 2020, opened).with(same))
-	f.deliver("2", func(t *terms.Terms) { t.Fields = []string{"default", "Replaces"} })
+	f.deliver("2", func(t *options.Terms) { t.Fields = []string{"default", "Replaces"} })
 	f.expect("2/VOL002.dat", "ControlNumber FileName Exception Replaces", "#4|m||#1", "#5|l.docx||#1", "#6|chart.xlsx||#1")
 	f.expect("2/tables/superseded.csv", "BegAttach EndAttach Since", "#1|#2|Processed again. Replaced by #4 to #6.")
 	if third := f.deliver("3"); third.Range.Count != 0 {

@@ -10,14 +10,14 @@ import (
 	"strings"
 	"testing"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/handover"
-	"custody/shared/handover/register"
-	"custody/shared/handover/terms"
+	"custody/shared/handover/deliveries"
+	"custody/shared/handover/options"
 	"custody/shared/handover/volume"
-	"custody/shared/ledger"
-	"custody/shared/queue"
-	"custody/shared/store"
 )
 
 func smallMatter(t *testing.T) *fixture {
@@ -58,7 +58,7 @@ func TestAMatterThatIsNotReadyIsRefused(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 			var page strings.Builder
-			if f.must(f.open().Report(t.Context(), terms.Default(), &page, "")); !strings.Contains(page.String(), "cannot be delivered") {
+			if f.must(f.open().Report(t.Context(), options.Default(), &page, "")); !strings.Contains(page.String(), "cannot be delivered") {
 				t.Error("the report does not say so")
 			}
 		})
@@ -170,7 +170,7 @@ func TestWhatAKilledRunLeftIsCleared(t *testing.T) {
 
 func TestAFolderInUseIsLeftAlone(t *testing.T) {
 	f := smallMatter(t)
-	refused := func(out, want string, edits ...func(*terms.Terms)) {
+	refused := func(out, want string, edits ...func(*options.Terms)) {
 		t.Helper()
 		if _, err := f.open().Deliver(t.Context(), f.order(out, edits...)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", out, err, want)
@@ -188,7 +188,7 @@ func TestAFolderInUseIsLeftAlone(t *testing.T) {
 	if again := f.deliver("v"); again.Outcome != handover.Present {
 		t.Errorf("the same command again gave %+v", again)
 	}
-	refused("v", "already holds VOL001", func(t *terms.Terms) { t.Prefix = "X" })
+	refused("v", "already holds VOL001", func(t *options.Terms) { t.Prefix = "X" })
 	f.collect("d", file("cy/c", "c"))
 	refused("v", "already holds VOL001")
 	if f.read("v/VOL001.dat") != before || len(f.open().History) != 1 {
@@ -211,12 +211,12 @@ func TestOfTwoDeliveriesAtOnceOneWins(t *testing.T) {
 	cases, errs := []*handover.Case{f.open(), f.open()}, make(chan error)
 	for i, c := range cases {
 		go func() {
-			_, err := c.Deliver(t.Context(), f.order(fmt.Sprint(i), func(t *terms.Terms) { t.Prefix = fmt.Sprint("P", i) }))
+			_, err := c.Deliver(t.Context(), f.order(fmt.Sprint(i), func(t *options.Terms) { t.Prefix = fmt.Sprint("P", i) }))
 			errs <- err
 		}()
 	}
 	one, other := <-errs, <-errs
-	if (one == nil) == (other == nil) || !errors.Is(errors.Join(one, other), register.ErrOvertaken) || f.finished("0") == f.finished("1") {
+	if (one == nil) == (other == nil) || !errors.Is(errors.Join(one, other), deliveries.ErrOvertaken) || f.finished("0") == f.finished("1") {
 		t.Fatalf("got %v and %v", one, other)
 	}
 	var events []ledger.EventType
@@ -226,7 +226,7 @@ func TestOfTwoDeliveriesAtOnceOneWins(t *testing.T) {
 		f.must(err)
 		events = append(events, event.Type)
 	}
-	if !slices.Equal(events, []ledger.EventType{register.Numbered, register.Delivered}) {
+	if !slices.Equal(events, []ledger.EventType{deliveries.Numbered, deliveries.Delivered}) {
 		t.Errorf("the events are %v", events)
 	}
 }
@@ -260,45 +260,45 @@ func TestADamagedRegisterStopsTheNextDelivery(t *testing.T) {
 		func() error { return f.Derived.Delete(t.Context(), key) },
 	} {
 		f.must(damage())
-		if _, err := f.open().Deliver(t.Context(), f.order("2")); !errors.Is(err, register.ErrDamaged) {
+		if _, err := f.open().Deliver(t.Context(), f.order("2")); !errors.Is(err, deliveries.ErrDamaged) {
 			t.Errorf("got %v", err)
 		}
 	}
 	f.edit(evidence.DeriveID("delivery", "1"), func(row *ledger.Row) { row.Data = []byte(`{"format":2}`) })
-	if _, err := register.Load(t.Context(), f.Table); !strings.Contains(fmt.Sprint(err), "newer release") {
+	if _, err := deliveries.Load(t.Context(), f.Table); !strings.Contains(fmt.Sprint(err), "newer release") {
 		t.Errorf("a later format gave %v", err)
 	}
 }
 
 func TestTheCheckCanFail(t *testing.T) {
-	rewrite := func(name string) func(string, []*register.Document) error {
-		return func(dir string, _ []*register.Document) error {
+	rewrite := func(name string) func(string, []*deliveries.Document) error {
+		return func(dir string, _ []*deliveries.Document) error {
 			return os.WriteFile(filepath.Join(dir, name), []byte("x"), 0o600)
 		}
 	}
-	remove := func(name string) func(string, []*register.Document) error {
-		return func(dir string, _ []*register.Document) error { return os.Remove(filepath.Join(dir, name)) }
+	remove := func(name string) func(string, []*deliveries.Document) error {
+		return func(dir string, _ []*deliveries.Document) error { return os.Remove(filepath.Join(dir, name)) }
 	}
-	alter := func(edit func([]*register.Document)) func(string, []*register.Document) error {
-		return func(_ string, documents []*register.Document) error {
+	alter := func(edit func([]*deliveries.Document)) func(string, []*deliveries.Document) error {
+		return func(_ string, documents []*deliveries.Document) error {
 			edit(documents)
 			return nil
 		}
 	}
-	for want, damage := range map[string]func(string, []*register.Document) error{
+	for want, damage := range map[string]func(string, []*deliveries.Document) error{
 		"DOC00000002 (\"ann/m/a.txt\") does not have": rewrite("NATIVES/0001/DOC00000002.txt"),
 		"native of DOC00000001 does not resolve":      remove("NATIVES/0001/DOC00000001.eml"),
 		"text of DOC00000003 does not resolve":        remove("TEXT/0001/DOC00000003.txt"),
 		"NATIVES holds 4 files for 3 rows":            rewrite("NATIVES/0001/stray"),
 		"VOL001.dat does not hold the rows":           rewrite("VOL001.dat"),
-		"DOC00000003 stands where DOC00000002":        alter(func(d []*register.Document) { d[1], d[2] = d[2], d[1] }),
-		"family of DOC00000002 is not consecutive":    alter(func(d []*register.Document) { d[0].End = d[0].Number }),
-		"ends within a family":                        alter(func(d []*register.Document) { d[2].End = "DOC00000004" }),
+		"DOC00000003 stands where DOC00000002":        alter(func(d []*deliveries.Document) { d[1], d[2] = d[2], d[1] }),
+		"family of DOC00000002 is not consecutive":    alter(func(d []*deliveries.Document) { d[0].End = d[0].Number }),
+		"ends within a family":                        alter(func(d []*deliveries.Document) { d[2].End = "DOC00000004" }),
 	} {
 		t.Run(want, func(t *testing.T) {
 			f := smallMatter(t)
 			d, dir := f.deliver("v").Delivery, filepath.Join(f.dir, "v")
-			var documents []*register.Document
+			var documents []*deliveries.Document
 			for document, err := range d.ListDocuments(t.Context(), f.Derived) {
 				f.must(err)
 				documents = append(documents, document)
@@ -308,7 +308,7 @@ func TestTheCheckCanFail(t *testing.T) {
 			f.must(err)
 			layout, err := volume.NewLayout(d.Terms)
 			f.must(err)
-			err = v.Check(t.Context(), layout, d, func(yield func(*register.Document, error) bool) {
+			err = v.Check(t.Context(), layout, d, func(yield func(*deliveries.Document, error) bool) {
 				for i := 0; i < len(documents) && yield(documents[i], nil); i++ {
 				}
 			})

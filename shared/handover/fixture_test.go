@@ -11,14 +11,14 @@ import (
 	"strings"
 	"time"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/handover"
+	"custody/shared/handover/deliveries"
 	"custody/shared/handover/loadfile/loadfiletest"
-	"custody/shared/handover/register"
-	"custody/shared/handover/terms"
-	"custody/shared/ledger"
+	"custody/shared/handover/options"
 	"custody/shared/matter"
-	"custody/shared/store"
 )
 
 // A tester is a *testing.T, a *testing.B or a *rapid.T.
@@ -155,22 +155,22 @@ func (f *fixture) commit(r *evidence.Record, it item) {
 }
 
 func (f *fixture) open() *handover.Case {
-	history, err := register.Load(f.t.Context(), f.Table)
+	history, err := deliveries.Load(f.t.Context(), f.Table)
 	f.must(err)
 	c, err := handover.Open(f.t.Context(), f.Matter, "test", history)
 	f.must(err)
 	return c
 }
 
-func (f *fixture) order(out string, edits ...func(*terms.Terms)) handover.Order {
-	order := handover.Order{Out: filepath.Join(f.dir, out), Terms: terms.Default(), Actor: "test"}
+func (f *fixture) order(out string, edits ...func(*options.Terms)) handover.Order {
+	order := handover.Order{Out: filepath.Join(f.dir, out), Terms: options.Default(), Actor: "test"}
 	for _, edit := range edits {
 		edit(&order.Terms)
 	}
 	return order
 }
 
-func (f *fixture) deliver(out string, edits ...func(*terms.Terms)) *handover.Result {
+func (f *fixture) deliver(out string, edits ...func(*options.Terms)) *handover.Result {
 	f.t.Helper()
 	result, err := f.open().Deliver(f.t.Context(), f.order(out, edits...))
 	f.must(err)

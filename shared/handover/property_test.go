@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"custody/shared/evidence"
-	"custody/shared/handover/terms"
+	"custody/shared/handover/options"
 	"custody/shared/matter/mattertest"
 )
 
@@ -66,8 +66,8 @@ func TestProperties(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f := &fixture{Matter: mattertest.New(outer), t: t, dir: outer.TempDir(), records: map[evidence.ItemID]*evidence.Record{}}
 		p := platform{f, map[string]row{}, map[evidence.ItemID]string{}}
-		agreed := terms.Default()
-		agreed.Dedupe = rapid.SampledFrom([]terms.Scope{terms.Global, terms.Global, terms.ByCustodian, terms.None}).Draw(t, "scope")
+		agreed := options.Default()
+		agreed.Dedupe = rapid.SampledFrom([]options.Scope{options.Global, options.Global, options.ByCustodian, options.None}).Draw(t, "scope")
 		agreed.SystemFiles = rapid.SampledFrom([]string{"", list}).Draw(t, "list")
 		agreed.To = rapid.SampledFrom([]string{"", "2020-12-31"}).Draw(t, "to")
 		for n := range rapid.IntRange(2, 3).Draw(t, "deliveries") {
@@ -78,7 +78,7 @@ func TestProperties(t *testing.T) {
 			// A later collection sorts first, and so would take the numbers if it could.
 			f.collect(fmt.Sprint(9-n), roots...)
 			out := fmt.Sprint(n)
-			result := f.deliver(out, func(t *terms.Terms) { *t = agreed })
+			result := f.deliver(out, func(t *options.Terms) { *t = agreed })
 			p.load(out, result.Volume())
 			p.checkFamilies(p.fates(out))
 			p.checkCustodians(out)
@@ -176,14 +176,14 @@ func (p platform) checkCustodians(out string) {
 }
 
 // checkNoCopies holds that a late copy never becomes a second master.
-func (p platform) checkNoCopies(scope terms.Scope) {
+func (p platform) checkNoCopies(scope options.Scope) {
 	seen := map[string]string{}
 	for number, r := range p.byNumber {
-		if r["ParentID"] != "" || scope == terms.None {
+		if r["ParentID"] != "" || scope == options.None {
 			continue
 		}
 		key := r["SHA256"]
-		if scope == terms.ByCustodian {
+		if scope == options.ByCustodian {
 			key += r["Custodian"]
 		}
 		if seen[key] != "" {

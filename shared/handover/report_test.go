@@ -8,14 +8,14 @@ import (
 
 	"golang.org/x/net/html"
 
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
-	"custody/shared/handover/terms"
-	"custody/shared/ledger"
+	"custody/shared/handover/options"
 )
 
 func (f *fixture) report() string {
 	var page strings.Builder
-	f.must(f.open().Report(f.t.Context(), terms.Default(), &page, f.dir))
+	f.must(f.open().Report(f.t.Context(), options.Default(), &page, f.dir))
 	return page.String()
 }
 

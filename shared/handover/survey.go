@@ -10,21 +10,21 @@ import (
 	"os"
 	"path/filepath"
 
+	"custody/shared/audit/reconcile"
+	"custody/shared/audit/seal"
+	"custody/shared/backend/ledger"
 	"custody/shared/handover/cull"
+	"custody/shared/handover/deliveries"
 	"custody/shared/handover/nsrl"
-	"custody/shared/handover/register"
+	"custody/shared/handover/options"
 	"custody/shared/handover/report"
-	"custody/shared/handover/terms"
-	"custody/shared/ledger"
 	"custody/shared/matter"
-	"custody/shared/reconcile"
 	"custody/shared/release"
-	"custody/shared/seal"
 )
 
 // A Case is a matter as it stood at one moment, with what it had delivered.
 type Case struct {
-	History        register.History
+	History        deliveries.History
 	Reconciliation *reconcile.Report
 
 	matter *matter.Matter
@@ -33,7 +33,7 @@ type Case struct {
 
 // Open reconciles a matter whose history has just been loaded. Title is its name
 // in reports.
-func Open(ctx context.Context, m *matter.Matter, title string, history register.History) (*Case, error) {
+func Open(ctx context.Context, m *matter.Matter, title string, history deliveries.History) (*Case, error) {
 	reconciliation, err := reconcile.Matter(ctx, m)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func Open(ctx context.Context, m *matter.Matter, title string, history register.
 // Report writes the page that a delivery on these terms would have, less the
 // control numbers that it would give. Its tables go in the folder tables, unless
 // that is empty. It works on a matter in any state, and changes nothing.
-func (c *Case) Report(ctx context.Context, t terms.Terms, page io.Writer, tables string) error {
+func (c *Case) Report(ctx context.Context, t options.Terms, page io.Writer, tables string) error {
 	s, err := c.survey(ctx, t, tables, nil)
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ type survey struct {
 
 // survey culls the matter. Take is given each family if new ones are to be
 // numbered, and is nil otherwise.
-func (c *Case) survey(ctx context.Context, t terms.Terms, tables string, take func(*cull.Family) error) (*survey, error) {
+func (c *Case) survey(ctx context.Context, t options.Terms, tables string, take func(*cull.Family) error) (*survey, error) {
 	zone, err := t.Zone()
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func (c *Case) survey(ctx context.Context, t terms.Terms, tables string, take fu
 		Title: c.title, MatterID: c.matter.ID, Key: key.String(), Tool: "Custody, version " + release.Version(), Time: ledger.Now(),
 		Terms: t, Reconciliation: c.Reconciliation, Deliveries: c.History,
 	}}
-	var provisional register.Range
+	var provisional deliveries.Range
 	if take == nil {
 		provisional, take = c.History.Next(t.Prefix), func(*cull.Family) error { return nil }
 	}

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"io"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/queue"
-	"custody/shared/settings"
-	"custody/shared/store"
+	"custody/shared/matter/settings"
 )
 
 // A Matter is everything that is kept for one case.

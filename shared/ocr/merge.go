@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/store"
+	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
 	"custody/shared/extract/pdf"
-	"custody/shared/ledger"
+	"custody/shared/ocr/tesseract"
 	"custody/shared/pipeline"
-	"custody/shared/spool"
-	"custody/shared/store"
-	"custody/shared/tesseract"
 )
 
 // A merge writes an item's new text: for each page its own text, the words that

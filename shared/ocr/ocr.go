@@ -11,13 +11,13 @@ import (
 	"sync"
 	"time"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/extract"
-	"custody/shared/ledger"
+	"custody/shared/extract/image/raster"
+	"custody/shared/ocr/tesseract"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
-	"custody/shared/raster"
-	"custody/shared/tesseract"
 )
 
 // Stage returns the lane's stage. Renderer draws the pages, and should have

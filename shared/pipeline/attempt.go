@@ -7,13 +7,13 @@ import (
 	"sync"
 	"time"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store"
+	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
 	"custody/shared/matter"
-	"custody/shared/queue"
-	"custody/shared/settings"
-	"custody/shared/spool"
-	"custody/shared/store"
+	"custody/shared/matter/settings"
 )
 
 // An Attempt is one worker's turn at one row.

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/queue"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/store"
 )
 
 // Close says that a collection is complete. Files that were waiting for a hash

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"custody/shared/ledger"
-	"custody/shared/queue"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 )
 
 func (p *Pipeline) updateMatter(ctx context.Context, change func(*ledger.Matter) (*ledger.Event, error)) (*Controls, error) {

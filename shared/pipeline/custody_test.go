@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"custody/shared/audit/reconcile"
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/reconcile"
 )
 
 func TestFilesWaitForTheirEntryOrForClose(t *testing.T) {

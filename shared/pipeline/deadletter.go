@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/queue"
 )
 
 // DeadLetter acts on a prompt that a lane's queue has given up on. The ledger

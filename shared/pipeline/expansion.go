@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
 	"custody/shared/extract"
-	"custody/shared/ledger"
-	"custody/shared/queue"
-	"custody/shared/spool"
 )
 
 const (

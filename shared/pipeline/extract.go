@@ -5,12 +5,12 @@ import (
 	"errors"
 	"math"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
 	"custody/shared/extract"
-	"custody/shared/ledger"
-	"custody/shared/queue"
-	"custody/shared/settings"
-	"custody/shared/spool"
+	"custody/shared/matter/settings"
 )
 
 // child extracts an item that was hashed as it came out of its parent.

@@ -9,13 +9,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"custody/shared/audit/export"
+	"custody/shared/audit/reconcile"
+	"custody/shared/audit/seal"
+	"custody/shared/audit/verify"
+	"custody/shared/backend/store/folder"
 	"custody/shared/evidence"
-	"custody/shared/export"
-	"custody/shared/reconcile"
-	"custody/shared/seal"
-	"custody/shared/store/folder"
-	"custody/shared/upload"
-	"custody/shared/verify"
+	"custody/shared/intake/upload"
 )
 
 // sourceFolder takes paths and contents in turn.

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"custody/shared/audit/manifest"
+	"custody/shared/audit/reconcile"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/manifest"
-	"custody/shared/reconcile"
-	"custody/shared/store"
 )
 
 // zipOf takes names and contents in turn.

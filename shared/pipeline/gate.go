@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/queue"
 )
 
 // The gate is a function of a root's row alone. Lists, uploads and `close` each

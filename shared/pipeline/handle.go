@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/queue"
 )
 
 // Handle acts on one prompt from a lane's queue. If it returns an error, the

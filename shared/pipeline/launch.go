@@ -6,9 +6,9 @@ import (
 	"errors"
 	"slices"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/queue"
 )
 
 // launching holds the lease from a task's launch until the task takes it over.

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store"
+	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
-	"custody/shared/hashlist"
-	"custody/shared/ledger"
-	"custody/shared/queue"
-	"custody/shared/spool"
-	"custody/shared/store"
+	"custody/shared/intake/hashlist"
 )
 
 // maxProblems bounds the runs of bad lines that a list's row names one by one.

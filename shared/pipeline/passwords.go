@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"custody/shared/store"
+	"custody/shared/backend/store"
 )
 
 // AddPasswords gives the matter more passwords to try. They are kept in the

@@ -9,13 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/metrics"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/extract"
-	"custody/shared/ledger"
 	"custody/shared/matter"
-	"custody/shared/metrics"
-	"custody/shared/queue"
-	"custody/shared/settings"
+	"custody/shared/matter/settings"
 )
 
 // Config is what a Pipeline needs besides its matter. Only Actor is required.

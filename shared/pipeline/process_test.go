@@ -10,12 +10,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
 	"custody/shared/matter"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
-	"custody/shared/store"
 )
 
 // A call is the nth request of its kind for a key, and the index-th of all.

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/store"
+	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/spool"
-	"custody/shared/store"
 )
 
 // Accept takes a root out of quarantine by pinning one of its uploads: the newest,

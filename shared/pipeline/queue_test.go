@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
-	"custody/shared/queue"
 )
 
 // A lane is an SQS queue with its dead-letter queue.

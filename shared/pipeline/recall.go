@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
 )
 
 // Reading a row costs about as much as parsing a small mail, so a Pipeline

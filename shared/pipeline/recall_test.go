@@ -5,13 +5,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"custody/shared/ledger"
-	"custody/shared/ledger/memory"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/ledger/memledger"
 )
 
 func TestAReadingIsSharedOnlyWithThoseWhoBeganBeforeIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l, id := &ledger.Ledger{Table: new(memory.Table)}, ledger.CollectionID("c")
+		l, id := &ledger.Ledger{Table: new(memledger.Table)}, ledger.CollectionID("c")
 		var s sightings
 		write := func() {
 			if _, err := l.Update(t.Context(), id, func(row *ledger.Row) (*ledger.Event, error) {

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/hashlist"
-	"custody/shared/ledger"
-	"custody/shared/queue"
-	"custody/shared/store"
+	"custody/shared/intake/hashlist"
 )
 
 // Receive registers every version of a key in the evidence store, and prompts a

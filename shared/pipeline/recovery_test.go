@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"custody/shared/audit/reconcile"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
-	"custody/shared/reconcile"
 )
 
 // invoke gives the next message to a function that has this long to run.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"custody/shared/disksort"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/queue"
+	"custody/shared/internal/disksort"
 )
 
 // A Selection says what to process again: whatever any one field names, within

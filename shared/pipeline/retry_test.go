@@ -10,12 +10,12 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"custody/shared/audit/reconcile"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/extract"
-	"custody/shared/ledger"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
-	"custody/shared/reconcile"
 )
 
 // A halvingReader gives only half of a mailbox, the first time that it is asked.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/store"
+	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/spool"
-	"custody/shared/store"
 )
 
 // root hashes an uploaded file, checks its custody, and extracts it if it may.

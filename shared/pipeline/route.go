@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"time"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store"
 	"custody/shared/extract"
-	"custody/shared/ledger"
-	"custody/shared/queue"
-	"custody/shared/settings"
-	"custody/shared/store"
+	"custody/shared/matter/settings"
 )
 
 // A route is what follows a failed attempt. The document's own faults never get

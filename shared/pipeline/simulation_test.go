@@ -12,10 +12,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
 )
 
 var (

@@ -7,9 +7,9 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/queue"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"custody/shared/ledger"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
 )
 
 // endless is an index that hides running tasks, and takes for ever to list.

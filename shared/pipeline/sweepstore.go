@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"time"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
-	"custody/shared/store"
 )
 
 const (

@@ -9,17 +9,17 @@ import (
 	"testing"
 	"time"
 
+	"custody/shared/audit/seal"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/ledger/memledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/readers"
-	"custody/shared/ledger"
-	"custody/shared/ledger/memory"
 	"custody/shared/matter"
 	"custody/shared/matter/mattertest"
+	"custody/shared/matter/settings"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
-	"custody/shared/seal"
-	"custody/shared/settings"
 )
 
 // A world is a deployed stack in miniature, on synctest's clock: storage in
@@ -31,7 +31,7 @@ type world struct {
 	stop      func()
 	seed      uint64
 	m         *matter.Matter
-	table     *memory.Table
+	table     *memledger.Table
 	extractor extract.Extractor
 	group     sync.WaitGroup
 
@@ -54,7 +54,7 @@ func newWorld(t testing.TB, seed uint64) *world {
 	m := mattertest.New(t)
 	m.Defaults = settings.AWS()
 	w := &world{
-		t: t, seed: seed, m: m, table: m.Table.(*memory.Table), extractor: readers.New(readers.All()),
+		t: t, seed: seed, m: m, table: m.Table.(*memledger.Table), extractor: readers.New(readers.All()),
 		seen: map[string]int{}, lanes: map[queue.Lane]*lane{}, launched: map[string]bool{},
 	}
 	for _, name := range queue.Lanes() {

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"os"
 
-	"custody/shared/extract/pst/pstgen"
-	"custody/shared/sample"
+	"custody/shared/extract/mail/pst/pstgen"
+	"custody/shared/testkit/sample"
 )
 
 // A generator writes about size bytes.

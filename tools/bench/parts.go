@@ -10,10 +10,10 @@ import (
 	"os"
 	"time"
 
+	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/readers"
-	"custody/shared/spool"
 )
 
 // timed reports on work that is done in this process.

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"custody/shared/audit/reconcile"
 	"custody/shared/evidence"
-	"custody/shared/reconcile"
-	"custody/shared/sample"
+	"custody/shared/testkit/sample"
 )
 
 // run times `custody run` on the input folder, in a new matter, and `custody

@@ -5,7 +5,7 @@ import (
 	"log"
 	"os"
 
-	"custody/shared/sample"
+	"custody/shared/testkit/sample"
 )
 
 func main() {

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"custody/shared/extract/pdfium"
+	"custody/shared/extract/pdf/pdfium"
 )
 
 // Unread reports whether the reader lists this page as needing OCR. Like the

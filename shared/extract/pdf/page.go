@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"custody/shared/extract/pdfium"
+	"custody/shared/extract/pdf/pdfium"
 )
 
 // page writes a page's text, and after it what its annotations and fields add.

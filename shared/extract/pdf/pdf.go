@@ -11,7 +11,7 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
-	"custody/shared/extract/pdfium"
+	"custody/shared/extract/pdf/pdfium"
 )
 
 // PageEnd follows the text of every page, even one that has none, so that a

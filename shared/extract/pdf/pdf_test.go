@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"custody/shared/evidence"
-	"custody/shared/extract/extracttest"
 	pt "custody/shared/extract/pdf/pdftest"
+	"custody/shared/testkit/extracttest"
 )
 
 func build(fill func(b *pt.Builder)) []byte {

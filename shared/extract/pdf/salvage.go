@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"custody/shared/extract"
-	"custody/shared/extract/pdfium"
+	"custody/shared/extract/pdf/pdfium"
 )
 
 // tail returns the end of the file, without the padding that transfers add.

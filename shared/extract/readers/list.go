@@ -3,33 +3,33 @@ package readers
 
 import (
 	"custody/shared/extract"
-	"custody/shared/extract/binhex"
-	"custody/shared/extract/compressed"
-	"custody/shared/extract/doc"
-	"custody/shared/extract/eml"
-	"custody/shared/extract/htmltext"
-	"custody/shared/extract/mbox"
-	"custody/shared/extract/metafile"
-	"custody/shared/extract/msg"
-	"custody/shared/extract/odf"
-	"custody/shared/extract/ole"
-	"custody/shared/extract/ooxml"
+	"custody/shared/extract/archive/binhex"
+	"custody/shared/extract/archive/rarfile"
+	"custody/shared/extract/archive/sevenzipfile"
+	"custody/shared/extract/archive/singlefile"
+	"custody/shared/extract/archive/splitpart"
+	"custody/shared/extract/archive/tarfile"
+	"custody/shared/extract/archive/zipfile"
+	"custody/shared/extract/image/metafile"
+	"custody/shared/extract/image/picture"
+	"custody/shared/extract/image/raster"
+	"custody/shared/extract/mail/eml"
+	"custody/shared/extract/mail/mbox"
+	"custody/shared/extract/mail/msg"
+	"custody/shared/extract/mail/pst"
+	"custody/shared/extract/mail/tnef"
+	"custody/shared/extract/mail/vobject"
+	"custody/shared/extract/office/doc"
+	"custody/shared/extract/office/odf"
+	"custody/shared/extract/office/ole"
+	"custody/shared/extract/office/ooxml"
+	"custody/shared/extract/office/ppt"
+	"custody/shared/extract/office/rtf"
+	"custody/shared/extract/office/xls"
 	"custody/shared/extract/pdf"
-	"custody/shared/extract/picture"
-	"custody/shared/extract/plain"
-	"custody/shared/extract/ppt"
-	"custody/shared/extract/pst"
-	"custody/shared/extract/rarfile"
-	"custody/shared/extract/rtf"
-	"custody/shared/extract/sevenzipfile"
-	"custody/shared/extract/tarfile"
-	"custody/shared/extract/tnef"
-	"custody/shared/extract/vobject"
-	"custody/shared/extract/volume"
-	"custody/shared/extract/xls"
-	"custody/shared/extract/xmltext"
-	"custody/shared/extract/zipfile"
-	"custody/shared/raster"
+	"custody/shared/extract/text/htmltext"
+	"custody/shared/extract/text/plain"
+	"custody/shared/extract/text/xmltext"
 )
 
 // All returns every reader, in the order in which they are asked. A format
@@ -57,10 +57,10 @@ func All() []extract.Format {
 
 		// Archives.
 		tarfile.Format(),
-		compressed.Format(),
+		singlefile.Format(),
 		sevenzipfile.Format(),
 		rarfile.Format(),
-		volume.Format(),
+		splitpart.Format(),
 		zipfile.Format(),
 		binhex.Format(),
 

@@ -10,12 +10,12 @@ import (
 	"iter"
 	"slices"
 
-	"custody/shared/disksort"
+	"custody/shared/audit/manifest"
 	"custody/shared/evidence"
+	"custody/shared/handover/deliveries"
 	"custody/shared/handover/nsrl"
-	"custody/shared/handover/register"
-	"custody/shared/handover/terms"
-	"custody/shared/manifest"
+	"custody/shared/handover/options"
+	"custody/shared/internal/disksort"
 	"custody/shared/matter"
 )
 
@@ -29,8 +29,8 @@ type summary struct {
 	Generation                  int64           `json:",omitempty"`
 	Root                        bool            `json:",omitempty"`
 	// Earlier is the family as it last went out. Displaced is another that went out under its id.
-	Earlier, Displaced *register.Master `json:",omitempty"`
-	Fate               Fate             `json:",omitempty"`
+	Earlier, Displaced *deliveries.Master `json:",omitempty"`
+	Fate               Fate               `json:",omitempty"`
 }
 
 // What is known of a family is sorted under its id and one of these.
@@ -42,8 +42,8 @@ const (
 
 type plan struct {
 	matter  *matter.Matter
-	terms   terms.Terms
-	period  terms.Period
+	terms   options.Terms
+	period  options.Period
 	shelf   *shelf
 	known   *nsrl.Search
 	facts   *disksort.Sorter
@@ -58,7 +58,7 @@ type plan struct {
 //
 // Every key is taken afresh from the ledger, and history only says which families
 // are masters for good. So a later release's recipe still finds their duplicates.
-func Run(ctx context.Context, m *matter.Matter, t terms.Terms, history register.History, visit func(*Family) error) (list *nsrl.Info, err error) {
+func Run(ctx context.Context, m *matter.Matter, t options.Terms, history deliveries.History, visit func(*Family) error) (list *nsrl.Info, err error) {
 	p := &plan{matter: m, terms: t, facts: disksort.New(m.Scratch), groups: disksort.New(m.Scratch), ordered: disksort.New(m.Scratch)}
 	defer p.facts.Close()
 	defer p.groups.Close()
@@ -129,10 +129,10 @@ func drain(ctx context.Context, sorter *disksort.Sorter) iter.Seq2[disksort.Pair
 // A delivered is a master with its place among all that went out, from 1.
 type delivered struct {
 	Order  uint64
-	Master *register.Master
+	Master *deliveries.Master
 }
 
-func (p *plan) readHistory(ctx context.Context, history register.History) error {
+func (p *plan) readHistory(ctx context.Context, history deliveries.History) error {
 	var order uint64
 	for _, d := range history {
 		for master, err := range d.ListMasters(ctx, p.matter.Derived) {
@@ -250,7 +250,7 @@ func (p *plan) addToGroup(s *summary, order uint64, system bool) error {
 		return p.decide(s, "", s.At, 0)
 	case system && s.Earlier == nil:
 		return p.decide(s, System, s.At, 0)
-	case p.terms.Dedupe == terms.None:
+	case p.terms.Dedupe == options.None:
 		return p.decide(s, masterFate(s), s.At, 0)
 	}
 	rank := slices.Index(p.terms.Custodians, s.Custodian)
@@ -272,7 +272,7 @@ func (p *plan) addToGroup(s *summary, order uint64, system bool) error {
 }
 
 func (p *plan) groupOf(s *summary) string {
-	if p.terms.Dedupe == terms.ByCustodian {
+	if p.terms.Dedupe == options.ByCustodian {
 		return string(s.Key) + s.Custodian + "\x00"
 	}
 	return string(s.Key)

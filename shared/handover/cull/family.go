@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"custody/shared/evidence"
-	"custody/shared/handover/register"
-	"custody/shared/handover/terms"
+	"custody/shared/handover/deliveries"
+	"custody/shared/handover/options"
 )
 
 // A Fate is the one line of the waterfall in which an item is counted.
@@ -41,15 +41,15 @@ type Family struct {
 	Undated bool
 	// Superseded holds the numbers under which the family went out, if a member's
 	// outcome has changed since.
-	Superseded register.Range `json:"-"`
+	Superseded deliveries.Range `json:"-"`
 	// Displaced went out of an upload that has since been replaced, and has only
 	// its id in common with this family.
-	Displaced *register.Master `json:"-"`
+	Displaced *deliveries.Master `json:"-"`
 
 	// Documents are the rows that the next delivery needs: new ones, or overlays.
 	// Master is what it must then remember.
-	Documents []*register.Document `json:"-"`
-	Master    *register.Master     `json:"-"`
+	Documents []*deliveries.Document `json:"-"`
+	Master    *deliveries.Master     `json:"-"`
 }
 
 // A Member is one item of a Family.
@@ -149,7 +149,7 @@ func credible(t time.Time) bool {
 }
 
 // within reports whether anything speaks for keeping the family.
-func (f *Family) within(period terms.Period) bool {
+func (f *Family) within(period options.Period) bool {
 	head := f.Members[0].Record
 	if f.Undated || head.Kind != evidence.Email && period.Contains(head.FileModified) {
 		return true

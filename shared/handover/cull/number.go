@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"custody/shared/handover/register"
+	"custody/shared/handover/deliveries"
 )
 
 // MaxPaths is how many paths a document lists. An empty file can have a million
@@ -14,7 +14,7 @@ import (
 const MaxPaths = 1000
 
 // number visits every family with its fate, numbering the new ones from next.
-func (p *plan) number(ctx context.Context, next register.Range, visit func(*Family) error) error {
+func (p *plan) number(ctx context.Context, next deliveries.Range, visit func(*Family) error) error {
 	var held *master
 	release := func() error {
 		if held == nil {
@@ -45,7 +45,7 @@ func (p *plan) number(ctx context.Context, next register.Range, visit func(*Fami
 		if err != nil {
 			return err
 		}
-		if next.First-1 > register.LastNumber {
+		if next.First-1 > deliveries.LastNumber {
 			return fmt.Errorf("the prefix %q has run out of control numbers; choose another", next.Prefix)
 		}
 	}
@@ -70,15 +70,15 @@ func (f *Family) settle(s *summary) {
 // A master is a family that is gathering its duplicates' custodians and paths.
 type master struct {
 	family  *Family
-	earlier *register.Master
-	entry   register.Master
+	earlier *deliveries.Master
+	entry   deliveries.Master
 	// documents is in the order of numbers. It is empty unless the family has any.
-	documents, byRank []*register.Document
+	documents, byRank []*deliveries.Document
 }
 
-func newMaster(f *Family, s *summary, next *register.Range) *master {
+func newMaster(f *Family, s *summary, next *deliveries.Range) *master {
 	head := f.Members[0].Record
-	m := &master{family: f, earlier: s.Earlier, entry: register.Master{
+	m := &master{family: f, earlier: s.Earlier, entry: deliveries.Master{
 		Family: head.FamilyID, Path: head.Path, Generation: head.Generation, Key: s.Key, State: s.State,
 	}}
 	switch s.Fate {
@@ -101,10 +101,10 @@ func newMaster(f *Family, s *summary, next *register.Range) *master {
 func (m *master) makeDocuments() {
 	f, numbers := m.family, m.entry.Range
 	begin, end := numbers.At(0), numbers.At(numbers.Count-1)
-	m.byRank = make([]*register.Document, numbers.Count)
+	m.byRank = make([]*deliveries.Document, numbers.Count)
 	for member := range f.rows() {
 		member.Number = numbers.At(int64(len(m.documents)))
-		d := &register.Document{
+		d := &deliveries.Document{
 			Number: member.Number, Overlay: f.Fate == Earlier, Begin: begin, End: end,
 			Paths: []string{member.Record.Path}, Undated: f.Undated, Record: member.Record,
 		}

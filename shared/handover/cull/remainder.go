@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/matter"
-	"custody/shared/store"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"custody/shared/scratch"
+	"custody/shared/internal/scratch"
 )
 
 // A shelf keeps families in a temporary file, so that the sorts move only

@@ -14,8 +14,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"custody/shared/disksort"
 	"custody/shared/evidence"
+	"custody/shared/internal/disksort"
 )
 
 // Info identifies the list that was used.

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"custody/shared/evidence"
-	"custody/shared/extract/charset"
+	"custody/shared/internal/charset"
 )
 
 const longestLine = 1 << 20

@@ -10,7 +10,7 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/handover/cull"
-	"custody/shared/handover/register"
+	"custody/shared/handover/deliveries"
 )
 
 // listed is how many things of one sort the page names. The tables name them all.
@@ -31,7 +31,7 @@ type Builder struct {
 
 	zone *time.Location
 	// provisional starts at the first control number that no delivery will hold.
-	provisional register.Range
+	provisional deliveries.Range
 	tables      *tables
 
 	inventory  map[holding]stock
@@ -84,7 +84,7 @@ type Change struct{ Numbers, Path, Since string }
 
 // NewBuilder returns a Builder that writes its tables to dir, unless that is
 // empty. Control numbers from provisional on are left out, unless it is zero.
-func NewBuilder(dir string, zone *time.Location, provisional register.Range) (*Builder, error) {
+func NewBuilder(dir string, zone *time.Location, provisional deliveries.Range) (*Builder, error) {
 	tables, err := newTables(dir)
 	return &Builder{
 		Waterfall: Waterfall{Fates: map[cull.Fate]Amount{}},
@@ -227,7 +227,7 @@ func (b *Builder) since(f *cull.Family) string {
 	return "Processed again. Replaced by " + f.Master.Range.String() + "."
 }
 
-func (b *Builder) addChange(numbers register.Range, path, since string) {
+func (b *Builder) addChange(numbers deliveries.Range, path, since string) {
 	if b.Superseded++; b.Superseded <= listed {
 		b.changes = append(b.changes, Change{numbers.String(), path, since})
 	}

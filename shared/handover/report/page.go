@@ -13,11 +13,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"custody/shared/audit/reconcile"
 	"custody/shared/evidence"
 	"custody/shared/handover/cull"
-	"custody/shared/handover/register"
-	"custody/shared/handover/terms"
-	"custody/shared/reconcile"
+	"custody/shared/handover/deliveries"
+	"custody/shared/handover/options"
 )
 
 //go:embed *.html
@@ -30,13 +30,13 @@ type Facts struct {
 	// Key is the public key under which the matter's log is signed.
 	Key, Tool      string
 	Time           time.Time
-	Terms          terms.Terms
+	Terms          options.Terms
 	SystemFiles    string
 	Reconciliation *reconcile.Report
-	Deliveries     register.History
+	Deliveries     deliveries.History
 	// Volume is the one of Deliveries that the report goes out with, if any. It has
 	// passed its check, and had Escaped values that needed an escape.
-	Volume  *register.Delivery
+	Volume  *deliveries.Delivery
 	Escaped int64
 }
 

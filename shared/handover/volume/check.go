@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 
 	"custody/shared/evidence"
-	"custody/shared/handover/register"
+	"custody/shared/handover/deliveries"
 )
 
 // ErrDamaged means that a volume, or what it is copied from, is not what the
@@ -26,7 +26,7 @@ func damaged(format string, args ...any) error {
 // Check reads the volume back from disk. The load files must say what documents
 // do, families must be whole and consecutive, every path must resolve, every
 // native must have its row's SHA-256, and no file may be without a row.
-func (v *Volume) Check(ctx context.Context, l *Layout, d *register.Delivery, documents Documents) error {
+func (v *Volume) Check(ctx context.Context, l *Layout, d *deliveries.Delivery, documents Documents) error {
 	mainSum, overlaySum := sha256.New(), sha256.New()
 	tables, err := l.newTables(mainSum, overlaySum, io.Discard)
 	if err != nil {
@@ -65,13 +65,13 @@ func (v *Volume) Check(ctx context.Context, l *Layout, d *register.Delivery, doc
 
 // A sequence checks that numbers and families follow one another without a gap.
 type sequence struct {
-	numbers register.Range
+	numbers deliveries.Range
 	rows    int64
 	// begin and end are the present family's. End is empty between families.
 	begin, end string
 }
 
-func (s *sequence) add(d *register.Document) error {
+func (s *sequence) add(d *deliveries.Document) error {
 	if want := s.numbers.At(s.rows); d.Number != want {
 		return damaged("%s stands where %s should", d.Number, want)
 	}

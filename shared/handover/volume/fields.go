@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"custody/shared/evidence"
-	"custody/shared/handover/register"
+	"custody/shared/handover/deliveries"
 )
 
 // A row is one document on its way into a load file.
 type row struct {
-	*register.Document
+	*deliveries.Document
 	*evidence.Record
 	layout *Layout
 	// native and text are relative to the volume. Native is empty if there are no bytes.

@@ -12,14 +12,14 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 
 	"custody/shared/evidence"
+	"custody/shared/handover/deliveries"
 	"custody/shared/handover/loadfile"
-	"custody/shared/handover/register"
-	"custody/shared/handover/terms"
+	"custody/shared/handover/options"
 )
 
 // A Layout is how documents become rows and files under some terms.
 type Layout struct {
-	terms            terms.Terms
+	terms            options.Terms
 	zone             *time.Location
 	date             string
 	columns, overlay []column
@@ -31,7 +31,7 @@ type column struct {
 }
 
 // NewLayout reports the first of the terms that makes no sense.
-func NewLayout(t terms.Terms) (*Layout, error) {
+func NewLayout(t options.Terms) (*Layout, error) {
 	if err := t.Validate(); err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func (l *Layout) rows(documents Documents) iter.Seq2[*row, error] {
 }
 
 // Documents are a delivery's, and can be ranged over more than once.
-type Documents = iter.Seq2[*register.Document, error]
+type Documents = iter.Seq2[*deliveries.Document, error]
 
 // ownExtension knows that a message is often named after its subject, whose
 // last dot means nothing.

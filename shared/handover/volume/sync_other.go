@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"custody/shared/store/folder"
+	"custody/shared/backend/store/folder"
 )
 
 // syncTree makes everything under dir durable. Syncs that wait together share

@@ -13,8 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"custody/shared/handover/register"
-	"custody/shared/store/folder"
+	"custody/shared/backend/store/folder"
+	"custody/shared/handover/deliveries"
 )
 
 // What a volume holds besides its load file.
@@ -47,13 +47,13 @@ type Volume struct {
 // A Receipt says whose delivery a volume is.
 type Receipt struct {
 	Matter string `json:"matter"`
-	*register.Delivery
+	*deliveries.Delivery
 }
 
 // LoadFile returns the name of a delivery's load file.
-func LoadFile(d *register.Delivery) string { return d.Volume() + "." + string(d.Terms.Format) }
+func LoadFile(d *deliveries.Delivery) string { return d.Volume() + "." + string(d.Terms.Format) }
 
-func overlayFile(d *register.Delivery) string {
+func overlayFile(d *deliveries.Delivery) string {
 	return filepath.Join(overlayFolder, d.Volume()+"_overlay."+string(d.Terms.Format))
 }
 
@@ -139,7 +139,7 @@ func (v *Volume) clear() error {
 }
 
 // Publish puts the staged files in their places, once everything is durable.
-func (v *Volume) Publish(matterID string, d *register.Delivery) error {
+func (v *Volume) Publish(matterID string, d *deliveries.Delivery) error {
 	receipt := &Receipt{matterID, new(*d)}
 	receipt.Finished = true
 	data, err := json.MarshalIndent(receipt, "", "  ")

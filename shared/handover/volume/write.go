@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/matter"
-	"custody/shared/store"
 )
 
 // filesAtOnce hides S3's latency, and keeps a local disk busy.

@@ -19,16 +19,16 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"custody/shared/database"
+	"custody/shared/audit/seal"
+	"custody/shared/backend/ledger/sqlite"
+	"custody/shared/backend/queue/memqueue"
+	"custody/shared/backend/store"
+	"custody/shared/backend/store/folder"
+	"custody/shared/backend/store/packed"
 	"custody/shared/evidence"
-	"custody/shared/ledger/sqlite"
+	"custody/shared/internal/sqlitedb"
 	"custody/shared/matter"
-	"custody/shared/queue/local"
-	"custody/shared/seal"
-	"custody/shared/settings"
-	"custody/shared/store"
-	"custody/shared/store/folder"
-	"custody/shared/store/packed"
+	"custody/shared/matter/settings"
 )
 
 // Format is the version of the folder's layout.
@@ -54,9 +54,9 @@ type marker struct {
 type Folder struct {
 	*matter.Matter
 	dir     string
-	db      *database.DB
+	db      *sqlitedb.DB
 	table   *sqlite.Table
-	queue   *local.Queue
+	queue   *memqueue.Queue
 	using   *flock.Flock
 	working atomic.Bool
 
@@ -151,7 +151,7 @@ func Open(dir string) (_ *Folder, err error) {
 		return nil, err
 	}
 
-	f := &Folder{dir: dir, queue: local.New(queueCapacity), using: flock.New(filepath.Join(dir, "open.lock"))}
+	f := &Folder{dir: dir, queue: memqueue.New(queueCapacity), using: flock.New(filepath.Join(dir, "open.lock"))}
 	defer func() {
 		if err != nil {
 			_ = f.Close()
@@ -183,7 +183,7 @@ func (f *Folder) openStores() (err error) {
 	if err != nil {
 		return err
 	}
-	if f.db, err = database.Open(filepath.Join(f.dir, "matter.db")); err != nil {
+	if f.db, err = sqlitedb.Open(filepath.Join(f.dir, "matter.db")); err != nil {
 		return err
 	}
 	if f.table, err = sqlite.New(f.db); err != nil {

@@ -9,10 +9,10 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
-	"custody/shared/ledger"
 	"custody/shared/pipeline"
-	"custody/shared/queue"
 )
 
 // tick is how soon the worker notices what another process has done.

@@ -5,20 +5,20 @@ import (
 	"crypto/ed25519"
 	"testing"
 
-	"custody/shared/ledger/memory"
+	"custody/shared/backend/ledger/memledger"
+	"custody/shared/backend/queue/memqueue"
+	"custody/shared/backend/store/memstore"
 	"custody/shared/matter"
-	"custody/shared/queue/local"
-	"custody/shared/settings"
-	"custody/shared/store/memstore"
+	"custody/shared/matter/settings"
 )
 
 // New returns an empty matter whose Table is a *memory.Table. Its Seal is nil.
 func New(t testing.TB) *matter.Matter {
 	return &matter.Matter{
 		ID:    "test",
-		Table: new(memory.Table), Evidence: new(memstore.Evidence),
+		Table: new(memledger.Table), Evidence: new(memstore.Evidence),
 		Derived: new(memstore.Blobs), Log: new(memstore.Blobs), Exports: new(memstore.Blobs), ExportsURL: "memory://",
-		Queue:    local.New(1 << 20),
+		Queue:    memqueue.New(1 << 20),
 		Key:      matter.LocalKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))),
 		Defaults: settings.Embedded(),
 		Scratch:  t.TempDir(),

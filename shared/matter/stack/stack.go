@@ -20,13 +20,13 @@ import (
 	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"custody/shared/backend/ledger/dynamo"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/queue/sqsqueue"
+	"custody/shared/backend/store/s3store"
 	"custody/shared/evidence"
-	"custody/shared/ledger/dynamo"
 	"custody/shared/matter"
-	"custody/shared/queue"
-	"custody/shared/queue/sqsqueue"
-	"custody/shared/settings"
-	"custody/shared/store/s3store"
+	"custody/shared/matter/settings"
 )
 
 // Format is the version of a Description.

@@ -1,0 +1,264 @@
+package export
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"custody/shared/audit/reconcile"
+	"custody/shared/audit/seal"
+	"custody/shared/evidence"
+	"custody/shared/internal/disksort"
+	"custody/shared/matter"
+)
+
+// ErrSealerBehind means that events of the ledger did not reach the log in time.
+var ErrSealerBehind = errors.New("the sealer is behind")
+
+// A cut is the log at one size, with what the ledger and the store said just after.
+//
+// The order matters. All that an event in the cut refers to was written before the
+// cut, so a later reading of the ledger and the store cannot miss any of it.
+type cut struct {
+	matter *matter.Matter
+	reader *seal.Reader
+
+	checkpoint seal.Checkpoint
+	history    *History
+	// log holds the entries, and ends where each of its parts ends.
+	log  *spool
+	ends []int64
+	// rows holds, by id, each row's count of events and its note.
+	rows           *disksort.Sorter
+	notes, listing *spool
+}
+
+const logPartBytes = 256 << 20
+
+func newCut(m *matter.Matter, key seal.Key) *cut {
+	return &cut{
+		matter: m, reader: seal.NewReader(m, key), history: NewHistory(m.Scratch), rows: disksort.New(m.Scratch),
+		log: &spool{dir: m.Scratch}, ends: []int64{0}, notes: &spool{dir: m.Scratch}, listing: &spool{dir: m.Scratch},
+	}
+}
+
+func (c *cut) close() {
+	_ = errors.Join(c.history.Close(), c.rows.Close())
+	c.log.discard()
+	c.notes.discard()
+	c.listing.discard()
+}
+
+func (c *cut) take(ctx context.Context, options Options) error {
+	if err := c.readLog(ctx); err != nil {
+		return err
+	}
+	if err := c.readRows(ctx); err != nil {
+		return err
+	}
+	absent, err := c.compare(nil)
+	if err != nil {
+		return err
+	}
+	if absent > 0 {
+		if err := c.await(ctx, absent, options); err != nil {
+			return err
+		}
+		// The cut has moved. Rows that are ahead of it by now are work in flight.
+		if err := c.readRows(ctx); err != nil {
+			return err
+		}
+		if _, err := c.compare(nil); err != nil {
+			return err
+		}
+	}
+	if err := c.rows.Close(); err != nil {
+		return err
+	}
+	for listing, err := range c.matter.Evidence.List(ctx, "", "") {
+		if err != nil {
+			return fmt.Errorf("listing the evidence: %w", err)
+		}
+		if err := c.listing.jsonLine(listed(listing)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cut) readLog(ctx context.Context) (err error) {
+	if c.matter.Seal != nil {
+		if err := c.matter.Seal(ctx); err != nil {
+			return fmt.Errorf("sealing the log: %w", err)
+		}
+	}
+	c.checkpoint, err = c.reader.Read(ctx, func(entry []byte) error {
+		if c.log.size >= int64(len(c.ends))*logPartBytes {
+			c.ends = append(c.ends, 0)
+		}
+		err := c.log.line(entry)
+		c.ends[len(c.ends)-1] = c.log.size
+		if err != nil {
+			return err
+		}
+		return c.history.Add(entry)
+	})
+	return err
+}
+
+func (c *cut) readRows(ctx context.Context) error {
+	if err := c.rows.Close(); err != nil {
+		return err
+	}
+	var value []byte
+	for row, err := range c.matter.Table.Rows(ctx) {
+		if err != nil {
+			return fmt.Errorf("reading the ledger: %w", err)
+		}
+		s := reconcile.SubjectOf(row)
+		if row.Events == 0 && s.Lane == "" && reconcile.Auxiliary(s.Class) {
+			continue
+		}
+		// The flag says that the note is needed even if the log has every event.
+		value = append(binary.BigEndian.AppendUint64(value[:0], uint64(row.Events)), 0)
+		if row.Events == 0 || s.Lane != "" || s.Buried || len(s.Versions) > 0 {
+			value[8] = 1
+		}
+		if s.Record != nil {
+			s.Record = reconcile.Outline(s.Record)
+		}
+		data, err := json.Marshal(s)
+		if err != nil {
+			return err
+		}
+		if err := c.rows.Add([]byte(row.ID), append(value, data...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// await reads on in the log until it has every event of the rows as they were read.
+func (c *cut) await(ctx context.Context, absent int64, options Options) error {
+	deadline, progress := time.Now().Add(options.Wait), time.Now()
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		size := c.checkpoint.Size
+		if err := c.readLog(ctx); err != nil {
+			return err
+		}
+		// The stream is only slow for as long as it keeps bringing what we lack.
+		var reseal func(evidence.ItemID, int64) error
+		if time.Since(progress) >= options.Wait/8 {
+			progress = time.Now()
+			reseal = func(subject evidence.ItemID, seq int64) error {
+				if time.Now().After(deadline) {
+					return nil
+				}
+				if err := c.matter.Table.Reseal(ctx, subject, seq); err != nil {
+					return fmt.Errorf("offering event %d of %s to the sealer again: %w", seq, subject, err)
+				}
+				return nil
+			}
+		}
+		if reseal != nil || c.checkpoint.Size > size {
+			now, err := c.compare(reseal)
+			if err != nil || now == 0 {
+				return err
+			}
+			if now < absent {
+				progress = time.Now()
+			}
+			absent = now
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%w: after %v the log still lacks %d of the ledger's events, so nothing was exported; see that the sealer is running, then export again",
+				ErrSealerBehind, options.Wait, absent)
+		}
+		if options.Waiting != nil {
+			options.Waiting(absent)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+// compare sets the rows against the history and writes the notes afresh. It
+// counts the events that the history lacks, and names each to lacking if that is set.
+func (c *cut) compare(lacking func(evidence.ItemID, int64) error) (int64, error) {
+	c.notes.discard()
+	next, stop := iter.Pull2(c.history.places())
+	defer stop()
+	j := join{notes: c.notes, next: next, lacking: lacking}
+	j.entry, j.err, j.more = next()
+	for row, err := range c.rows.Sorted() {
+		if err != nil {
+			return 0, err
+		}
+		id := evidence.ItemID(row.Key)
+		for j.err == nil && j.more && j.entry.subject < id {
+			j.subject(j.entry.subject, nil)
+		}
+		if j.subject(id, row.Value); j.err != nil {
+			return 0, j.err
+		}
+	}
+	for j.err == nil && j.more {
+		j.subject(j.entry.subject, nil)
+	}
+	return j.absent, j.err
+}
+
+// A join walks the history beside the rows. It keeps its first error.
+type join struct {
+	notes   *spool
+	lacking func(evidence.ItemID, int64) error
+	next    func() (filed, error, bool)
+	entry   filed
+	more    bool
+	err     error
+	absent  int64
+}
+
+// subject passes over one subject's entries. Row is nil if the ledger has none.
+func (j *join) subject(id evidence.ItemID, row []byte) {
+	var events, logged int64
+	if row != nil {
+		events = int64(binary.BigEndian.Uint64(row))
+	}
+	for j.err == nil && j.more && j.entry.subject == id {
+		if row != nil {
+			j.lack(id, logged+1, j.entry.seq-1)
+		}
+		if logged = j.entry.seq; j.err == nil {
+			j.entry, j.err, j.more = j.next()
+		}
+	}
+	j.lack(id, logged+1, events)
+	if j.err != nil || events == logged && (row == nil || row[8] == 0) {
+		return
+	}
+	n := note{Behind: events < logged}
+	if n.ID = id; row != nil {
+		j.err = json.Unmarshal(row[9:], &n.Subject)
+	}
+	if n.Ahead = events > logged; logged > 0 {
+		n.Record, n.HashList, n.Collection, n.Matter, n.Data = nil, nil, nil, nil, nil
+	}
+	if j.err == nil {
+		j.err = j.notes.jsonLine(n)
+	}
+}
+
+func (j *join) lack(id evidence.ItemID, from, through int64) {
+	j.absent += max(0, through-from+1)
+	for seq := from; seq <= through && j.lacking != nil && j.err == nil; seq++ {
+		j.err = j.lacking(id, seq)
+	}
+}

@@ -1,0 +1,164 @@
+package export
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"custody/shared/audit/reconcile"
+	"custody/shared/audit/seal"
+	"custody/shared/backend/store/folder"
+	"custody/shared/matter"
+)
+
+// Options adjusts an export. The zero value is ready for use.
+type Options struct {
+	// Wait bounds the wait for the sealer. Zero is five minutes.
+	Wait time.Duration
+	// Waiting, unless it is nil, hears now and then how many events the log lacks.
+	Waiting func(events int64)
+}
+
+// A Result describes an export that is whole and signed.
+type Result struct {
+	Report     *reconcile.Report
+	Checkpoint seal.Checkpoint
+	// Location is the folder or URL of the export itself.
+	Location string
+	// Reused is set when nothing had changed since an export that the matter has.
+	Reused bool
+}
+
+// takeTurn waits until no other process is exporting an embedded matter. In a
+// folder, an export under way looks like one that was killed, and would be cleared.
+func takeTurn(ctx context.Context, m *matter.Matter) (unlock func(), err error) {
+	if m.Seal == nil || m.Scratch == "" {
+		return func() {}, nil
+	}
+	lock := flock.New(filepath.Join(m.Scratch, "export.lock"))
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("waiting for another export: %w", err)
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// begin cuts the log. The caller closes the cut.
+func begin(ctx context.Context, m *matter.Matter, options Options) (*cut, seal.Key, error) {
+	key, err := seal.PublicKey(ctx, m)
+	if err != nil {
+		return nil, key, err
+	}
+	if options.Wait <= 0 {
+		options.Wait = 5 * time.Minute
+	}
+	c := newCut(m, key)
+	if err = c.take(ctx, options); err == nil && c.checkpoint.Signed == nil {
+		c.checkpoint, err = seal.SignEmpty(ctx, m, key)
+	}
+	if err != nil {
+		c.close()
+		return nil, key, err
+	}
+	return c, key, nil
+}
+
+// ToFolder exports a matter so that dir is the export itself. The folder must be
+// new or empty, or hold just an earlier export of this matter, which is replaced.
+func ToFolder(ctx context.Context, m *matter.Matter, dir string, options Options) (*Result, error) {
+	unlock, err := takeTurn(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if _, err := earlierFiles(dir, seal.Origin(m)); err != nil {
+		return nil, err
+	}
+	c, key, err := begin(ctx, m, options)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	if err := clearFolder(dir, key.Origin()); err != nil {
+		return nil, err
+	}
+	t := target{blobs: folder.Folder(dir)}
+	report, err := t.write(ctx, c, key)
+	if err != nil {
+		return nil, err
+	}
+	return &Result{Report: report, Checkpoint: c.checkpoint, Location: dir}, nil
+}
+
+// unfinishedFile starts the name of what a killed folder.Folder leaves behind.
+const unfinishedFile = ".partial-"
+
+// earlierFiles returns what dir holds, if that is no more than an export of this
+// matter, whole or interrupted. It never takes another's file for ours.
+func earlierFiles(dir, origin string) ([]string, error) {
+	var names []string
+	marked, needsMark := false, false
+	refuse := func(why string) error {
+		return fmt.Errorf("cannot export to %s: %s; name a new or empty folder", dir, why)
+	}
+	if info, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	} else if !info.IsDir() {
+		return nil, refuse("it is not a folder")
+	}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return fmt.Errorf("cannot export to %s: %w", dir, err)
+		case entry.IsDir() && slices.Contains([]string{"./", LogFolder, ItemsFolder, EventsFolder, "observed/"}, name+"/"):
+		case entry.Type().IsRegular() && name == FormatFile:
+			marked = true
+		case entry.Type().IsRegular() && strings.HasPrefix(entry.Name(), unfinishedFile):
+			names = append(names, name)
+		case entry.Type().IsRegular() && (Numbered(name) || name == IndexFile || name == SignatureFile || slices.Contains(SingleFiles(), name)):
+			names, needsMark = append(names, name), true
+		default:
+			return refuse(fmt.Sprintf("it holds %q, which is no part of an export", name))
+		}
+		return nil
+	})
+	if err != nil || !marked && !needsMark {
+		return names, err
+	}
+	var header Header
+	if file, err := os.Open(filepath.Join(dir, FormatFile)); err == nil {
+		// A header that cannot be read names no origin.
+		_ = json.NewDecoder(io.LimitReader(file, seal.MaxNote)).Decode(&header)
+		file.Close()
+	}
+	if header.Origin != origin {
+		return nil, refuse("it holds files that are not an export of this matter")
+	}
+	return names, nil
+}
+
+// clearFolder removes an earlier export, all but its header.
+func clearFolder(dir, origin string) error {
+	names, err := earlierFiles(dir, origin)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	// The signature goes first, so that what is left never looks finished.
+	for _, name := range append([]string{SignatureFile}, names...) {
+		if err := os.Remove(filepath.Join(dir, filepath.FromSlash(name))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("replacing the earlier export: %w", err)
+		}
+	}
+	return folder.SyncDir(dir)
+}

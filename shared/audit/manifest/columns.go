@@ -1,0 +1,201 @@
+// Package manifest defines the columns of the items and the events, once for
+// JSON lines and Parquet, and the order in which items are listed.
+package manifest
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"custody/shared/backend/ledger"
+	"custody/shared/evidence"
+)
+
+// A Type is a column's type, under the name that Glue and Hive give it.
+type Type string
+
+// The types. A Timestamp is UTC, to the millisecond.
+const (
+	String    Type = "string"
+	Bigint    Type = "bigint"
+	Boolean   Type = "boolean"
+	Timestamp Type = "timestamp"
+)
+
+// A Column is one column of a table. Any may be null.
+type Column struct {
+	Name string
+	Type Type
+}
+
+// ItemColumns returns the columns of the items, in order.
+func ItemColumns() []Column { return columnsOf(itemFields(new(evidence.Record))) }
+
+// EventColumns returns the columns of the events, in order.
+func EventColumns() []Column { return columnsOf(eventFields(new(flatEvent))) }
+
+func itemFields(r *evidence.Record) []field {
+	return []field{
+		{"item_id", (*string)(&r.ItemID)},
+		{"parent_id", (*string)(&r.ParentID)},
+		{"root_id", (*string)(&r.RootID)},
+		{"family_id", (*string)(&r.FamilyID)},
+		{"depth", (*count)(&r.Depth)},
+		{"position", &r.Position},
+		{"generation", (*count)(&r.Generation)},
+		{"collection", &r.Collection},
+		{"custodian", &r.Custodian},
+		{"path", &r.Path},
+		{"name", &r.Name},
+		{"file_modified", &r.FileModified},
+		{"size", &r.Size},
+		{"sha256", (*string)(&r.SHA256)},
+		{"sha1", (*string)(&r.SHA1)},
+		{"md5", (*string)(&r.MD5)},
+		{"sha512", (*string)(&r.SHA512)},
+		{"media_type", &r.MediaType},
+		{"kind", (*string)(&r.Kind)},
+		{"status", (*string)(&r.Status)},
+		{"exception", (*string)(&r.Exception)},
+		{"detail", &r.Detail},
+		{"integrity", (*string)(&r.Integrity)},
+		{"written_off", &r.WrittenOff},
+		{"children", &r.Children},
+		{"children_digest", (*string)(&r.ChildrenDigest)},
+		{"text_sha256", (*string)(&r.TextSHA256)},
+		{"pages", &r.Pages},
+		{"ocr", &r.OCR},
+		{"ocr_confidence", &r.OCRConfidence},
+		{"rendition", &r.Rendition},
+		{"hidden_content", &r.HiddenContent},
+		{"email_from", &r.EmailFrom},
+		{"email_to", &r.EmailTo},
+		{"email_cc", &r.EmailCc},
+		{"email_bcc", &r.EmailBcc},
+		{"email_subject", &r.EmailSubject},
+		{"email_sent", &r.EmailSent},
+		{"email_message_id", &r.EmailMessageID},
+		{"email_body_sha256", (*string)(&r.EmailBodySHA256)},
+		{"author", &r.Author},
+		{"title", &r.Title},
+		{"created", &r.Created},
+		{"modified", &r.Modified},
+		{"image_width", &r.ImageWidth},
+		{"image_height", &r.ImageHeight},
+		{"extractor", &r.Extractor},
+	}
+}
+
+// A flatEvent is an event with the parts of its state that queries group by.
+type flatEvent struct {
+	ledger.Event
+	record       evidence.Record
+	index        int64
+	attempts     int64
+	stages, data string
+}
+
+func eventFields(e *flatEvent) []field {
+	return []field{
+		{"subject", (*string)(&e.Subject)},
+		{"seq", (*count)(&e.Seq)},
+		{"log_index", (*count)(&e.index)},
+		{"class", (*string)(&e.Class)},
+		{"event_type", (*string)(&e.Type)},
+		{"event_time", &e.Time},
+		{"actor", &e.Actor},
+		{"detail", &e.Detail},
+		{"attempts", (*count)(&e.attempts)},
+		{"received", &e.Received},
+		{"stages", &e.stages},
+		{"collection", &e.record.Collection},
+		{"path", &e.record.Path},
+		{"version", &e.record.Version},
+		{"size", &e.record.Size},
+		{"sha256", (*string)(&e.record.SHA256)},
+		{"status", (*string)(&e.record.Status)},
+		{"exception", (*string)(&e.record.Exception)},
+		{"integrity", (*string)(&e.record.Integrity)},
+		{"data", &e.data},
+	}
+}
+
+// An EventEncoder makes rows of events. The zero value is ready for use.
+type EventEncoder struct {
+	flat   flatEvent
+	fields []field
+	row    Row
+}
+
+// Row returns the row of the event at index in the log. It is valid until the next.
+func (c *EventEncoder) Row(event *ledger.Event, index int64) Row {
+	if c.fields == nil {
+		c.fields = eventFields(&c.flat)
+	}
+	c.flat = flatEvent{
+		Event: *event, index: index, attempts: int64(event.Attempts),
+		stages: stagesJSON(event.Stages), data: string(event.Data),
+	}
+	switch r := &c.flat.record; {
+	case event.Record != nil:
+		*r = *event.Record
+	case event.HashList != nil:
+		list := event.HashList
+		r.Collection, r.Path, r.Version, r.Size, r.SHA256 = list.Collection, list.Name, list.Version, &list.Size, list.SHA256
+	case event.Collection != nil:
+		r.Collection = event.Collection.Name
+	}
+	c.row = encode(c.row[:0], c.fields)
+	return c.row
+}
+
+func stagesJSON(stages map[string]int64) string {
+	if len(stages) == 0 {
+		return ""
+	}
+	var scratch [128]byte
+	out := append(scratch[:0], '{')
+	for _, name := range slices.Sorted(maps.Keys(stages)) {
+		out = append(appendEscaped(append(out, '"'), []byte(name)), '"', ':')
+		out = append(strconv.AppendInt(out, stages[name], 10), ',')
+	}
+	out[len(out)-1] = '}'
+	return string(out)
+}
+
+// An itemCodec turns records into rows and back. Its rows end with the object
+// version, which is no column: each backend has its own, and the events give it.
+type itemCodec struct {
+	record evidence.Record
+	fields []field
+	row    Row
+}
+
+func newItemCodec() *itemCodec {
+	c := new(itemCodec)
+	c.fields = append(itemFields(&c.record), field{"version", &c.record.Version})
+	return c
+}
+
+// encode returns a row that is valid until the next call.
+func (c *itemCodec) encode(record *evidence.Record) Row {
+	c.record = *record
+	c.row = encode(c.row[:0], c.fields)
+	return c.row
+}
+
+// decode returns a record that the caller owns.
+func (c *itemCodec) decode(row Row) *evidence.Record {
+	c.record = evidence.Record{}
+	decode(row, c.fields)
+	return new(c.record)
+}
+
+// columns returns a row without its version.
+func (c *itemCodec) columns(row Row) Row {
+	rest := row
+	for range len(c.fields) - 1 {
+		_, rest = rest.next()
+	}
+	return row[:len(row)-len(rest)]
+}

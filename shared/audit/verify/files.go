@@ -1,0 +1,206 @@
+package verify
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"custody/shared/audit/export"
+	"custody/shared/audit/seal"
+	"custody/shared/evidence"
+)
+
+func required() []string { return append(export.SingleFiles(), export.IndexFile, export.SignatureFile) }
+
+func partOfFormat(name string) bool {
+	return export.Numbered(name) || slices.Contains(required(), name)
+}
+
+// list finds the export's files. No name from inside a file is ever opened.
+func (c *checker) list() error {
+	top, err := os.ReadDir(c.dir)
+	if err != nil {
+		return fmt.Errorf("reading the export: %w", err)
+	}
+	if !slices.ContainsFunc(top, func(entry fs.DirEntry) bool { return partOfFormat(entry.Name()) }) {
+		return fmt.Errorf("%s is not an export: it has no %s or %s; name the folder that `custody export` printed", c.dir, export.SignatureFile, export.FormatFile)
+	}
+	err = fs.WalkDir(os.DirFS(c.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			c.problem("%s: it cannot be read: %v", name, err)
+		case entry.Type().IsRegular():
+			c.names = append(c.names, name)
+		case !entry.IsDir():
+			c.problem("%s: it is a link or a device, and an export holds only plain files", name)
+		}
+		return nil
+	})
+	slices.Sort(c.names)
+	return err
+}
+
+func (c *checker) has(name string) bool {
+	_, found := slices.BinarySearch(c.names, name)
+	return found
+}
+
+// parts lists the numbered files under a folder.
+func (c *checker) parts(folder string) []string {
+	return slices.DeleteFunc(slices.Clone(c.names), func(name string) bool {
+		return !strings.HasPrefix(name, folder) || !export.Numbered(name)
+	})
+}
+
+// open returns nil for a file that is absent, which checkFiles reports, or that
+// cannot be read, which it reports itself.
+func (c *checker) open(name string) *os.File {
+	if !c.has(name) {
+		return nil
+	}
+	file, err := os.Open(filepath.Join(c.dir, filepath.FromSlash(name)))
+	if err != nil {
+		c.problem("%s: it cannot be read: %v", name, err)
+		return nil
+	}
+	return file
+}
+
+func (c *checker) read(name string, limit int64) ([]byte, bool) {
+	file := c.open(name)
+	if file == nil {
+		return nil, false
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if err != nil {
+		c.problem("%s: it cannot be read: %v", name, err)
+	} else if int64(len(data)) > limit {
+		c.problem("%s: it is far larger than it should be", name)
+	}
+	return data, err == nil && int64(len(data)) <= limit
+}
+
+// lines yields a file's lines, and reports what cuts them short.
+func (c *checker) lines(name string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		file := c.open(name)
+		if file == nil {
+			return
+		}
+		defer file.Close()
+		for line, err := range seal.Lines(file) {
+			if err != nil {
+				c.problem("%s: %v", name, err)
+			}
+			if err != nil || !yield(line) {
+				return
+			}
+		}
+	}
+}
+
+// checkSignature returns what the index's signature says, or nil if that cannot be read.
+func (c *checker) checkSignature() (*export.Statement, error) {
+	signed, ok := c.read(export.SignatureFile, seal.MaxNote)
+	if !ok {
+		return nil, nil
+	}
+	statement, ok := export.ParseStatement(signed)
+	if !ok {
+		c.problem("%s: it is not the signature of an export's index", export.SignatureFile)
+		return nil, nil
+	}
+	// Only the key's holder may put an export beyond this release's judgement.
+	if c.checkSigned(export.SignatureFile, signed, statement.Origin) && statement.Format > export.Format {
+		return nil, &evidence.NewerFormat{What: "export", Found: statement.Format, Known: export.Format}
+	}
+	if data, ok := c.read(export.FormatFile, seal.MaxNote); ok {
+		var header export.Header
+		if json.Unmarshal(data, &header) != nil || header.Format != statement.Format || header.Origin != statement.Origin {
+			c.problem("%s: it does not give the format and origin that %s does", export.FormatFile, export.SignatureFile)
+		}
+		c.Release = header.Release
+	}
+	return &statement, nil
+}
+
+// maxIndex is room for 150,000 files, and so for billions of items.
+const maxIndex = 16 << 20
+
+func (c *checker) readIndex(statement *export.Statement) map[string]evidence.Digest {
+	data, ok := c.read(export.IndexFile, maxIndex)
+	if !ok {
+		return nil
+	}
+	if statement != nil && statement.Index != evidence.SumSHA256(data) {
+		c.problem("%s: it was altered, and is not the index that was signed", export.IndexFile)
+	}
+	index, number := map[string]evidence.Digest{}, 0
+	for line := range strings.Lines(string(data)) {
+		number++
+		digest, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "  ")
+		if _, repeated := index[name]; repeated || len(digest) != 2*sha256.Size || name == "" {
+			c.problem("%s: line %d is unreadable, or repeats a name", export.IndexFile, number)
+		} else {
+			index[name] = evidence.Digest(digest)
+		}
+	}
+	return index
+}
+
+func (c *checker) checkFiles(ctx context.Context, statement *export.Statement) error {
+	index := c.readIndex(statement)
+	expected := slices.AppendSeq(required(), maps.Keys(index))
+	expected = append(expected, export.LogFolder+"000000.jsonl", export.ItemsFolder+"000000.parquet", export.EventsFolder+"000000.parquet")
+	slices.Sort(expected)
+	for _, name := range slices.Compact(expected) {
+		if name == export.SignatureFile && !c.has(name) {
+			c.problem("%s: it is missing, so the export was interrupted or its signature was removed", name)
+		} else if !c.has(name) {
+			c.problem("%s: it is missing", name)
+		}
+	}
+	for _, name := range c.names {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		c.Files++
+		want, indexed := index[name]
+		switch {
+		case name == export.IndexFile || name == export.SignatureFile:
+		case !partOfFormat(name):
+			c.problem("%s: it was added, and is no part of an export", name)
+		case index == nil:
+		case !indexed:
+			c.problem("%s: it was added, and is not in the signed index", name)
+		default:
+			c.checkDigest(name, want)
+		}
+	}
+	return nil
+}
+
+func (c *checker) checkDigest(name string, want evidence.Digest) {
+	file := c.open(name)
+	if file == nil {
+		return
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		c.problem("%s: it cannot be read: %v", name, err)
+	} else if got := hex.EncodeToString(hash.Sum(nil)); got != string(want) {
+		c.problem("%s: it was altered or swapped: its SHA-256 is %s, and the index has %s", name, got, want)
+	}
+}

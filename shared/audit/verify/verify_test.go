@@ -1,0 +1,298 @@
+package verify_test
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"custody/shared/audit/export"
+	"custody/shared/audit/export/exporttest"
+	"custody/shared/audit/manifest"
+	"custody/shared/audit/seal"
+	"custody/shared/audit/verify"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/store"
+	"custody/shared/backend/store/memstore"
+	"custody/shared/evidence"
+	"custody/shared/matter"
+)
+
+const (
+	logFile    = "log/000000.jsonl"
+	itemsFile  = "items/000000.parquet"
+	eventsFile = "events/000000.parquet"
+)
+
+// A scene is a sound export, and the means to damage it.
+type scene struct {
+	*exporttest.Case
+	t       testing.TB
+	dir     string
+	options verify.Options
+}
+
+func newScene(t testing.TB) *scene {
+	s := &scene{Case: exporttest.New(t), t: t, dir: t.TempDir()}
+	s.Archive("x.zip", "first", "second", "third")
+	s.Bury(s.Root("dead.txt", "dead").ItemID, "connection reset")
+	s.Edit(evidence.DeriveID("delivery"), "delivered", func(row *ledger.Row) { row.Class, row.Data = "delivery", []byte(`{"volume":7}`) })
+	s.options.Key = s.Key()
+	s.export()
+	return s
+}
+
+func (s *scene) export() seal.Checkpoint {
+	result, err := export.ToFolder(s.t.Context(), s.Matter, s.dir, export.Options{})
+	s.Must(err)
+	return result.Checkpoint
+}
+
+func (s *scene) read(name string) string {
+	data, err := os.ReadFile(filepath.Join(s.dir, name))
+	s.Must(err)
+	return string(data)
+}
+
+func (s *scene) write(name, content string) {
+	s.Must(os.WriteFile(filepath.Join(s.dir, name), []byte(content), 0o600))
+}
+
+func (s *scene) replace(name, from, to string) {
+	s.write(name, strings.Replace(s.read(name), from, to, 1))
+}
+
+func (s *scene) editLog(edit func([]string) []string) {
+	s.write(logFile, strings.Join(edit(slices.Collect(strings.Lines(s.read(logFile)))), ""))
+}
+
+// editRows rewrites a table, and signs the index again.
+func (s *scene) editRows(name string, columns []manifest.Column, edit func([]string) []string) {
+	var rows []string
+	file := strings.NewReader(s.read(name))
+	for row, err := range manifest.ReadParquet(file, file.Size(), columns) {
+		s.Must(err)
+		rows = append(rows, string(row))
+	}
+	var out strings.Builder
+	w := manifest.NewParquetWriter(&out, columns)
+	for _, row := range edit(rows) {
+		s.Must(w.Write(manifest.Row(row)))
+	}
+	s.Must(w.Close())
+	s.write(name, out.String())
+	s.signIndex(export.Format)
+}
+
+func (s *scene) editItems(edit func([]string) []string) {
+	s.editRows(itemsFile, manifest.ItemColumns(), edit)
+}
+
+func replacing(from, to string) func([]string) []string {
+	return func(all []string) []string {
+		for i := range all {
+			all[i] = strings.ReplaceAll(all[i], from, to)
+		}
+		return all
+	}
+}
+
+func dropping(text string) func([]string) []string {
+	return func(all []string) []string {
+		at := slices.IndexFunc(all, func(s string) bool { return strings.Contains(s, text) })
+		return slices.Delete(all, at, at+1)
+	}
+}
+
+func (s *scene) sign(name, text string) {
+	signed, err := s.Key().Sign(s.t.Context(), s.Matter, text)
+	s.Must(err)
+	s.write(name, string(signed))
+}
+
+func (s *scene) signIndex(format int) {
+	var index string
+	for line := range strings.Lines(s.read(export.IndexFile)) {
+		name := strings.Fields(line)[1]
+		index += fmt.Sprintf("%s  %s\n", evidence.SumSHA256([]byte(s.read(name))), name)
+	}
+	s.write(export.IndexFile, index)
+	size := int64(strings.Count(s.read(logFile), "\n"))
+	s.sign(export.SignatureFile, export.Statement{Format: format, Origin: "custody/test", Size: size, Index: evidence.SumSHA256([]byte(index))}.Text())
+}
+
+// forgeLog rewrites the log as only the key's holder can.
+func (s *scene) forgeLog(edit func([]string) []string) {
+	s.editLog(edit)
+	var tree seal.Tree
+	for line := range strings.Lines(s.read(logFile)) {
+		tree.Add([]byte(strings.TrimSuffix(line, "\n")))
+	}
+	s.sign(seal.CheckpointFile, fmt.Sprintf("custody/test\n%d\n%s\n", tree.Size(), tree.Root()))
+	s.signIndex(export.Format)
+}
+
+func (s *scene) verify() (result *verify.Result, problems string) {
+	s.options.Problem = func(problem string) { problems += problem + "\n" }
+	result, err := verify.Folder(s.t.Context(), s.dir, s.options)
+	s.Must(err)
+	return result, problems
+}
+
+func TestASoundExport(t *testing.T) {
+	s := newScene(t)
+	s.options.Since, s.options.Data = new(s.export()), s.Matter
+	s.Archive("y.zip", "first")
+	s.export()
+	result, problems := s.verify()
+	// Three roots, three children, and the text of each. One child is there twice.
+	if result.Problems != 0 || result.Items != 7 || result.Objects != 12 || !strings.Contains(result.Summary(), "9 entries under the earlier checkpoint are intact, and 3 follow") {
+		t.Errorf("%+v\n%s%s", result, problems, result.Summary())
+	}
+	var data []string
+	events := strings.NewReader(s.read(eventsFile))
+	for row, err := range manifest.ReadParquet(events, events.Size(), manifest.EventColumns()) {
+		s.Must(err)
+		data = append(data, row.Show(manifest.EventColumns(), "data"))
+	}
+	if !slices.Contains(data, `"{\"volume\":7}"`) {
+		t.Errorf("another class's data was not carried through: %v", data)
+	}
+}
+
+func TestDamageIsNamed(t *testing.T) {
+	for name, test := range map[string]struct {
+		damage func(*scene)
+		// count is the number of problems, or 0 for however many.
+		count int64
+		says  []string
+	}{
+		"an altered row": {func(s *scene) {
+			index, signature := s.read(export.IndexFile), s.read(export.SignatureFile)
+			s.editItems(replacing("second", "sekond"))
+			s.write(export.IndexFile, index)
+			s.write(export.SignatureFile, signature)
+		}, 2, []string{itemsFile + ": it was altered", `name is "sekond", not "second"`}},
+		"an altered row, signed again": {func(s *scene) { s.editItems(replacing("second", "sekond")) }, 1, []string{`("x.zip/second") differs from the log`}},
+		"a dropped child":              {func(s *scene) { s.editItems(dropping("first")) }, 1, []string{`("x.zip/first") was dropped`}},
+		"a repeated row":               {func(s *scene) { s.editItems(func(r []string) []string { return append(r, r[0]) }) }, 1, []string{`("dead.txt") was added`}},
+		"rows out of order":            {func(s *scene) { s.editItems(func(r []string) []string { slices.Reverse(r); return r }) }, 1, []string{"not in the order"}},
+		"an altered event": {func(s *scene) { s.editRows(eventsFile, manifest.EventColumns(), replacing("reset", "fine!")) }, 1,
+			[]string{"event 2 of", `detail is "connection fine!"`}},
+		"a hidden dead letter": {func(s *scene) { s.write(export.DeadLettersFile, ""); s.signIndex(1) }, 1, []string{`("dead.txt") was dropped`}},
+		"an altered report":    {func(s *scene) { s.replace(export.ReportFile, `"problem"`, `"done"`); s.signIndex(1) }, 1, []string{"reconciliation.json is not", "line 2"}},
+		"an altered summary":   {func(s *scene) { s.write(export.ReportTextFile, "Done."); s.signIndex(1) }, 1, []string{"reconciliation.txt is not"}},
+		"a shortened log":      {func(s *scene) { s.editLog(dropping("delivered")) }, 0, []string{"the log was shortened: it has 8 entries"}},
+		"a lengthened log":     {func(s *scene) { s.editLog(func(l []string) []string { return append(l, l[0]) }) }, 3, []string{"the log was added to"}},
+		"a log cut in a line":  {func(s *scene) { s.write(logFile, s.read(logFile)[:500]) }, 0, []string{"a line has no end"}},
+		"an altered log":       {func(s *scene) { s.editLog(replacing("reset", "fine!")); s.signIndex(1) }, 0, []string{"the log was altered"}},
+		"a newer event":        {func(s *scene) { s.editLog(replacing(`"format":1`, `"format":2`)) }, 0, []string{"Entry 0 of the log is not an event"}},
+		"a child dropped from a forged log": {func(s *scene) { s.forgeLog(dropping("x.zip/first")) }, 0,
+			[]string{`("x.zip/first") was added`, "reconciliation.json is not"}},
+		"a gap": {func(s *scene) { s.forgeLog(dropping(`"path":"x.zip"`)) }, 0, []string{"gap: event 1 of"}},
+		"a conflicting duplicate": {func(s *scene) {
+			s.forgeLog(func(l []string) []string { return append(l, strings.Replace(l[0], "test", "else", 1)) })
+		}, 0, []string{"Entry 9 of the log conflicts"}},
+		"swapped files": {func(s *scene) {
+			items := s.read(itemsFile)
+			s.write(itemsFile, s.read(eventsFile))
+			s.write(eventsFile, items)
+		}, 0, []string{itemsFile + ": it was altered or swapped", eventsFile + ": it was altered or swapped", "its columns are not"}},
+		"an added file":       {func(s *scene) { s.write("items/.partial-1\n", "") }, 1, []string{`items/.partial-1\n: it was added`}},
+		"an added part":       {func(s *scene) { s.write("items/000001.parquet", s.read(itemsFile)) }, 6, []string{"not in the signed index"}},
+		"a removed file":      {func(s *scene) { s.Must(os.Remove(filepath.Join(s.dir, seal.CheckpointFile))) }, 1, []string{"checkpoint: it is missing"}},
+		"no signature":        {func(s *scene) { s.Must(os.Remove(filepath.Join(s.dir, export.SignatureFile))) }, 1, []string{"was interrupted"}},
+		"an altered index":    {func(s *scene) { s.write(export.IndexFile, s.read(export.IndexFile)+"x\n") }, 2, []string{"not the index that was signed"}},
+		"a format of its own": {func(s *scene) { s.replace(export.SignatureFile, "export 1", "export 2") }, 2, []string{"does not match its text"}},
+		"a wrong key": {func(s *scene) {
+			s.Matter.Key = matter.LocalKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, 32)))
+			s.options.Key = s.Key()
+		}, 2, []string{"index.sig: it is signed by another key", "checkpoint: it is signed by another key"}},
+		"a rewritten history": {func(s *scene) {
+			other := exporttest.New(s.t)
+			other.Root("other", "")
+			result, err := export.ToMatter(s.t.Context(), other.Matter, export.Options{})
+			s.Must(err)
+			s.options.Since = &result.Checkpoint
+		}, 1, []string{"history was rewritten: the log's first 2 entries"}},
+		"an older export": {func(s *scene) {
+			s.Root("later", "")
+			result, err := export.ToMatter(s.t.Context(), s.Matter, export.Options{})
+			s.Must(err)
+			s.options.Since = &result.Checkpoint
+		}, 1, []string{"covers 10 entries, and this log has only 9"}},
+		"stored bytes": {func(s *scene) {
+			s.options.Data, s.Evidence = s.Matter, new(memstore.Evidence)
+			s.Store("acme/x.zip", "x.zap")
+			s.Must(s.Derived.Delete(s.t.Context(), store.BlobKey(evidence.SumSHA256([]byte("first")))))
+			s.Must(s.Derived.Put(s.t.Context(), store.BlobKey(evidence.SumSHA256([]byte("THIRD"))), strings.NewReader("3")))
+		}, 4, []string{`("acme/x.zip") was altered`, `("acme/dead.txt") is missing`, `("acme/x.zip/first") is missing`, "the stored text of"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			test.damage(s)
+			result, problems := s.verify()
+			if test.count > 0 && result.Problems != test.count || !strings.Contains(result.Summary(), "FAILED") {
+				t.Errorf("want %d problems, got:\n%s", test.count, problems)
+			}
+			for _, text := range test.says {
+				if !strings.Contains(problems, text) {
+					t.Errorf("want %q, got:\n%s", text, problems)
+				}
+			}
+		})
+	}
+}
+
+func TestNoVerdict(t *testing.T) {
+	s := newScene(t)
+	if _, err := verify.Folder(t.Context(), t.TempDir(), s.options); err == nil || !strings.Contains(err.Error(), "is not an export") {
+		t.Errorf("an empty folder: %v", err)
+	}
+	s.signIndex(export.Format + 1)
+	_, err := verify.Folder(t.Context(), s.dir, s.options)
+	if _, newer := errors.AsType[*evidence.NewerFormat](err); !newer {
+		t.Errorf("a later format: %v", err)
+	}
+}
+
+// Whatever one file is replaced with, there is a verdict, and it is against.
+func FuzzFile(f *testing.F) {
+	s := newScene(f)
+	names := append(export.SingleFiles(), export.IndexFile, export.SignatureFile, logFile)
+	for i, name := range names {
+		f.Add(uint8(i), []byte(s.read(name)+"x"))
+	}
+	f.Fuzz(func(t *testing.T, which uint8, data []byte) {
+		name := names[int(which)%len(names)]
+		genuine := s.read(name)
+		s.write(name, string(data))
+		defer s.write(name, genuine)
+		result, err := verify.Folder(t.Context(), s.dir, s.options)
+		// A note may carry further signatures, and the signature's own is not in the index.
+		if err != nil || result.Problems == 0 && string(data) != genuine && name != export.SignatureFile {
+			t.Fatalf("%s: %+v, %v", name, result, err)
+		}
+	})
+}
+
+func TestAnotherReleaseMayRewordTheReportButNotChangeItsFacts(t *testing.T) {
+	s := newScene(t)
+	s.replace(export.FormatFile, `"release":"`, `"release":"before `)
+	s.replace(export.ReportFile, "is a dead letter", "was given up on")
+	s.replace(export.ReportTextFile, "is a dead letter", "was given up on")
+	s.signIndex(1)
+	if result, problems := s.verify(); problems != "" || !strings.Contains(result.Summary(), "not its sentences or reconciliation.txt") {
+		t.Errorf("%s%s", problems, result.Summary())
+	}
+	s.replace(export.ReportFile, `"dead_letter": 1`, `"dead_letter": 0`)
+	s.signIndex(1)
+	if _, problems := s.verify(); !strings.Contains(problems, `dead_letter\": 0`) {
+		t.Errorf("a changed count gave %q", problems)
+	}
+}

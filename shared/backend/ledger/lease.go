@@ -1,0 +1,114 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"custody/shared/backend/queue"
+	"custody/shared/evidence"
+)
+
+// ErrLeaseLost means that the row has been given to another worker, or that an
+// operator has taken it back.
+var ErrLeaseLost = errors.New("the lease was lost")
+
+// A Lease is one worker's claim on one row. It is safe for concurrent use.
+type Lease struct {
+	ID    evidence.ItemID
+	Fence int64
+
+	ledger *Ledger
+	term   time.Duration
+	// turn lets one write through at a time.
+	turn chan struct{}
+	// last is the row as this lease last wrote it, which saves reading it before
+	// the next write. It is nil when that is in doubt.
+	last *Row
+}
+
+// Claim takes the lease on an open row for term, if ready agrees, and returns it
+// with a copy of the row. The lease is nil if it was not taken. Ready sees the
+// latest row; of several racing claims that it allows one at a time, one wins.
+func (l *Ledger) Claim(ctx context.Context, row *Row, term time.Duration, ready func(*Row) bool) (*Lease, *Row, error) {
+	var fence int64
+	row, err := l.UpdateFrom(ctx, row, func(row *Row) (*Event, error) {
+		if fence = 0; row.Work.Lane == "" || !ready(row) {
+			return nil, ErrNoChange
+		}
+		row.Work.Fence++
+		row.Work.Holder, row.Work.Due, row.Work.Parked = l.Actor, Now().Add(term), ""
+		fence = row.Work.Fence
+		return nil, nil
+	})
+	if err != nil || fence == 0 {
+		return nil, row, err
+	}
+	return &Lease{ID: row.ID, Fence: fence, ledger: l, term: term, turn: make(chan struct{}, 1), last: row}, row.Clone(), nil
+}
+
+// Update applies change if the lease still holds, and returns a copy of the row.
+// It extends the lease, unless change ends it with Finish, Offer or Park. Others
+// may have edited the row meanwhile, so change edits it and never replaces it.
+func (l *Lease) Update(ctx context.Context, change Change) (*Row, error) {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	row := l.last
+	l.last = nil
+	if row == nil {
+		var err error
+		if row, err = l.ledger.Find(ctx, l.ID); err != nil {
+			return nil, err
+		}
+	}
+	row, err := l.ledger.UpdateFrom(ctx, row, func(row *Row) (*Event, error) {
+		if row.Work.Fence != l.Fence || row.Work.Holder == "" {
+			return nil, ErrLeaseLost
+		}
+		row.Work.Due = Now().Add(l.term)
+		return change(row)
+	})
+	if err != nil {
+		return nil, err
+	}
+	l.last = row
+	return row.Clone(), nil
+}
+
+// Renew extends the lease and returns the latest row.
+func (l *Lease) Renew(ctx context.Context) (*Row, error) {
+	return l.Update(ctx, func(*Row) (*Event, error) { return nil, nil })
+}
+
+// Finish says that nothing remains to be done, and ends any lease.
+func (w *Work) Finish() { *w = Work{Fence: w.Fence} }
+
+// Offer makes the row ready for a lane's workers after delay, and ends any lease.
+func (w *Work) Offer(lane queue.Lane, delay time.Duration) {
+	w.Lane, w.Due, w.Holder, w.Parked = lane, Now().Add(delay), "", ""
+}
+
+// Park keeps the row open but from the workers, and ends any lease.
+func (w *Work) Park(hold Hold) { w.Due, w.Holder, w.Parked = Now(), "", hold }
+
+// Clone copies as deeply as any Change edits in place.
+func (r *Row) Clone() *Row {
+	c := *r
+	if r.Item != nil {
+		c.Item = new(*r.Item)
+		if r.Item.Custody != nil {
+			custody := *r.Item.Custody
+			custody.Uploads = append([]Upload(nil), custody.Uploads...)
+			custody.Listed = append([]Listed(nil), custody.Listed...)
+			c.Item.Custody = &custody
+		}
+	}
+	if r.HashList != nil {
+		c.HashList = new(*r.HashList)
+	}
+	return &c
+}

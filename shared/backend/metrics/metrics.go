@@ -1,0 +1,33 @@
+// Package metrics carries the pipeline's measurements to whoever watches them.
+package metrics
+
+import (
+	"time"
+
+	"custody/shared/backend/queue"
+	"custody/shared/evidence"
+)
+
+// An Observer is told what the pipeline does, from many goroutines.
+type Observer interface {
+	// Item reports an outcome.
+	Item(lane queue.Lane, status evidence.Status, bytes int64)
+	// Integrity reports a root's result against the hash lists. A conflicting
+	// upload counts as a mismatch.
+	Integrity(result evidence.Integrity)
+	// Stage reports how long one stage of one attempt took.
+	Stage(name string, took time.Duration)
+	// Retry reports a failed attempt.
+	Retry(lane queue.Lane)
+	// Lane reports a lane's state at each sweep.
+	Lane(lane queue.Lane, depth queue.Depth, frozen bool)
+}
+
+// Discard is the Observer of a pipeline that nobody watches.
+type Discard struct{}
+
+func (Discard) Item(queue.Lane, evidence.Status, int64) {}
+func (Discard) Integrity(evidence.Integrity)            {}
+func (Discard) Stage(string, time.Duration)             {}
+func (Discard) Retry(queue.Lane)                        {}
+func (Discard) Lane(queue.Lane, queue.Depth, bool)      {}

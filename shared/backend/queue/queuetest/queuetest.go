@@ -1,0 +1,68 @@
+// Package queuetest is the conformance suite of queue.Queue.
+package queuetest
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"custody/shared/backend/queue"
+	"custody/shared/evidence"
+)
+
+// A Fixture is an empty queue that no worker is reading.
+type Fixture struct {
+	Queue queue.Queue
+	// Drain takes every prompt that the lane would deliver now.
+	Drain func(lane queue.Lane) []queue.Prompt
+}
+
+// Run checks the queues that open returns, a new one for each subtest.
+func Run(t *testing.T, open func(*testing.T) Fixture) {
+	// More than SQS takes in one call.
+	var ids []evidence.ItemID
+	for i := range 25 {
+		ids = append(ids, evidence.RootID("c", fmt.Sprint(i)))
+	}
+	slices.Sort(ids)
+	must := func(t *testing.T, err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect := func(t *testing.T, f Fixture, lane queue.Lane, want []evidence.ItemID) {
+		t.Helper()
+		var got []evidence.ItemID
+		for _, prompt := range f.Drain(lane) {
+			got = append(got, prompt.ID)
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Errorf("the %s lane delivered %q, want %q", lane, got, want)
+		}
+	}
+
+	t.Run("each prompt reaches its own lane", func(t *testing.T) {
+		f := open(t)
+		must(t, f.Queue.Send(t.Context(), queue.Ingest))
+		must(t, f.Queue.Send(t.Context(), queue.Ingest, ids[1:]...))
+		must(t, f.Queue.Send(t.Context(), queue.OCR, ids[0]))
+		depth, err := f.Queue.Depth(t.Context(), queue.Ingest)
+		if want := (queue.Depth{Waiting: int64(len(ids) - 1)}); err != nil || depth != want {
+			t.Errorf("got depth %+v (%v), want %+v", depth, err, want)
+		}
+		expect(t, f, queue.Ingest, ids[1:])
+		expect(t, f, queue.OCR, ids[:1])
+	})
+
+	t.Run("a paused lane keeps its prompts", func(t *testing.T) {
+		f := open(t)
+		for range 2 {
+			must(t, f.Queue.SetFlow(t.Context(), queue.Ingest, queue.Flow{Paused: true}))
+		}
+		must(t, f.Queue.Send(t.Context(), queue.Ingest, ids...))
+		expect(t, f, queue.Ingest, nil)
+		must(t, f.Queue.SetFlow(t.Context(), queue.Ingest, queue.Flow{}))
+		expect(t, f, queue.Ingest, ids)
+	})
+}

@@ -1,0 +1,37 @@
+package binhex_test
+
+import (
+	"strings"
+	"testing"
+
+	"custody/shared/extract/archive/binhex"
+	"custody/shared/extract/archive/internal/member/membertest"
+	"custody/shared/testkit/extracttest"
+)
+
+// The checksums in file come from Python's binascii.crc_hqx.
+const file = "\n" + binhex.Notice + " 4.0)\n" + ":#'0KCSiZG(Kd!&4&@&4dG(Kd!!!!!!!4!!!!\"(mB\r\nFfPRELf3#*!!D'9bC9qID@0[E[lL:\n"
+
+func TestForks(t *testing.T) {
+	const data, resource = "café.txt=sign--------\x90here", "café.txt.rsrc=icon"
+	input := extracttest.Input(t, "a", []byte(file))
+	membertest.Expect(t, extracttest.Read(t, binhex.Format(), input), data+" "+resource)
+	membertest.Expect(t, extracttest.Read(t, membertest.Resumed(binhex.Format(), 1), input), resource)
+}
+
+func TestDamageIsNeverSilent(t *testing.T) {
+	for i := strings.Index(file, ":") + 1; i < len(file)-3; i++ {
+		for _, damaged := range []string{file[:i], file[:i] + "q" + file[i+1:]} {
+			got := extracttest.Read(t, binhex.Format(), extracttest.Input(t, "a", []byte(damaged)))
+			exceptions := got.Exception
+			for _, child := range got.Children {
+				exceptions += child.Exception
+			}
+			if exceptions == "" && damaged != file {
+				t.Errorf("%q has no exception", damaged)
+			}
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) { extracttest.Fuzz(f, binhex.Format(), []byte(file)) }

@@ -1,0 +1,194 @@
+// Package rarfile reads RAR archives of versions 2 to 5.
+package rarfile
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"time"
+
+	"github.com/nwaples/rardecode/v2"
+
+	"custody/shared/evidence"
+	"custody/shared/extract"
+	"custody/shared/extract/archive/internal/decompress"
+	"custody/shared/extract/archive/internal/member"
+	"custody/shared/internal/bufpool"
+)
+
+// maxSearches bounds the members for which every password is tried, since each
+// try derives a key and starts from the top of the archive.
+const maxSearches = 16
+
+// Format returns the RAR reader.
+func Format() extract.Format {
+	return extract.Format{Name: "rar", Version: 1, Sniff: sniff, Read: read}
+}
+
+func sniff(in *extract.Input) (evidence.Type, bool) {
+	_, ok := member.Start(in, signature, beginsArchive)
+	return evidence.Type{MediaType: "application/vnd.rar", Kind: evidence.Container}, ok
+}
+
+// A cursor is one pass over the archive with one password.
+type cursor struct {
+	archive *rardecode.Reader
+	solid   bool
+	// header is that of entry number index. Once err is set, the cursor is spent.
+	index  int64
+	header *rardecode.FileHeader
+	err    error
+}
+
+// advance moves forward to an entry, and reports whether it is there.
+func (c *cursor) advance(index int64) bool {
+	for c.err == nil && c.index < index {
+		if c.header != nil && (c.solid || c.header.Solid) {
+			// The next member needs this one's dictionary, even if its own bytes
+			// were not wanted. An error here is met again by what it harms.
+			_, _ = bufpool.Copy(io.Discard, c.archive)
+		}
+		c.header, c.err = c.archive.Next()
+		c.index++
+	}
+	return c.err == nil
+}
+
+// test reads an entry through, to see whether the password is its own.
+func (c *cursor) test(index int64) error {
+	if !c.advance(index) {
+		return c.err
+	}
+	_, err := bufpool.Copy(io.Discard, c.archive)
+	return err
+}
+
+type reader struct {
+	in   *extract.Input
+	file *io.SectionReader
+	survey
+	// The scout has main's password and proves it on each encrypted member
+	// first, so that no byte decrypted with a wrong one is ever written.
+	main, scout *cursor
+	searches    int
+}
+
+func (r *reader) open(options ...rardecode.Option) *cursor {
+	c := &cursor{solid: r.solid, index: -1}
+	options = append(options, rardecode.MaxDictionarySize(decompress.MaxWindow))
+	c.archive, c.err = rardecode.NewReader(io.NewSectionReader(r.file, 0, r.file.Size()), options...)
+	return c
+}
+
+func read(in *extract.Input, out extract.Output) error {
+	at, _ := member.Start(in, signature, beginsArchive)
+	r := &reader{in: in, file: io.NewSectionReader(in, at, in.Size-at)}
+	r.survey = surveyOf(r.file)
+	if !r.openHeaders() {
+		return member.Locked()
+	}
+	if r.comment.size > 0 {
+		comment, err := r.readComment()
+		if out.WriteString(comment); err != nil {
+			r.unread = "a damaged comment"
+		}
+	}
+	list := member.List{Out: out}
+	for index := int64(0); r.main.advance(index); index++ {
+		if err := r.add(&list, index); err != nil {
+			return err
+		}
+	}
+	return list.Outcome(r.damage(r.main.err))
+}
+
+// openHeaders reports false if they are encrypted and no password opens them.
+func (r *reader) openHeaders() bool {
+	if r.main = r.open(); r.main.advance(0) || !errors.Is(r.main.err, rardecode.ErrArchiveEncrypted) {
+		return true
+	}
+	for _, password := range r.in.Passwords() {
+		if r.main = r.open(rardecode.Password(password)); r.main.advance(0) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *reader) damage(end error) error {
+	switch {
+	case r.volume:
+		return member.MultiVolume()
+	case r.cutShort:
+		return evidence.Corrupt.Faultf("The archive is cut short.")
+	case errors.Is(end, io.EOF) && r.unread != "":
+		return evidence.Partial.Faultf("The archive holds %s, which could not be read.", r.unread)
+	case errors.Is(end, io.EOF):
+		return nil
+	}
+	return faultOf(end)
+}
+
+func faultOf(err error) error {
+	switch {
+	case errors.Is(err, rardecode.ErrMultiVolume), errors.Is(err, rardecode.ErrBadVolumeNumber):
+		return member.MultiVolume()
+	case errors.Is(err, rardecode.ErrDictionaryTooLarge):
+		return decompress.ErrWindow()
+	case errors.Is(err, rardecode.ErrBadPassword):
+		return member.Locked()
+	case errors.Is(err, rardecode.ErrBadFileChecksum):
+		return evidence.Corrupt.Faultf("It does not match the checksum in its archive.")
+	case errors.Is(err, rardecode.ErrUnsupportedDecoder), errors.Is(err, rardecode.ErrUnknownDecoder), errors.Is(err, rardecode.ErrMultipleDecoders):
+		return evidence.Unsupported.Faultf("It is compressed with a RAR method for which there is no decoder.")
+	}
+	return member.Damaged(err)
+}
+
+func (r *reader) add(list *member.List, index int64) error {
+	h := r.main.header
+	entry := member.Entry{Index: index, Path: member.Decode(h.Name, nil), Size: h.UnPackedSize, Modified: h.ModificationTime.UTC()}
+	if t := h.ModificationTime; !r.version5 && !t.IsZero() {
+		// These times have no zone, and the library gives them the host's.
+		entry.Modified = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
+	}
+	if h.UnKnownSize {
+		entry.Size = 0
+	}
+	switch {
+	case h.LinkType != rardecode.LinkTypeNone || h.Mode()&fs.ModeSymlink != 0:
+		return list.Refuse(entry, member.NotAFile(h.Mode(), h.LinkTarget))
+	case h.IsDir:
+		return nil
+	case h.UnPackedSize == 0 && !h.UnKnownSize:
+		return list.Add(entry, func(io.Writer) error { return nil })
+	case h.Encrypted && !h.HeaderEncrypted && !r.unlock(index):
+		return list.Refuse(entry, member.Locked())
+	}
+	return list.Add(entry, func(w io.Writer) error {
+		_, err := bufpool.Copy(w, r.main.archive)
+		return faultOf(err)
+	})
+}
+
+// unlock leaves r.main at the entry with its password, if there is one.
+func (r *reader) unlock(index int64) bool {
+	opens := func(c *cursor) bool {
+		err := c.test(index)
+		// Version 5 checks the password itself, so any other error is damage.
+		return err == nil || r.version5 && c.err == nil && !errors.Is(err, rardecode.ErrBadPassword)
+	}
+	if r.scout != nil && opens(r.scout) {
+		return true
+	}
+	if r.searches++; r.searches > maxSearches {
+		return false
+	}
+	for _, password := range r.in.Passwords() {
+		if scout := r.open(rardecode.Password(password)); opens(scout) {
+			r.scout, r.main = scout, r.open(rardecode.Password(password))
+			return r.main.advance(index)
+		}
+	}
+	return false
+}

@@ -1,0 +1,57 @@
+package linereader
+
+import (
+	"bytes"
+	"io"
+
+	"custody/shared/extract"
+	"custody/shared/internal/charset"
+)
+
+// maxWide bounds a file in UTF-16 or UTF-32, which is converted in memory.
+const maxWide = 64 << 20
+
+// PlainHead returns in.Head as Plain would show it, which is enough for a Sniff.
+func PlainHead(in *extract.Input) []byte {
+	head := in.Head
+	if wide, _ := charset.Wide(head); wide != nil && in.Size <= maxWide {
+		return charset.Narrow(head)
+	}
+	if endsLinesWithReturns(head) {
+		return bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
+	}
+	return head
+}
+
+// Plain returns in, or a view of it whose lines can be parsed as ASCII that ends
+// in line feeds. Scripts on Windows save mail as UTF-16, and the classic
+// Macintosh ended lines with a carriage return alone.
+func Plain(in *extract.Input) (*extract.Input, error) {
+	view := *in
+	if wide, _ := charset.Wide(in.Head); wide != nil && in.Size <= maxWide {
+		text, err := io.ReadAll(charset.NewReader(in.Stream(), wide))
+		view.ReaderAt, view.Size, view.Head = bytes.NewReader(text), int64(len(text)), text[:min(len(text), extract.HeadSize)]
+		return &view, err
+	}
+	if endsLinesWithReturns(in.Head) {
+		view.ReaderAt, view.Head = lineFeeds{in.ReaderAt}, PlainHead(in)
+		return &view, nil
+	}
+	return in, nil
+}
+
+func endsLinesWithReturns(head []byte) bool {
+	return bytes.IndexByte(head, '\n') < 0 && bytes.Count(head, []byte("\r")) > 1
+}
+
+type lineFeeds struct{ io.ReaderAt }
+
+func (r lineFeeds) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := r.ReaderAt.ReadAt(p, offset)
+	for i, c := range p[:n] {
+		if c == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
+}

@@ -1,0 +1,209 @@
+// Package doc reads the binary documents of Word 97 to 2003 ([MS-DOC]), Word 6
+// and 95, and Word for Windows 1 and 2.
+package doc
+
+import (
+	"cmp"
+	"io"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+
+	"custody/shared/evidence"
+	"custody/shared/extract"
+	"custody/shared/extract/office/internal/legacycrypt"
+	"custody/shared/extract/office/internal/officeart"
+	"custody/shared/extract/office/internal/textwriter"
+	"custody/shared/extract/office/ole"
+	"custody/shared/internal/charset"
+)
+
+// Format returns the reader.
+func Format() extract.Format {
+	return extract.Format{Name: "doc", Version: 1, Sniff: sniff, Read: read}
+}
+
+func sniff(in *extract.Input) (evidence.Type, bool) {
+	typ := evidence.Type{MediaType: "application/msword", Kind: evidence.Document}
+	if !ole.Is(in.Head) {
+		return typ, versionOf(in.Head) == word2
+	}
+	file, err := ole.Open(in)
+	if err != nil {
+		return typ, false
+	}
+	// Rights management leaves a stub that only says that the real document is protected.
+	if file.Root.Child("\x09DRMContent") != nil {
+		return typ, false
+	}
+	return typ, file.Root.Child("WordDocument").IsStream() || file.Lost() && ole.Slice(file.Sectors(), 1, 1).U8(0) == 0xa5
+}
+
+type document struct {
+	out  extract.Output
+	flow *textwriter.Writer
+	art  officeart.Reader
+
+	fib               fib
+	text, table, data *io.SectionReader
+	pool              *ole.Entry
+
+	pieces                 []piece
+	prcs                   []ole.Data
+	characters, paragraphs binTable
+	encoding               encoding.Encoding
+	fonts                  []encoding.Encoding
+
+	fields
+	raw, decoded ole.Data
+	lastCellMark int64
+	// budget is how many more bytes of text the stream can honestly hold.
+	budget int64
+	seen   map[int64]bool
+	damage error
+}
+
+func read(in *extract.Input, out extract.Output) error {
+	d := &document{out: out, text: in.Stream(), seen: map[int64]bool{}}
+	var root *ole.Entry
+	var damage error
+	if ole.Is(in.Head) {
+		file, err := ole.Open(in)
+		if err != nil {
+			return err
+		}
+		root, damage = file.Root, file.Damage()
+		if d.text = root.Child("WordDocument").Open(); file.Lost() {
+			d.text = file.Sectors()
+		}
+		ole.Summarise(root, out.Meta())
+	}
+	if err := d.openStreams(root, in); err != nil {
+		return err
+	}
+	return cmp.Or(d.read(), ole.WriteProperties(out, root), damage, d.damage, d.art.Damage())
+}
+
+func (d *document) openStreams(root *ole.Entry, in *extract.Input) error {
+	d.fib, d.pool = readFIB(d.text), root.Child("ObjectPool")
+	d.table, d.data = d.text, d.text
+	switch d.fib.version {
+	case unknown:
+		return evidence.Corrupt.Faultf("The Word document's header is damaged or missing.")
+	case word97:
+		name := "0Table"
+		if d.fib.has(fWhichTblStm) {
+			name = "1Table"
+		}
+		d.table, d.data = root.Child(name).Open(), root.Child("Data").Open()
+		d.encoding = charmap.Windows1252
+	default:
+		d.encoding = cmp.Or(charset.CodePage(d.fib.codePage()), charset.CodePage(narrowPage(ole.CodePage(root))))
+	}
+	if d.fib.has(fEncrypted) {
+		if err := d.decrypt(in); err != nil {
+			return err
+		}
+	}
+	d.text, d.table, d.data = ole.Buffered(d.text), ole.Buffered(d.table), ole.Buffered(d.data)
+	d.flow, d.art = textwriter.New(d.out), officeart.Reader{Out: d.out, Delay: d.text}
+	d.budget = 4*d.text.Size() + 1<<20
+	return nil
+}
+
+// narrowPage returns page if a document from before Unicode could be in it.
+func narrowPage(page int) int {
+	if page >= 874 && page <= 950 || page >= 1250 && page <= 1258 {
+		if charset.CodePage(page) != nil {
+			return page
+		}
+	}
+	return 1252
+}
+
+// decrypt is [MS-DOC] 2.2.6.2 and 2.2.6.3.
+func (d *document) decrypt(in *extract.Input) error {
+	const blockSize = 512
+	if d.fib.version != word97 || d.fib.has(fObfuscated) {
+		return evidence.Encrypted.Faultf("It is protected by Word's XOR scheme, for which passwords are not tried.")
+	}
+	headerSize := d.fib.U32(atLKey)
+	key := legacycrypt.OpenRC4(ole.Slice(d.table, 0, min(headerSize, 4<<10)), in.Passwords())
+	if key == nil {
+		return legacycrypt.Locked()
+	}
+	blocks := key.Blocks(blockSize)
+	d.text, d.table, d.data = blocks.Reader(d.text, fibBaseSize), blocks.Reader(d.table, 0), blocks.Reader(d.data, 0)
+	d.fib = readFIB(d.text)
+	return nil
+}
+
+func (d *document) damaged(sentence string) {
+	d.damage = cmp.Or(d.damage, evidence.Corrupt.Faultf("%s", sentence))
+}
+
+func (d *document) readTable(index int64) ole.Data {
+	const maxTable = 32 << 20
+	fc, lcb := d.fib.locate(index)
+	return ole.Slice(d.table, fc, min(lcb, maxTable))
+}
+
+func (d *document) read() error {
+	const bxPapSize = 13
+	d.readPieces()
+	switch d.fib.version {
+	case word97:
+		d.characters = binTable{plc: newPLC(d.readTable(plcfBteChpx), 4), offsetSize: 1}
+		d.paragraphs = binTable{plc: newPLC(d.readTable(plcfBtePapx), 4), offsetSize: bxPapSize}
+	case word6:
+		d.characters = binTable{plc: newPLC(d.readTable(plcfBteChpx), 2), offsetSize: 1}
+		d.readFonts()
+	default:
+	}
+	cp := int64(0)
+	for story := range int64(storyCount) {
+		start := cp
+		if cp += d.fib.storyLength(story); cp == start || story == macros {
+			continue
+		}
+		if err := d.story(start, cp); err != nil {
+			return err
+		}
+		if story == comments {
+			d.out.Meta().HiddenContent = true
+			d.commentAuthors()
+		}
+	}
+	d.revisers()
+	if err := d.drawings(); err != nil {
+		return err
+	}
+	return d.objects()
+}
+
+// commentAuthors writes the names in GrpXstAtnOwners.
+func (d *document) commentAuthors() {
+	if d.fib.version != word97 {
+		return
+	}
+	for names := d.readTable(grpXstAtnOwners); names.U16(0) > 0; names = names.From(2 + 2*names.U16(0)) {
+		_, _ = d.out.WriteString(names.Part(2, 2*names.U16(0)).WideString() + "\n")
+	}
+}
+
+// revisers writes the authors of tracked changes in SttbfRMark, [MS-DOC] 2.9.290.
+// The first is always "Unknown".
+func (d *document) revisers() {
+	const atCount, atStrings = 2, 6
+	if d.fib.version != word97 || !d.out.Meta().HiddenContent {
+		return
+	}
+	table := d.readTable(sttbfRMark)
+	names := table.From(atStrings)
+	for i := range table.U16(atCount) {
+		if name := names.Part(2, 2*names.U16(0)).WideString(); i > 0 && name != "" {
+			_, _ = d.out.WriteString(textwriter.RevisedBy + ": " + name + "\n")
+		}
+		names = names.From(2 + 2*names.U16(0))
+	}
+}

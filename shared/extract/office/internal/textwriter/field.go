@@ -1,0 +1,49 @@
+package textwriter
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+)
+
+// MaxInstruction is as much of a field's instruction as a reader need keep.
+const MaxInstruction = 64 << 10
+
+// Link returns the address in a HYPERLINK field's instruction (ECMA-376 Part 1,
+// 17.16.5.25). It is empty for any other field, and for a link to a bookmark.
+func Link(instruction []byte) []byte {
+	rest, ok := bytes.CutPrefix(bytes.TrimSpace(instruction), []byte("HYPERLINK"))
+	rest = bytes.TrimSpace(rest)
+	if !ok || bytes.HasPrefix(rest, []byte(`\`)) {
+		return nil
+	}
+	end := " "
+	if rest, ok = bytes.CutPrefix(rest, []byte(`"`)); ok {
+		end = `"`
+	}
+	address, _, _ := bytes.Cut(rest, []byte(end))
+	return bytes.ReplaceAll(address, []byte(`\\`), []byte(`\`))
+}
+
+// Shown returns the text that a field displays out of its instruction. It is
+// empty for all but the few fields that store no result: buttons, and the
+// equations with which Word sets phonetic guides over East Asian words.
+func Shown(instruction []byte) []byte {
+	name, rest, _ := strings.Cut(strings.TrimSpace(string(instruction)), " ")
+	switch strings.ToUpper(name) {
+	case "MACROBUTTON", "GOTOBUTTON":
+		_, label, _ := strings.Cut(strings.TrimSpace(rest), " ")
+		return []byte(strings.TrimSpace(label))
+	case "EQ":
+		_, rest, _ = strings.Cut(rest, "(")
+		var words []string
+		for part := range strings.FieldsFuncSeq(rest, func(r rune) bool { return strings.ContainsRune("(),;", r) }) {
+			part, _, _ = strings.Cut(part, `\`)
+			if part = strings.TrimFunc(part, unicode.IsSpace); part != "" {
+				words = append(words, part)
+			}
+		}
+		return []byte(strings.Join(words, " "))
+	}
+	return nil
+}

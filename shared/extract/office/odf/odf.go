@@ -1,0 +1,129 @@
+// Package odf reads OpenDocument texts, spreadsheets, presentations and drawings,
+// as ZIP packages or as flat XML.
+package odf
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"path"
+	"strings"
+
+	"custody/shared/evidence"
+	"custody/shared/extract"
+	"custody/shared/extract/office/internal/textwriter"
+	"custody/shared/extract/office/internal/xmlscan"
+	"custody/shared/extract/office/internal/zippackage"
+)
+
+const (
+	typePrefix   = "application/vnd.oasis.opendocument."
+	manifestPart = "META-INF/manifest.xml"
+)
+
+// Format returns the reader.
+func Format() extract.Format {
+	return extract.Format{Name: "odf", Version: 1, Sniff: sniff, Read: read}
+}
+
+func sniff(in *extract.Input) (evidence.Type, bool) {
+	var mediaType string
+	if pkg, err := zippackage.Open(in); err == nil {
+		mediaType = string(bytes.TrimSpace(zippackage.Head(pkg.Find("mimetype"), 128)))
+		if mediaType == "" && pkg.Find("content.xml") != nil {
+			mediaType = firstAttr(zippackage.Head(pkg.Find(manifestPart), extract.HeadSize), "file-entry", 2, "media-type")
+		}
+	} else if bytes.Contains(in.Head[:min(len(in.Head), 512)], []byte("<office:document")) {
+		mediaType = firstAttr(in.Head, "document", 1, "mimetype")
+	}
+	variant, ok := strings.CutPrefix(mediaType, typePrefix)
+	if !ok {
+		variant, ok = strings.CutPrefix(mediaType, "application/vnd.sun.xml.")
+	}
+	typ := evidence.Type{MediaType: mediaType, Kind: evidence.Document}
+	switch {
+	case strings.HasPrefix(variant, "spreadsheet"), strings.HasPrefix(variant, "calc"):
+		typ.Kind = evidence.Spreadsheet
+	case strings.HasPrefix(variant, "presentation"), strings.HasPrefix(variant, "impress"):
+		typ.Kind = evidence.Presentation
+	}
+	return typ, ok
+}
+
+// firstAttr returns the first value of an attribute that is one of our media types.
+func firstAttr(head []byte, element string, depth int, name string) (mediaType string) {
+	// The head of a document is never a whole one.
+	_ = xmlscan.Scan(bytes.NewReader(head), func(s *xmlscan.Scanner) {
+		for mediaType == "" && s.NextStart() {
+			if value := string(s.Attr(name)); s.Is(element) && s.Depth == depth && strings.HasPrefix(value, typePrefix) {
+				mediaType = value
+			}
+		}
+	})
+	return mediaType
+}
+
+func read(in *extract.Input, out extract.Output) error {
+	pkg, err := zippackage.Open(in)
+	if err != nil {
+		return readFlat(in, out)
+	}
+	r := zippackage.NewReading(pkg, out)
+	encrypted := false
+	r.Scan(r.Find(manifestPart), func(s *xmlscan.Scanner) {
+		for s.NextStart() {
+			encrypted = encrypted || s.Is("encryption-data")
+		}
+	})
+	if encrypted {
+		return evidence.Encrypted.Faultf("It is encrypted, and passwords are not tried on OpenDocument files.")
+	}
+	if r.Find("content.xml") == nil {
+		r.Damage("The package has lost its content.")
+	}
+	w := &walker{out: out, text: r.Text}
+	for _, name := range []string{"meta.xml", "content.xml", "styles.xml"} {
+		r.Scan(r.Find(name), w.walk)
+	}
+	// Charts, formulas and other documents are embedded as folders of the same parts.
+	w.embedded = true
+	for _, part := range r.Parts {
+		folder, name := path.Split(part.Name)
+		switch {
+		case r.Taken(part) || r.Find(part.Name) != part:
+		case isPlumbing(r.Package, part):
+			r.Take(part)
+		case (name == "content.xml" || name == "styles.xml" || name == "meta.xml") && r.Find(folder+"content.xml") != nil:
+			r.Scan(part, w.walk)
+		}
+	}
+	w.text.Line(w.properties.Lines())
+	return cmp.Or(w.stopped, r.Finish(), w.properties.Err())
+}
+
+// isPlumbing reports whether a part holds only settings or a preview.
+func isPlumbing(pkg *zippackage.Package, part *zippackage.Part) bool {
+	if object, ok := strings.CutPrefix(part.Name, "ObjectReplacements/"); ok {
+		return pkg.Find(object+"/content.xml") != nil
+	}
+	switch path.Base(part.Name) {
+	case "mimetype", "settings.xml", "manifest.rdf", "layout-cache":
+		return true
+	}
+	return part.Name == "Thumbnails/thumbnail.png" || strings.Contains(part.Name, "Configurations2/") && part.Size == 0
+}
+
+func readFlat(in *extract.Input, out extract.Output) error {
+	w := &walker{out: out, text: textwriter.New(out)}
+	damage := xmlscan.Scan(in.Stream(), w.walk)
+	w.text.Line(w.properties.Lines())
+	switch err := cmp.Or(w.stopped, w.text.Close()); {
+	case err != nil:
+		return err
+	case errors.Is(damage, xmlscan.ErrTooLong):
+		return evidence.Limit.Faultf("In the document, %v.", damage)
+	case damage != nil:
+		return evidence.Corrupt.Faultf("The document's XML is malformed or cut short.")
+	}
+	return w.properties.Err()
+}

@@ -1,0 +1,87 @@
+package odf_test
+
+import (
+	"testing"
+
+	"custody/shared/evidence"
+	"custody/shared/extract/office/internal/zippackage/ziptest"
+	"custody/shared/extract/office/odf"
+	"custody/shared/testkit/extracttest"
+)
+
+const typePrefix = "application/vnd.oasis.opendocument."
+
+func flat(variant, body string) []byte {
+	return []byte(`<office:document office:mimetype="` + typePrefix + variant + `">` + body + `</office:document>`)
+}
+
+type sample struct {
+	variant, xml, want string
+	hidden             bool
+}
+
+func samples() []sample {
+	return []sample{
+		{"text", "<p>one<s/>t<span>wo</span>\n   three</p><h>four</h>", "one two three\nfour\n", false},
+		{"text", `<p>wo<annotation><creator>Bo</creator><p>why</p></annotation>rd</p>`, "word\nBo\nwhy\n", true},
+		{"text", `<p>word<note><note-citation>1</note-citation><p>foot</p></note></p>`, "word\nfoot\n", false},
+		{"text-template", `<changed-region><deletion><p>gone</p></deletion></changed-region><p>kept</p>`, "gone\nkept\n", true},
+		{"spreadsheet", `<table name="Fees"><table-row visibility="collapse" number-rows-repeated="1000000">
+			<table-cell value="1" number-columns-repeated="16000"><p>$1.00</p></table-cell><table-cell value="2"/></table-row></table>`, "Fees\n$1.00\t2\n", true},
+		{"presentation", `<page><p>slide</p><notes><p><page-number>1</page-number></p></notes></page>`, "slide\n", false},
+		{"presentation", `<footer-decl>Draft</footer-decl><page><p>slide</p></page>`, "Draft\nslide\n", false},
+		{"text", `<meta><user-defined name="Client">Acme</user-defined></meta><p>body</p>`, "body\nClient: Acme\n", false},
+		{"presentation", `<page><frame><p>slide</p></frame><notes><p>spoken</p></notes></page>`, "slide\nspoken\n", true},
+	}
+}
+
+func TestText(t *testing.T) {
+	for _, c := range samples() {
+		packed := ziptest.Build(t, map[string]string{"mimetype": typePrefix + c.variant, "content.xml": "<c>" + c.xml + "</c>"})
+		for _, data := range [][]byte{flat(c.variant, c.xml), packed} {
+			got := extracttest.Read(t, odf.Format(), extracttest.Input(t, "file", data))
+			if got.Text != c.want || got.Metadata.HiddenContent != c.hidden || got.Exception != "" {
+				t.Errorf("got %q, hidden %v, %q; want %q", got.Text, got.Metadata.HiddenContent, got.Detail, c.want)
+			}
+		}
+	}
+}
+
+func fullPackage() map[string]string {
+	return map[string]string{
+		"mimetype":             typePrefix + "text",
+		"meta.xml":             `<d><meta><creator>Bo</creator><initial-creator>Ada</initial-creator><document-statistic page-count="3"/></meta></d>`,
+		"content.xml":          "<c><p>body</p><binary-data>aG\n k=</binary-data></c>",
+		"styles.xml":           "<s><header><p>head</p></header></s>",
+		"Object 1/content.xml": "<c><p>chart</p></c>",
+		"stowaway.txt":         "stowaway",
+	}
+}
+
+func TestPackage(t *testing.T) {
+	read := func(name, content string) extracttest.Result {
+		parts := fullPackage()
+		parts[name] = content
+		return extracttest.Read(t, odf.Format(), extracttest.Input(t, "file", ziptest.Build(t, parts)))
+	}
+	got := read("settings.xml", "<s/>")
+	if got.Text != "body\nhead\nchart\nLast saved by: Bo\n" || got.Metadata.Author != "Ada" || got.Metadata.Pages != 3 ||
+		len(got.Children) != 2 || string(got.Children[0].Data) != "hi" || got.Children[1].Path != "stowaway.txt" {
+		t.Errorf("got %+v", got)
+	}
+	if got := read("content.xml", "<c><p>bo"); got.Exception != evidence.Corrupt || got.Text != "bo\nhead\nchart\nLast saved by: Bo\n" {
+		t.Errorf("cut short: %+v", got)
+	}
+	if got := read("META-INF/manifest.xml", "<m><encryption-data/></m>"); got.Exception != evidence.Encrypted || got.Text != "" {
+		t.Errorf("encrypted: %+v", got)
+	}
+}
+
+// The flat seeds put the XML itself within the fuzzer's reach.
+func FuzzDocument(f *testing.F) {
+	seeds := [][]byte{ziptest.Build(f, fullPackage())}
+	for _, c := range samples() {
+		seeds = append(seeds, flat(c.variant, c.xml))
+	}
+	extracttest.Fuzz(f, odf.Format(), seeds...)
+}

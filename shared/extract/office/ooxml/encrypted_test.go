@@ -1,0 +1,88 @@
+package ooxml_test
+
+import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+
+	"custody/shared/evidence"
+	"custody/shared/extract/office/internal/zippackage/ziptest"
+	"custody/shared/extract/office/ole"
+	"custody/shared/extract/office/ooxml"
+	"custody/shared/testkit/extracttest"
+)
+
+// agile encrypts with an ASCII password and a spin count of 1.
+func agile(t testing.TB, plain []byte, password string) []byte {
+	t.Helper()
+	sum := func(pieces ...[]byte) []byte { s := sha512.Sum512(slices.Concat(pieces...)); return s[:] }
+	seal := func(key, iv, data []byte) []byte {
+		block, err := aes.NewCipher(key[:32])
+		if err != nil {
+			t.Fatal(err)
+		}
+		data = slices.Concat(data, make([]byte, -len(data)&15))
+		cipher.NewCBCEncrypter(block, iv[:16]).CryptBlocks(data, data)
+		return data
+	}
+	salt, secret, verifier := []byte("0123456789abcdef"), sum()[:32], []byte("fedcba9876543210")
+	var wide []byte
+	for _, c := range []byte(password) {
+		wide = append(wide, c, 0)
+	}
+	text := base64.StdEncoding.EncodeToString
+	wrap := func(blockKey string, data []byte) string {
+		return text(seal(sum(sum(make([]byte, 4), sum(salt, wide)), []byte(blockKey)), salt, data))
+	}
+	shared := `saltSize="16" blockSize="16" keyBits="256" hashSize="64" cipherAlgorithm="AES" cipherChaining="ChainingModeCBC" hashAlgorithm="SHA512" saltValue="` + text(salt) + `"`
+	info := fmt.Sprintf(`<encryption><keyData %s/><keyEncryptors><keyEncryptor><encryptedKey xmlns="http://schemas.microsoft.com/office/2006/keyEncryptor/password" spinCount="1" %[1]s encryptedVerifierHashInput="%s" encryptedVerifierHashValue="%s" encryptedKeyValue="%s"/></keyEncryptor></keyEncryptors></encryption>`,
+		shared, wrap("\xfe\xa7\xd2\x76\x3b\x4b\x9e\x79", verifier), wrap("\xd7\xaa\x0f\x6d\x30\x61\x34\x4e", sum(verifier)), wrap("\x14\x6e\x0b\xe7\xab\xac\xd0\xd6", secret))
+	stream := binary.LittleEndian.AppendUint64(nil, uint64(len(plain)))
+	for i, segment := range slices.Collect(slices.Chunk(plain, 4096)) {
+		stream = append(stream, seal(secret, sum(salt, binary.LittleEndian.AppendUint32(nil, uint32(i))), segment)...)
+	}
+	return ole.Build(map[string][]byte{"EncryptionInfo": []byte("\x04\x00\x04\x00\x40\x00\x00\x00" + info), "EncryptedPackage": stream})
+}
+
+func TestEncryption(t *testing.T) {
+	p := workbook()
+	p["padding"] = string(make([]byte, 9000))
+	plain := ziptest.Build(t, p)
+	standard, err := excelize.Encrypt(plain, &excelize.Options{Password: "right"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := excelize.Decrypt(agile(t, plain, "right"), &excelize.Options{Password: "right"}); err != nil || !bytes.HasPrefix(got, plain) {
+		t.Fatalf("excelize does not accept the Agile fixture: %v", err)
+	}
+	want := readParts(t, ooxml.XLSX(), p)
+	for name, c := range map[string]struct {
+		data      []byte
+		passwords []string
+		opens     bool
+	}{
+		"standard":        {standard, []string{"wrong", "right"}, true},
+		"standard, wrong": {standard, []string{"wrong"}, false},
+		"agile":           {agile(t, plain, "right"), []string{"wrong", "right"}, true},
+		"agile, wrong":    {agile(t, plain, "right"), []string{"wrong"}, false},
+		"Excel's default": {agile(t, plain, "VelvetSweatshop"), nil, true},
+		"rights managed":  {ole.Build(map[string][]byte{"EncryptedPackage": plain}), nil, false},
+	} {
+		got := extracttest.Read(t, ooxml.Encrypted(), extracttest.Input(t, name, c.data, c.passwords...))
+		if c.opens && (got.Text != want.Text || got.Metadata != want.Metadata || got.Exception != "") || !c.opens && got.Exception != evidence.Encrypted {
+			t.Errorf("%s: %q, %q, %v", name, got.Exception, got.Text, got.Metadata.Type)
+		}
+	}
+}
+
+func FuzzEncrypted(f *testing.F) {
+	extracttest.Fuzz(f, ooxml.Encrypted(), agile(f, ziptest.Build(f, document("")), "VelvetSweatshop"))
+}

@@ -1,0 +1,187 @@
+package subprocess
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"syscall"
+	"time"
+
+	"custody/shared/evidence"
+	"custody/shared/extract"
+	"custody/shared/extract/readers"
+)
+
+const (
+	// invocation looks like a flag, so a binary that does not serve refuses it.
+	invocation = "-custody-helper"
+
+	// maxStack lets endless recursion end as what it is, before any memory limit.
+	maxStack = 32 << 20
+	// ballastSize spaces out collections while the heap is small. It is never
+	// touched, so it takes no real memory.
+	ballastSize = 6 << 20
+	// promptText is the size from which text is sent at once, to outlive a crash.
+	promptText = 16 << 10
+	// progressEvery is how often the skipping of stored children is reported.
+	progressEvery = 10 * time.Millisecond
+)
+
+// Invoked reports whether a Pool started this process. If so, main or TestMain
+// must exit with the result of Serve before doing anything else.
+func Invoked() bool { return len(os.Args) == 2 && os.Args[1] == invocation }
+
+// Serve does the parent's jobs until it closes the pipe, and returns the exit status.
+func Serve(formats []extract.Format) int {
+	// The parent decides what becomes of the job in hand.
+	signal.Ignore(os.Interrupt, syscall.SIGTERM)
+	settleIn()
+	debug.SetMaxStack(maxStack)
+	// There is a helper for each core. More threads would only spin.
+	runtime.GOMAXPROCS(1)
+	ballast := make([]byte, ballastSize)
+	defer runtime.KeepAlive(ballast)
+
+	s := &server{extractor: readers.New(formats), in: newScanner(os.Stdin), out: newSender(os.Stdout)}
+	// What a library prints must not be taken for frames.
+	os.Stdout = os.Stderr
+	s.out.frame(kindHello, nil)
+	var err error
+	for err == nil {
+		if err = s.out.flush(); err == nil {
+			err = s.serveOne()
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "helper:", err)
+	return 1
+}
+
+// A server is the helper's end of the pipe, and the Receiver of its jobs.
+type server struct {
+	extractor *readers.Extractor
+	in        *scanner
+	out       *sender
+	data      []byte
+	memory    int64
+	reported  time.Time
+}
+
+func (s *server) serveOne() error {
+	var req request
+	if err := s.in.expect(kindRequest, &req); err != nil {
+		return err
+	}
+	s.data = slices.Grow(s.data[:0], req.Size)
+	for len(s.data) < req.Size {
+		k, payload, err := s.in.next()
+		if err != nil {
+			return err
+		} else if k != kindBytes {
+			return errProtocol
+		}
+		s.data = append(s.data, payload...)
+	}
+	s.limitMemory(req.Limits.Memory)
+
+	job := extract.Job{
+		Path: req.Path, Data: s.data, Name: req.Name, Declared: req.Declared,
+		Passwords: s.passwords, Skip: req.Skip, Off: req.Off, Limits: req.Limits,
+	}
+	if req.Renders {
+		job.Render = &req.Render
+	}
+	var end outcome
+	var err error
+	if req.Identify {
+		end.Result, err = s.extractor.Identify(context.Background(), job)
+	} else {
+		end.Result, err = s.extractor.Extract(context.Background(), job, s)
+	}
+	if err != nil && !errors.As(err, &end.Breakdown) {
+		end.Failure = err.Error()
+	}
+	s.out.encode(kindOutcome, &end)
+	return nil
+}
+
+// limitMemory makes the collector work before garbage can reach the limit,
+// which the parent enforces, and has the system stop a runaway in any case.
+func (s *server) limitMemory(limit int64) {
+	if limit == s.memory {
+		return
+	}
+	s.memory = limit
+	capMemory(limit)
+	if limit <= 0 {
+		limit = math.MaxInt64
+	}
+	debug.SetMemoryLimit(limit / 4 * 3)
+}
+
+func (s *server) passwords() (list []string, err error) {
+	s.out.frame(kindAskPasswords, nil)
+	if err = s.out.flush(); err == nil {
+		err = s.in.expect(kindPasswords, &list)
+	}
+	return list, err
+}
+
+func (s *server) Write(text []byte) (int, error) {
+	s.out.frame(kindText, text)
+	if len(text) >= promptText {
+		return len(text), s.out.flush()
+	}
+	return len(text), s.out.err
+}
+
+func (s *server) BeginChild(parent evidence.Type, child extract.Child) (io.Writer, error) {
+	s.out.encode(kindBeginChild, &childStart{parent, child})
+	return s.out, s.out.err
+}
+
+// EndChild flushes, so that no finished child is lost to a later crash.
+func (s *server) EndChild(fault *evidence.Fault) error {
+	if fault == nil {
+		s.out.frame(kindEndChild, nil)
+	} else {
+		s.out.encode(kindEndChild, fault)
+	}
+	return s.out.flush()
+}
+
+func (s *server) Skipped() {
+	if time.Since(s.reported) >= progressEvery {
+		s.reported = time.Now()
+		s.notify(kindProgress)
+	}
+}
+
+func (s *server) Untimed(work func()) {
+	limit := s.memory
+	s.notify(kindUntimed)
+	s.limitMemory(0)
+	runtime.SetDefaultGOMAXPROCS()
+	defer func() {
+		runtime.GOMAXPROCS(1)
+		debug.FreeOSMemory()
+		s.limitMemory(limit)
+		s.notify(kindProgress)
+	}()
+	work()
+}
+
+// notify leaves an error with the sender, where the next write finds it.
+func (s *server) notify(k kind) {
+	s.out.frame(k, nil)
+	_ = s.out.flush()
+}

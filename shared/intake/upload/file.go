@@ -1,0 +1,123 @@
+package upload
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"custody/shared/backend/store"
+	"custody/shared/backend/store/spool"
+	"custody/shared/evidence"
+	"custody/shared/intake/hashlist"
+)
+
+// readOnce is the size up to which a file is held in memory, not read twice.
+const readOnce = 256 << 10
+
+// sendFile uploads one thing that the walk found. What is wrong with the source
+// is in the entry, and an error is the store's.
+func (u *Upload) sendFile(ctx context.Context, f found) (hashlist.OwnEntry, error) {
+	entry := hashlist.OwnEntry{Path: f.path, Custodian: evidence.CleanText(u.Custodian), Fault: f.fault}
+	if entry.Fault == nil {
+		sum, err := u.transfer(ctx, f)
+		if entry.Fault = evidence.FaultOf(err); err != nil && entry.Fault == nil {
+			return entry, err
+		}
+		entry.SHA256 = sum
+	}
+	if entry.Fault == nil {
+		return entry, nil
+	}
+	count := &u.NotSent
+	if key := store.EvidenceKey(u.Collection, f.path); len(key) <= store.MaxKey {
+		if _, err := u.to.Stat(ctx, key, ""); err == nil {
+			count = &u.NotCompared
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return entry, err
+		}
+	}
+	count.Add(1)
+	return entry, nil
+}
+
+func (u *Upload) transfer(ctx context.Context, f found) (evidence.Digest, error) {
+	key := store.EvidenceKey(u.Collection, f.path)
+	if len(key) > store.MaxKey {
+		return "", evidence.Limit.Faultf("Its path takes %d bytes with the collection's name, and a key holds %d.", len(key), store.MaxKey)
+	}
+	file, err := openSource(f.source)
+	if err != nil {
+		return "", unreadable(err)
+	}
+	defer file.Close()
+	content, notes, err := read(ctx, file)
+	if err != nil {
+		return "", err
+	}
+	notes.Custodian, notes.AwaitList, notes.OCR = evidence.CleanText(u.Custodian), u.awaitList, u.OCR
+	kept, err := u.put(ctx, key, content, notes)
+	if err != nil {
+		return "", err
+	}
+	u.Files.Add(1)
+	u.Bytes.Add(content.Size())
+	if kept {
+		u.Kept.Add(1)
+	}
+	return notes.SHA256, nil
+}
+
+func unreadable(err error) error {
+	if errors.Is(err, io.EOF) {
+		return evidence.Unreadable.Faultf("It became shorter while it was being read.")
+	}
+	return evidence.Unreadable.Faultf("It could not be read: %v.", cause(err))
+}
+
+// read takes a file's date and digest, and returns it as content to store.
+func read(ctx context.Context, file *os.File) (store.Content, store.Notes, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, store.Notes{}, unreadable(err)
+	}
+	if fault := notAFile(file.Name(), info.Mode()); fault != nil {
+		return nil, store.Notes{}, fault
+	}
+	content, notes := source{file, info.Size()}, store.Notes{Modified: evidence.CleanTime(info.ModTime())}
+	if content.size <= readOnce {
+		// One byte more shows a file that is longer than it says.
+		data := make([]byte, content.size+1)
+		if n, err := file.ReadAt(data, 0); int64(n) < content.size || err != nil && !errors.Is(err, io.EOF) {
+			return nil, notes, unreadable(err)
+		} else if int64(n) > content.size {
+			return nil, notes, errGrew()
+		}
+		notes.SHA256 = evidence.SumSHA256(data[:content.size])
+		return store.Bytes(data[:content.size]), notes, nil
+	}
+	digests, _, err := spool.Sum(ctx, spool.SHA256, store.Stream(content))
+	if n, _ := file.ReadAt(make([]byte, 1), content.size); n > 0 && err == nil {
+		err = errGrew()
+	}
+	notes.SHA256 = digests.SHA256
+	return content, notes, err
+}
+
+func errGrew() error { return evidence.Unreadable.Faultf("It grew while it was being read.") }
+
+// A source marks its own errors, so that they can be told from the store's.
+type source struct {
+	file *os.File
+	size int64
+}
+
+func (s source) Size() int64 { return s.size }
+
+func (s source) ReadAt(p []byte, off int64) (int, error) {
+	n, err := s.file.ReadAt(p, off)
+	if err != nil && off+int64(n) < s.size {
+		return n, unreadable(err)
+	}
+	return n, err
+}

@@ -1,0 +1,167 @@
+// Package sqlitedb is the SQLite file of an embedded matter. It gathers the
+// writes of many goroutines into one transaction, so that they share a sync.
+package sqlitedb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"iter"
+	"net/url"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"custody/shared/backend/store"
+)
+
+// A DB is safe for concurrent use, also by several processes.
+type DB struct {
+	reader, writer *pool
+	writes         chan write
+	stopped        chan struct{}
+}
+
+// A pool prepares each statement once.
+type pool struct {
+	*sql.DB
+	statements sync.Map
+}
+
+func (p *pool) statement(query string) (*sql.Stmt, error) {
+	if stmt, ok := p.statements.Load(query); ok {
+		return stmt.(*sql.Stmt), nil
+	}
+	stmt, err := p.Prepare(query)
+	if err == nil {
+		p.statements.Store(query, stmt)
+	}
+	return stmt, err
+}
+
+// Open opens the file at path, creating it if need be.
+func Open(path string) (*DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	open := func(connections int, pragmas ...string) (*pool, error) {
+		query := url.Values{"_pragma": append([]string{"busy_timeout(600000)"}, pragmas...)}
+		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
+		db, err := sql.Open("sqlite", uri.String())
+		if err != nil {
+			return nil, err
+		}
+		db.SetMaxOpenConns(connections)
+		db.SetMaxIdleConns(connections)
+		if err := db.Ping(); err != nil {
+			return nil, errors.Join(explain(err), db.Close())
+		}
+		return &pool{DB: db}, nil
+	}
+	db := &DB{writes: make(chan write, maxGroup), stopped: make(chan struct{})}
+	// With one connection, BEGIN and COMMIT can be ordinary prepared statements.
+	if db.writer, err = open(1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "cache_size(-8192)", "wal_autocheckpoint(8192)"); err != nil {
+		return nil, err
+	}
+	if db.reader, err = open(min(runtime.GOMAXPROCS(0), 8), "query_only(1)", "cache_size(-512)"); err != nil {
+		return nil, errors.Join(err, db.writer.Close())
+	}
+	go db.commitGroups()
+	return db, nil
+}
+
+// Close waits for the writes under way. No call may follow it.
+func (db *DB) Close() error {
+	close(db.writes)
+	<-db.stopped
+	return errors.Join(db.reader.Close(), db.writer.Close())
+}
+
+// Define runs schema, unless the table that it creates last is there already.
+func (db *DB) Define(last, schema string) error {
+	found, err := Select(db, One[string], `SELECT name FROM sqlite_schema WHERE name = ?`, last)
+	if err != nil || len(found) > 0 {
+		return err
+	}
+	return db.Write(context.Background(), func(tx *Tx) error {
+		_, tx.failure = db.writer.Exec(schema)
+		return tx.failure
+	})
+}
+
+// A Scanner copies the columns of the present result row.
+type Scanner func(dest ...any) error
+
+// One reads a result row of one column.
+func One[T any](scan Scanner) (value T, err error) {
+	err = scan(&value)
+	return value, err
+}
+
+// Select returns every result row of a query, as read gives them.
+func Select[T any](db *DB, read func(Scanner) (T, error), query string, args ...any) ([]T, error) {
+	return selectFrom(db.reader, read, query, args)
+}
+
+func selectFrom[T any](p *pool, read func(Scanner) (T, error), query string, args []any) ([]T, error) {
+	stmt, err := p.statement(query)
+	if err != nil {
+		return nil, explain(err)
+	}
+	rows, err := stmt.Query(args...)
+	if err != nil {
+		return nil, explain(err)
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		value, err := read(rows.Scan)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, value)
+	}
+	return all, explain(rows.Err())
+}
+
+// Pages yields the results of page until it gives none. Reading a page at a time
+// holds no transaction open, which would keep the write-ahead log from reuse.
+func Pages[T any](ctx context.Context, page func() ([]T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for {
+			values, err := page()
+			if err == nil {
+				err = ctx.Err()
+			}
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			if len(values) == 0 {
+				return
+			}
+			for _, value := range values {
+				if !yield(value, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// explain marks the errors that no retry can mend.
+func explain(err error) error {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch failure.Code() & 0xff {
+		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN:
+			return fmt.Errorf("%w (%w)", store.ErrFull, err)
+		}
+	}
+	return err
+}

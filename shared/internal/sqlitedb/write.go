@@ -1,0 +1,138 @@
+package sqlitedb
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// maxGroup bounds the writes in one transaction, and so how long each waits.
+	maxGroup = 512
+	// A commit costs about as much as ten writes. So one waits up to patience for
+	// a group of goodGroup, while the parsers have other items in hand.
+	goodGroup = 32
+	patience  = 4 * time.Millisecond
+)
+
+type write struct {
+	apply func(*Tx) error
+	done  chan error
+}
+
+// A Tx is the transaction that a group of writes share.
+type Tx struct {
+	pool *pool
+	// failure is the first error from SQLite, which undoes the whole group.
+	failure error
+	// prerequisites run before the commit.
+	prerequisites []func() error
+}
+
+// BeforeCommit has prepare run, beside any others, once every write of the group
+// has been applied. An error from it undoes them all.
+func (tx *Tx) BeforeCommit(prepare func() error) {
+	tx.prerequisites = append(tx.prerequisites, prepare)
+}
+
+// Exec runs a statement and returns how many rows it changed.
+func (tx *Tx) Exec(query string, args ...any) (int64, error) {
+	if tx.failure != nil {
+		return 0, tx.failure
+	}
+	stmt, err := tx.pool.statement(query)
+	if err != nil {
+		tx.failure = err
+		return 0, err
+	}
+	result, err := stmt.Exec(args...)
+	if err != nil {
+		tx.failure = err
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// Strings runs a query of one column.
+func (tx *Tx) Strings(query string, args ...any) ([]string, error) {
+	if tx.failure != nil {
+		return nil, tx.failure
+	}
+	values, err := selectFrom(tx.pool, One[string], query, args)
+	tx.failure = err
+	return values, err
+}
+
+// Write runs apply in a transaction and returns once that is on disk. Apply may
+// return an error of its own only before it has changed anything, since the
+// transaction goes on for the others in it.
+func (db *DB) Write(ctx context.Context, apply func(*Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	w := write{apply, make(chan error, 1)}
+	db.writes <- w
+	return <-w.done
+}
+
+func (db *DB) commitGroups() {
+	defer close(db.stopped)
+	var group []write
+	var results []error
+	for first := range db.writes {
+		// A lone writer has nobody to wait for.
+		patient := len(group) > 1 || len(db.writes) > 0
+		group, results = append(group[:0], first), results[:0]
+		if patient {
+			group = db.gather(group)
+		}
+		tx := &Tx{pool: db.writer}
+		_, _ = tx.Exec(`BEGIN IMMEDIATE`)
+		for i := 0; i < len(group); i++ {
+			results = append(results, group[i].apply(tx))
+			if len(db.writes) > 0 && len(group) < maxGroup {
+				group = append(group, <-db.writes)
+			}
+		}
+		db.commit(tx)
+		for i, w := range group {
+			if tx.failure != nil {
+				results[i] = explain(tx.failure)
+			}
+			w.done <- results[i]
+		}
+		clear(group)
+	}
+}
+
+// gather waits a moment for more writes to share the commit.
+func (db *DB) gather(group []write) []write {
+	for timeout := time.After(patience); len(group) < goodGroup; {
+		select {
+		case w, open := <-db.writes:
+			if !open {
+				return group
+			}
+			group = append(group, w)
+		case <-timeout:
+			return group
+		}
+	}
+	return group
+}
+
+func (db *DB) commit(tx *Tx) {
+	if tx.failure == nil {
+		// Syncs that overlap share one write of the file system's journal.
+		var group errgroup.Group
+		for _, prepare := range tx.prerequisites {
+			group.Go(prepare)
+		}
+		tx.failure = group.Wait()
+	}
+	if _, err := tx.Exec(`COMMIT`); err != nil {
+		// SQLite may have rolled back already, and then this fails harmlessly.
+		_, _ = db.writer.Exec(`ROLLBACK`)
+	}
+}

@@ -1,0 +1,58 @@
+package redaction
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+
+	"custody/shared/backend/store"
+	"custody/shared/ocr/tesseract"
+)
+
+// upright is how a page is read once it has been turned.
+func upright(dpi int) tesseract.Options { return tesseract.Options{DPI: dpi, Fixed: true} }
+
+// read is OCR, remembered by the pixels. It is nearly all of a job's time, so
+// this is also the checkpoint from which a later attempt carries on.
+func (w *worker) read(ctx context.Context, page *image.Gray, options tesseract.Options) (*tesseract.Result, error) {
+	key, result := w.readingKey(page, options), new(tesseract.Result)
+	data, err := store.ReadAll(ctx, w.vault, key)
+	if err == nil {
+		return result, json.Unmarshal(data, result)
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	if w.engine == nil {
+		if w.engine, err = tesseract.Find(ctx, w.Settings.OCRLanguages); err != nil {
+			return nil, err
+		}
+	}
+	options.Time = w.Settings.OCRPageTime
+	stop := w.Time("ocr")
+	result, err = w.engine.Read(ctx, page, options)
+	if stop(); err != nil {
+		return nil, err
+	}
+	if err := w.remember(ctx, key, result); err != nil {
+		return nil, err
+	}
+	return result, w.progress(ctx)
+}
+
+func (w *worker) readingKey(page *image.Gray, options tesseract.Options) string {
+	sum := sha256.New()
+	fmt.Fprintln(sum, Format, w.Settings.OCRLanguages, page.Rect, options.DPI, options.Turn, options.Fixed)
+	sum.Write(page.Pix)
+	return fmt.Sprintf("%s%x", readingPrefix, sum.Sum(nil))
+}
+
+func (w *worker) remember(ctx context.Context, key string, result *tesseract.Result) error {
+	data, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	return w.vault.create(ctx, key, data)
+}

@@ -1,0 +1,56 @@
+package redaction
+
+import (
+	"context"
+
+	"custody/shared/audit/reconcile"
+	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
+)
+
+// RetryDead offers the dead letters among the jobs to the lane again, those of one
+// collection unless that is empty, and returns how many there were. Each carries on
+// from its last commit.
+func (d *Desk) RetryDead(ctx context.Context, collection, why string) (count int64, err error) {
+	table := d.pipeline.Ledger().Table
+	for row, err := range table.Rows(ctx, Class) {
+		if err != nil {
+			return count, err
+		}
+		if !awaitsRetry(row) {
+			continue
+		}
+		retried := false
+		_, err = d.pipeline.Update(ctx, row.ID, func(row *ledger.Row) (*ledger.Event, error) {
+			job, err := JobOf(row)
+			if err != nil {
+				return nil, err
+			}
+			if retried = awaitsRetry(row); retried && collection != "" {
+				item, err := LoadItem(ctx, table, job.Item)
+				if err != nil {
+					return nil, err
+				}
+				retried = item.Collection == collection
+			}
+			if !retried {
+				return nil, ledger.ErrNoChange
+			}
+			row.Work.Finish()
+			row.Work.Offer(queue.Redact, 0)
+			return &ledger.Event{Type: ledger.Retried, Detail: why}, nil
+		})
+		if err != nil {
+			return count, err
+		}
+		if retried {
+			count++
+		}
+	}
+	return count, nil
+}
+
+func awaitsRetry(row *ledger.Row) bool {
+	dead, writtenOff := reconcile.SubjectOf(row).Dead()
+	return dead && writtenOff == ""
+}

@@ -1,0 +1,150 @@
+package redaction
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"os"
+	"slices"
+
+	"custody/shared/backend/ledger"
+	"custody/shared/evidence"
+	"custody/shared/extract"
+	"custody/shared/extract/image/raster"
+	"custody/shared/ocr/tesseract"
+	"custody/shared/production/convert"
+	"custody/shared/production/locate"
+	"custody/shared/production/plan"
+)
+
+// dpi is the resolution at which a PDF is drawn.
+const dpi = 300
+
+// survey draws each page, finds its boxes, and commits the plan.
+func (w *worker) survey(ctx context.Context, item *evidence.Record) error {
+	defer w.Time("plan")()
+	content, err := w.Content(ctx, item)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	survey := &locate.Survey{Rules: w.rules, Thresholds: thresholds(w.Settings)}
+	job := extract.Job{
+		Passwords: func() ([]string, error) { return w.Passwords(ctx) },
+		Limits:    extract.Limits{Memory: w.Settings.ParserMemory, Time: w.Settings.ParserTime},
+	}
+	job.Path, job.Data = content.Location()
+
+	if w.job.Speculative && !PoorlyRead(item, w.Settings.ReviewPageConfidence) {
+		if clean, err := w.glance(ctx, job); clean || err != nil {
+			return err
+		}
+	}
+	if route := RouteOf(item); route != Direct {
+		dir, err := os.MkdirTemp(w.Matter.Scratch, "redact")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		var converted *convert.Result
+		if route == ThroughWord {
+			converted, err = convert.Word(ctx, dir, content, w.Settings.ParserTime)
+		} else {
+			converted, err = w.layOutMail(ctx, dir, item)
+		}
+		if err != nil {
+			return err
+		}
+		job.Path, job.Data = converted.Path, nil
+		survey.Expect(converted.Shown, converted.Versions...)
+	}
+
+	err = raster.Pages(ctx, w.renderer, job, extract.Render{DPI: dpi, Characters: true}, func(page *raster.Page) error {
+		return w.surveyPage(ctx, survey, page)
+	})
+	if err != nil {
+		return err
+	}
+	found := survey.Plan(item.SHA256)
+	if item.Exception == evidence.Partial || item.Exception == evidence.Limit {
+		found.Doubts = append(found.Doubts, "The source could not be read in full, so its pages may lack something.")
+	}
+	return w.settle(ctx, found)
+}
+
+// PoorlyRead reports whether an item has pages that OCR has yet to read, or read
+// with less than this confidence.
+func PoorlyRead(item *evidence.Record, confidence int64) bool {
+	return item.Exception == evidence.NeedsOCR || item.OCRConfidence != nil && *item.OCRConfidence < confidence
+}
+
+// errHit ends a glance.
+var errHit = errors.New("a rule hits")
+
+// glance reads the pages of a PDF that have a picture as well as text, since no
+// search has seen what the picture says. It ends the job if no rule hits there.
+func (w *worker) glance(ctx context.Context, job extract.Job) (clean bool, err error) {
+	var seen plan.Plan
+	err = raster.Pages(ctx, w.renderer, job, extract.Render{DPI: dpi, Characters: true, Pictured: true}, func(page *raster.Page) error {
+		seen.Pages = append(seen.Pages, plan.Page{})
+		if page.Image == nil && page.Fault == nil {
+			return nil
+		}
+		survey := &locate.Survey{Rules: w.rules, Thresholds: thresholds(w.Settings)}
+		if err := w.surveyPage(ctx, survey, page); err != nil {
+			return err
+		}
+		found := survey.Plan(w.job.Source).Pages[0]
+		if len(found.Boxes) > 0 {
+			return errHit
+		}
+		// Text that does not show has been searched with the rest.
+		seen.Pages[len(seen.Pages)-1].Doubts = slices.DeleteFunc(found.Doubts, func(d plan.Doubt) bool { return d.Why == plan.UnseenWords })
+		return nil
+	})
+	if errors.Is(err, errHit) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, w.commit(ctx, func(job *Job, work *ledger.Work) ledger.EventType {
+		job.State, job.Detail, job.Thresholds = Clean, describe(&seen), thresholds(w.Settings)
+		work.Finish()
+		return EventPlanned
+	})
+}
+
+func (w *worker) layOutMail(ctx context.Context, dir string, item *evidence.Record) (*convert.Result, error) {
+	text, err := w.Matter.Text(ctx, item)
+	if err != nil {
+		return nil, err
+	}
+	defer text.Close()
+	return convert.Mail(ctx, dir, text, w.Settings.ParserTime)
+}
+
+func (w *worker) surveyPage(ctx context.Context, survey *locate.Survey, page *raster.Page) error {
+	if page.Fault != nil {
+		return page.Fault.Code.Faultf("Page %d cannot be drawn. %s", page.Index+1, page.Fault.Detail)
+	}
+	grey, ok := page.Image.(*image.Gray)
+	if !ok {
+		return fmt.Errorf("page %d came without a grey image", page.Index+1)
+	}
+	read, err := w.read(ctx, grey, tesseract.Options{DPI: page.DPI, Turn: page.Turn})
+	if err != nil {
+		return err
+	}
+	sheet := &locate.Sheet{Image: grey, DPI: page.DPI, Characters: page.Characters, Lines: read.Lines}
+	sheet.Turn(read.Turn)
+	// If the page gets no box, this reading is also that of its output.
+	if err := w.remember(ctx, w.readingKey(sheet.Image, upright(page.DPI)), &tesseract.Result{Lines: sheet.Lines}); err != nil {
+		return err
+	}
+	digest, err := w.vault.keepPage(ctx, sheet.Image)
+	if err == nil {
+		survey.Add(sheet, digest)
+	}
+	return err
+}
