@@ -82,7 +82,8 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 func oneLine(err error) string {
 	var line string
 	for part := range strings.Lines(err.Error()) {
-		if part = strings.TrimSpace(part); !strings.Contains(line, part) {
+		part = strings.TrimSpace(part)
+		if !strings.Contains(line, part) {
 			line += "; " + part
 		}
 	}

@@ -42,7 +42,8 @@ func (p *progress) show(ctx context.Context, w io.Writer) (stop func()) {
 	interval, width := 5*time.Second, 0
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		interval = 200 * time.Millisecond
-		if width, _, _ = term.GetSize(int(file.Fd())); width < 2 {
+		width, _, _ = term.GetSize(int(file.Fd()))
+		if width < 2 {
 			width = 80
 		}
 	}

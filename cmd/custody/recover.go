@@ -89,7 +89,8 @@ With no selection it takes the dead letters, or the encrypted items if --passwor
 			selection.Exceptions = append(selection.Exceptions, evidence.Exception(code))
 		}
 		if !selection.DeadLetters && len(*codes)+len(*items) == 0 {
-			if selection.DeadLetters = *passwordFile == ""; !selection.DeadLetters {
+			selection.DeadLetters = *passwordFile == ""
+			if !selection.DeadLetters {
 				selection.Exceptions = []evidence.Exception{evidence.Encrypted}
 			}
 		}
@@ -116,7 +117,8 @@ With no selection it takes the dead letters, or the encrypted items if --passwor
 			if err != nil || !selection.DeadLetters {
 				return said, err
 			}
-			if count, err = redaction.NewDesk(s.Matter, p).RetryDead(ctx, selection.Collection, *reason); count > 0 {
+			count, err = redaction.NewDesk(s.Matter, p).RetryDead(ctx, selection.Collection, *reason)
+			if count > 0 {
 				said += fmt.Sprintf(" Retried %s; run the same `custody redact` again to collect the documents.", plural(count, "redaction"))
 			}
 			return said, err

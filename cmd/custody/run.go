@@ -173,7 +173,8 @@ When the last folder of a collection is in, run custody close.`,
 			}); err != nil {
 				return err
 			}
-			if fmt.Fprintln(a.stdout, in); s.folder == nil {
+			fmt.Fprintln(a.stdout, in)
+			if s.folder == nil {
 				return nil
 			}
 			return a.conclude(ctx, s)

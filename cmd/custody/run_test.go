@@ -44,7 +44,8 @@ func outcomes(t *testing.T, matter string) map[string]string {
 		if err := json.Unmarshal([]byte(line), &row); err != nil {
 			t.Fatal(err)
 		}
-		if all[row.Path] = row.Exception; row.Exception == "" {
+		all[row.Path] = row.Exception
+		if row.Exception == "" {
 			all[row.Path] = row.Status
 		}
 	}
@@ -75,7 +76,8 @@ func TestEverythingInTheFolderGetsARow(t *testing.T) {
 	must(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
 	want["empty"], want["loop"], want["pipe"] = "empty", "not_a_file", "not_a_file"
 	// Root reads whatever the mode says.
-	if must(t, os.Chmod(filepath.Join(dir, "locked"), 0)); os.Geteuid() != 0 {
+	must(t, os.Chmod(filepath.Join(dir, "locked"), 0))
+	if os.Geteuid() != 0 {
 		want["locked"] = "unreadable"
 	}
 	for range 2 {

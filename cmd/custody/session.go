@@ -76,7 +76,8 @@ func (a *app) withUnchecked(ctx context.Context, create bool, use func(*session)
 		return fmt.Errorf("the matter %q cannot be opened: %w", name, err)
 	}
 	err = use(&session{Matter: folder.Matter, folder: folder})
-	if closeErr := folder.Close(); err == nil {
+	closeErr := folder.Close()
+	if err == nil {
 		err = closeErr
 	}
 	return err

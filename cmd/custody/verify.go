@@ -46,7 +46,8 @@ evidence again. It exits 3 on any problem.`,
 			if err != nil {
 				return err
 			}
-			if fmt.Fprint(a.stdout, result.Summary()); result.Problems > 0 {
+			fmt.Fprint(a.stdout, result.Summary())
+			if result.Problems > 0 {
 				return exitCustody
 			}
 			return nil

@@ -53,7 +53,8 @@ func TestQueue(t *testing.T) {
 				out, err := sqs.NewFromConfig(s.Administrator()).ReceiveMessage(t.Context(), &sqs.ReceiveMessageInput{
 					QueueUrl: new(q.Lanes[lane].URL), MaxNumberOfMessages: 10,
 				})
-				if must(t, err); len(out.Messages) == 0 {
+				must(t, err)
+				if len(out.Messages) == 0 {
 					break
 				}
 				for _, message := range out.Messages {

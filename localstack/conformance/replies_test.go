@@ -41,7 +41,8 @@ func scripted(t *testing.T, turns ...turn) *matter.Matter {
 		_, _ = io.WriteString(w, next.reply)
 	}))
 	t.Cleanup(func() {
-		if server.Close(); int(taken.Load()) != len(turns) {
+		server.Close()
+		if int(taken.Load()) != len(turns) {
 			t.Errorf("got %d requests, want %d", taken.Load(), len(turns))
 		}
 	})

@@ -42,7 +42,8 @@ func TestOpen(t *testing.T) {
 	}
 	signIn(t)
 	m, err := stack.Open(t.Context(), name)
-	if must(t, err); m.Defaults.LongSize != 3<<20 {
+	must(t, err)
+	if m.Defaults.LongSize != 3<<20 {
 		t.Errorf("the template's LongSize became %d", m.Defaults.LongSize)
 	}
 	if caller, err := stack.Caller(t.Context()); !strings.HasSuffix(caller, "/"+emulator.Auditor) {
@@ -76,7 +77,8 @@ func TestSigningKey(t *testing.T) {
 	signature, err := s.Open(t, "SealerRole").Key.Sign(t.Context(), []byte("checkpoint"))
 	must(t, err)
 	public, err := s.Open(t, emulator.Auditor).Key.Public(t.Context())
-	if must(t, err); !ed25519.Verify(public, []byte("checkpoint"), signature) {
+	must(t, err)
+	if !ed25519.Verify(public, []byte("checkpoint"), signature) {
 		t.Error("the signature does not verify")
 	}
 }

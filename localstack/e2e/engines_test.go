@@ -130,7 +130,8 @@ hive.parquet.time-zone=UTC
 	}()
 	t.Cleanup(func() {
 		<-ended
-		if text, _ := os.ReadFile(log.Name()); t.Failed() {
+		text, _ := os.ReadFile(log.Name())
+		if t.Failed() {
 			t.Logf("Trino's log ends:\n%s", text[max(0, len(text)-6000):])
 		}
 	})
@@ -174,7 +175,8 @@ func askTrino(database, sql string) (rows []row, err error) {
 			Error   json.RawMessage
 		}
 		err = json.NewDecoder(response.Body).Decode(&page)
-		if response.Body.Close(); err != nil {
+		response.Body.Close()
+		if err != nil {
 			return nil, fmt.Errorf("Trino answered %s: %w", response.Status, err)
 		} else if page.Error != nil {
 			return nil, fmt.Errorf("Trino answered %.3000s", page.Error)

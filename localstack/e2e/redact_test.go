@@ -47,7 +47,8 @@ func (k *stepKiller) strikes(call emulator.Call) bool {
 	}
 	step := fmt.Sprint(k.object, "+", k.since)
 	first := !k.killed[step]
-	if k.killed[step] = true; first {
+	k.killed[step] = true
+	if first {
 		k.object = ""
 	}
 	return first
@@ -110,7 +111,8 @@ func TestRedactionSurvivesAWorkerKilledAtEachStep(t *testing.T) {
 		got, err := os.ReadFile(filepath.Join(scratch, "stack", name))
 		must(t, err)
 		want, err := os.ReadFile(filepath.Join(scratch, "embedded", name))
-		if must(t, err); !bytes.Equal(got, want) {
+		must(t, err)
+		if !bytes.Equal(got, want) {
 			t.Errorf("%s is not what an undisturbed embedded run writes", name)
 		}
 	}
@@ -148,7 +150,8 @@ func TestHeldDocumentIsReviewedOnAStack(t *testing.T) {
 		must(t, err)
 		defer response.Body.Close()
 		answer, err := io.ReadAll(response.Body)
-		if must(t, err); response.StatusCode != http.StatusOK {
+		must(t, err)
+		if response.StatusCode != http.StatusOK {
 			t.Fatalf("%s %s: %s", method, path, answer)
 		}
 		return answer

@@ -30,7 +30,8 @@ func TestRepeatedAndReorderedEventsGiveTheEmbeddedRows(t *testing.T) {
 
 	// The one command that does it all adds nothing the second time, and exports to the bucket.
 	said := d.custody(emulator.Operator, 0, append([]string{"run", dir, "--collection", "c", "--ocr", "off"}, flags...)...)
-	if sameRows(t, d.rows(), rows); !strings.Contains(string(said), "s3://"+d.Stack.Resources["ExportsBucket"].Name) {
+	sameRows(t, d.rows(), rows)
+	if !strings.Contains(string(said), "s3://"+d.Stack.Resources["ExportsBucket"].Name) {
 		t.Errorf("run said: %s", said)
 	}
 }

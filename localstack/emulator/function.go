@@ -113,7 +113,8 @@ func freeAddresses() (string, string, error) {
 			continue
 		}
 		defer listener.Close()
-		if found = append(found, listener.Addr().String()); len(found) == 2 {
+		found = append(found, listener.Addr().String())
+		if len(found) == 2 {
 			return found[0], found[1], nil
 		}
 	}

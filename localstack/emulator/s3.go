@@ -60,7 +60,8 @@ func s3Operation(request *http.Request, key string) (operation, action string) {
 func (e *Emulator) routeS3(x *exchange) error {
 	name, key, _ := strings.Cut(strings.TrimPrefix(x.request.URL.Path, "/"), "/")
 	var action string
-	if x.Operation, action = s3Operation(x.request, key); x.Operation == "" {
+	x.Operation, action = s3Operation(x.request, key)
+	if x.Operation == "" {
 		return x.unknown()
 	}
 	bucket := e.Stack.Find(cfn.Bucket, name)
@@ -91,7 +92,8 @@ func (e *Emulator) routeS3(x *exchange) error {
 
 func (e *Emulator) answerObject(x *exchange, bucket *cfn.Resource, key string, creates bool) (*http.Response, error) {
 	reads := x.Operation == "GetObject" || x.Operation == "HeadObject"
-	if lock := e.objects.of(x.Resource); reads {
+	lock := e.objects.of(x.Resource)
+	if reads {
 		lock.RLock()
 		defer lock.RUnlock()
 	} else if creates {

@@ -41,7 +41,8 @@ func (e *Emulator) routeSSM(x *exchange) error {
 }
 
 func (e *Emulator) routeSTS(x *exchange) error {
-	if x.Operation = "GetCallerIdentity"; !strings.Contains(string(x.body), "Action="+x.Operation) {
+	x.Operation = "GetCallerIdentity"
+	if !strings.Contains(string(x.body), "Action="+x.Operation) {
 		return x.unknown()
 	}
 	x.answer = func() (*http.Response, error) {

@@ -104,7 +104,8 @@ func TestEveryQueueHasAReaderWithTimeToSpare(t *testing.T) {
 		}
 	}
 	for _, q := range s.OfType(cfn.Queue) {
-		if expect(t, q, "1209600", "MessageRetentionPeriod"); readers[q.ID] != 1 {
+		expect(t, q, "1209600", "MessageRetentionPeriod")
+		if readers[q.ID] != 1 {
 			t.Errorf("%s has %d readers", q.ID, readers[q.ID])
 		}
 	}

@@ -20,7 +20,8 @@ func CleanText(s string) string {
 // CleanTime makes a time fit for a column: UTC, to the millisecond. A year that
 // RFC 3339 cannot write, or from before any file system's epoch, is unknown.
 func CleanTime(t time.Time) time.Time {
-	if t = t.UTC(); t.Year() <= 1601 || t.Year() > 9999 {
+	t = t.UTC()
+	if t.Year() <= 1601 || t.Year() > 9999 {
 		return time.Time{}
 	}
 	return t.Truncate(time.Millisecond)

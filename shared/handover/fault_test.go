@@ -58,7 +58,8 @@ func TestAMatterThatIsNotReadyIsRefused(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 			var page strings.Builder
-			if f.must(f.open().Report(t.Context(), options.Default(), &page, "")); !strings.Contains(page.String(), "cannot be delivered") {
+			f.must(f.open().Report(t.Context(), options.Default(), &page, ""))
+			if !strings.Contains(page.String(), "cannot be delivered") {
 				t.Error("the report does not say so")
 			}
 		})
@@ -91,12 +92,14 @@ type fuse struct {
 var errBlown = errors.New("the power failed")
 
 func (f *fuse) pass(write func() error) error {
-	if f.steps--; f.steps >= 0 {
+	f.steps--
+	if f.steps >= 0 {
 		if err := write(); err != nil {
 			return err
 		}
 	}
-	if f.steps--; f.steps < 0 {
+	f.steps--
+	if f.steps < 0 {
 		f.blown = true
 		return errBlown
 	}
@@ -140,9 +143,11 @@ func TestAnInterruptedDeliveryCanBeRunAgain(t *testing.T) {
 					t.Fatalf("got %v, and finished is %v", err, f.finished("v"))
 				}
 				*f.Matter = sound
-				if result := f.deliver(out); step == 7 && out != "v" {
+				result := f.deliver(out)
+				if step == 7 && out != "v" {
 					// The first was finished and recorded, and only the reply was lost.
-					if out = "v"; result.Range.Count != 0 {
+					out = "v"
+					if result.Range.Count != 0 {
 						t.Fatalf("delivered %s again", result.Range)
 					}
 				}
@@ -163,7 +168,8 @@ func TestWhatAKilledRunLeftIsCleared(t *testing.T) {
 	}
 	f.deliver("v")
 	entries, err := filepath.Glob(filepath.Join(f.dir, "v", "*"))
-	if f.must(err); len(entries) != 6 {
+	f.must(err)
+	if len(entries) != 6 {
 		t.Errorf("the volume holds %q", entries)
 	}
 }

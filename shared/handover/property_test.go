@@ -169,7 +169,8 @@ func (p platform) checkCustodians(out string) {
 	}
 	for number, want := range holders {
 		got := slices.Sorted(strings.SplitSeq(p.byNumber[number]["AllCustodians"], ";"))
-		if slices.Sort(want); !slices.Equal(got, slices.Compact(want)) {
+		slices.Sort(want)
+		if !slices.Equal(got, slices.Compact(want)) {
 			p.t.Fatalf("%s names %q, and was held by %q", number, got, want)
 		}
 	}

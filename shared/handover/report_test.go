@@ -64,7 +64,8 @@ func TestEveryExceptionHasItsOwnAdvice(t *testing.T) {
 	}
 	page, advice := f.report(), map[string]bool{}
 	for _, r := range f.rows("exceptions.csv") {
-		if advice[r["WhatToDo"]] = true; !strings.Contains(page, html.EscapeString(r["WhatToDo"])) || r["WhatToDo"] == "Review the native." {
+		advice[r["WhatToDo"]] = true
+		if !strings.Contains(page, html.EscapeString(r["WhatToDo"])) || r["WhatToDo"] == "Review the native." {
 			t.Errorf("%s has the advice %q, or the page lacks it", r["Exception"], r["WhatToDo"])
 		}
 	}

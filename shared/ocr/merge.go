@@ -80,7 +80,8 @@ func (m *merge) begin(text *spool.Spool) {
 }
 
 func (m *merge) copy(from io.Reader) {
-	if _, err := io.Copy(m, from); m.err == nil {
+	_, err := io.Copy(m, from)
+	if m.err == nil {
 		m.err = err
 	}
 }
@@ -145,7 +146,8 @@ func (m *merge) store(ctx context.Context) (evidence.Digest, error) {
 	}
 	done := m.to
 	defer done.Close()
-	if m.err = done.Finish(); m.err != nil {
+	m.err = done.Finish()
+	if m.err != nil {
 		return "", m.err
 	}
 	m.begin(done)

@@ -112,7 +112,8 @@ func (d *document) page(ctx context.Context, page *raster.Page) error {
 		}
 	}
 	if fault != nil {
-		if p.Failed++; p.Failed == 1 {
+		p.Failed++
+		if p.Failed == 1 {
 			p.Fault, p.FaultPage = *fault, p.Next
 		}
 	}
@@ -180,7 +181,8 @@ func (d *document) commit(ctx context.Context, whole *evidence.Fault) (err error
 	p, fault := d.progress, d.outcome(whole)
 	return d.attempt.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
 		record := &row.Item.Record
-		if record.TextSHA256, record.OCR = text, p.Read > 0; p.Words > 0 {
+		record.TextSHA256, record.OCR = text, p.Read > 0
+		if p.Words > 0 {
 			record.OCRConfidence = new((p.Confidence + p.Words/2) / p.Words)
 		}
 		pipeline.Conclude(row, fault)

@@ -65,7 +65,8 @@ func (a *Attempt) write(ctx context.Context, change ledger.Change) error {
 	var happened ledger.EventType
 	row, err := a.lease.Update(ctx, func(row *ledger.Row) (*ledger.Event, error) {
 		if row.Item != nil {
-			if before = row.Item.Record; before.SHA256 == "" && a.taken.SHA256 != "" {
+			before = row.Item.Record
+			if before.SHA256 == "" && a.taken.SHA256 != "" {
 				row.Item.Record.Digests = a.taken
 			}
 		}
@@ -77,7 +78,8 @@ func (a *Attempt) write(ctx context.Context, change ledger.Change) error {
 			// A list or another upload may have come while the lease was held.
 			review(row)
 		}
-		if happened = ""; event != nil {
+		happened = ""
+		if event != nil {
 			happened, event.Stages = event.Type, a.stages
 		}
 		return event, nil
@@ -235,7 +237,8 @@ func conclude(row *ledger.Row, status evidence.Status, detail string) {
 // Conclude gives an item its outcome: extracted, or an exception if fault is set.
 func Conclude(row *ledger.Row, fault *evidence.Fault) {
 	conclude(row, evidence.Extracted, "")
-	if record := &row.Item.Record; fault != nil {
+	record := &row.Item.Record
+	if fault != nil {
 		record.Status, record.Exception, record.Detail = evidence.Excepted, fault.Code, sentence(fault.Detail)
 	}
 	row.Item.Checkpoint, row.Item.Expanded, row.Item.Recognised = evidence.ChildList{}, 0, ledger.OCRProgress{}

@@ -43,7 +43,8 @@ func (b *batch) add(position int64, job func(context.Context) error) error {
 	if err := b.start(job); err != nil {
 		return err
 	}
-	if b.added++; b.progress == nil || b.added%progressEvery != 0 {
+	b.added++
+	if b.progress == nil || b.added%progressEvery != 0 {
 		return nil
 	}
 	if err := b.wait(); err != nil {

@@ -20,7 +20,8 @@ func (p *Pipeline) Close(ctx context.Context, name string) error {
 	for _, prefix := range []string{store.EvidenceKey(name, ""), store.HashListKey(name, "")} {
 		listings := func(yield func(store.Listing, error) bool) {
 			for listing, err := range p.matter.Evidence.List(ctx, prefix, "") {
-				if found = true; !yield(listing, err) {
+				found = true
+				if !yield(listing, err) {
 					return
 				}
 			}

@@ -89,7 +89,8 @@ func (p *Pipeline) Resume(ctx context.Context, lanes []queue.Lane, collections [
 			if first {
 				return nil, fmt.Errorf("there is no collection %q; custody status lists the collections", name)
 			}
-			if halted = c.Halted != ""; !halted {
+			halted = c.Halted != ""
+			if !halted {
 				return nil, ledger.ErrNoChange
 			}
 			c.Halted = ""

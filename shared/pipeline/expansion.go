@@ -124,7 +124,8 @@ func (e *expansion) store(ctx context.Context, item *ledger.Item, content *spool
 	var happened ledger.EventType
 	row, err := e.a.p.ledger.UpdateFrom(ctx, &ledger.Row{ID: item.Record.ItemID}, func(row *ledger.Row) (*ledger.Event, error) {
 		event, err := registerChild(row, item)
-		if happened = ""; event != nil {
+		happened = ""
+		if event != nil {
 			happened = event.Type
 		}
 		return event, err
@@ -141,7 +142,8 @@ func (e *expansion) store(ctx context.Context, item *ledger.Item, content *spool
 	e.a.p.offers.keep(row)
 	e.mu.Lock()
 	var batch []evidence.ItemID
-	if e.unprompted = append(e.unprompted, row.ID); len(e.unprompted) == promptBatch {
+	e.unprompted = append(e.unprompted, row.ID)
+	if len(e.unprompted) == promptBatch {
 		batch, e.unprompted = e.unprompted, nil
 	}
 	e.mu.Unlock()

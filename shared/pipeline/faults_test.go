@@ -71,7 +71,8 @@ func TestAFaultAtAnyCallEndsInTheSameRowsAndAnExportThatVerifies(t *testing.T) {
 			w.must(err)
 			verdict, err := verify.Folder(w.ctx, result.Location, verify.Options{Key: key, Data: w.m, Problem: func(p string) { t.Errorf("%+v: %s", hit, p) }})
 			w.must(err)
-			if records = w.records(); verdict.Report.State != reconcile.Done || verdict.Items != int64(len(records)) {
+			records = w.records()
+			if verdict.Report.State != reconcile.Done || verdict.Items != int64(len(records)) {
 				t.Errorf("%+v: the export is %q with %d of %d items: %q", hit, verdict.Report.State, verdict.Items, len(records), verdict.Report.Problems)
 			}
 		})

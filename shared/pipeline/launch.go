@@ -35,7 +35,8 @@ func (p *Pipeline) launchTasks(ctx context.Context, waiting, seen []evidence.Ite
 				running = append(running, id)
 			}
 		}
-		if chosen = waiting[:min(len(waiting), max(0, controls.Settings.Concurrency(queue.Long)-len(running)))]; len(chosen) == 0 {
+		chosen = waiting[:min(len(waiting), max(0, controls.Settings.Concurrency(queue.Long)-len(running)))]
+		if len(chosen) == 0 {
 			return nil, ledger.ErrNoChange
 		}
 		row.Class = ledger.SweepClass
@@ -60,7 +61,8 @@ func (p *Pipeline) launch(ctx context.Context, id evidence.ItemID, controls *Con
 	}
 	var fence int64
 	err = p.mishap(ctx, row, controls, func(row *ledger.Row) (*ledger.Event, error) {
-		if fence = 0; row.Work.Lane != queue.Long || !ready(row) {
+		fence = 0
+		if row.Work.Lane != queue.Long || !ready(row) {
 			return nil, ledger.ErrNoChange
 		}
 		if exhausted(row, &controls.Settings) {

@@ -106,7 +106,8 @@ func (l *load) run(ctx context.Context) (err error) {
 				l.problem(match.Line, match.Problem)
 			}
 		case s.Settled || match.File == match.Path && hashlist.Relative(match.Path):
-			if s.Applied++; match.Absent {
+			s.Applied++
+			if match.Absent {
 				s.Absent++
 			}
 			err = work.add(match.Line, func(ctx context.Context) error { return l.apply(ctx, match) })
@@ -213,7 +214,8 @@ func (l *load) applyOwn(ctx context.Context, entry hashlist.OwnEntry) error {
 		if pinned(row) || entry.Fault != nil && c.NotSent != nil || slices.Contains(c.Listed, listed) {
 			return false
 		}
-		if c.NotSent = entry.Fault; entry.Fault == nil {
+		c.NotSent = entry.Fault
+		if entry.Fault == nil {
 			c.Listed = append(c.Listed, listed)
 		}
 		if entry.Custodian != "" {
@@ -230,7 +232,8 @@ func (p *Pipeline) updateRoot(ctx context.Context, collection, path string, edit
 	var event *ledger.Event
 	row, err := p.Update(ctx, evidence.RootID(collection, path), func(row *ledger.Row) (*ledger.Event, error) {
 		asRoot(row, collection, path)
-		if before, event = row.Item.Record, nil; !edit(row) {
+		before, event = row.Item.Record, nil
+		if !edit(row) {
 			return nil, ledger.ErrNoChange
 		}
 		if !pinned(row) {

@@ -67,7 +67,8 @@ func (p *process) do(ctx context.Context, op string, key any, apply func(call) e
 		w.set(func() {
 			w.seen[c.op+c.key]++
 			w.calls++
-			if c.nth, c.index = w.seen[c.op+c.key], w.calls; w.fault != nil {
+			c.nth, c.index = w.seen[c.op+c.key], w.calls
+			if w.fault != nil {
 				outcome = w.fault(c)
 			}
 		})
@@ -143,7 +144,8 @@ type stream struct {
 
 func (s *stream) Read(b []byte) (int, error) {
 	if first := s.first; first != nil {
-		if s.first = nil; first() != nil {
+		s.first = nil
+		if first() != nil {
 			n, _ := s.ReadCloser.Read(b[:min(len(b), 3)])
 			return n, errInjected
 		}

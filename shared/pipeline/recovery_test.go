@@ -157,7 +157,8 @@ func TestAContainerThatOutlastsItsFunctionGoesOnInATask(t *testing.T) {
 		w.copy("c/a.zip", archive)
 		w.invoke(3 * time.Second)
 		row, err := w.table.Load(w.ctx, id)
-		if w.must(err); row.Work.Lane != queue.Long || row.Item.Checkpoint.Count == 0 || row.Work.Attempts > 0 {
+		w.must(err)
+		if row.Work.Lane != queue.Long || row.Item.Checkpoint.Count == 0 || row.Work.Attempts > 0 {
 			t.Fatalf("after the deadline the work is %+v at %+v", row.Work, row.Item.Checkpoint)
 		}
 		w.start().close("c")

@@ -81,7 +81,8 @@ func (p *Pipeline) Retry(ctx context.Context, s Selection, why string) (int64, e
 		var last evidence.ItemID
 		for pair, err := range selected.Sorted() {
 			if id := evidence.ItemID(pair.Key); id != last || err != nil {
-				if last = id; !yield(id, err) {
+				last = id
+				if !yield(id, err) {
 					return
 				}
 			}
@@ -128,7 +129,8 @@ func (p *Pipeline) retry(ctx context.Context, id evidence.ItemID, s *Selection, 
 	}
 	retried := false
 	_, err = p.updateFrom(ctx, row, func(row *ledger.Row) (*ledger.Event, error) {
-		if retried = row.Work.Lane == "" && (row.Item == nil || whyNotRetried(row) == ""); !retried {
+		retried = row.Work.Lane == "" && (row.Item == nil || whyNotRetried(row) == "")
+		if !retried {
 			return nil, ledger.ErrNoChange
 		}
 		if row.Item != nil && row.Item.Record.Status != evidence.Quarantined {

@@ -63,7 +63,8 @@ func TestARetryMendsWhatCameOutOfATruncatedMember(t *testing.T) {
 		_, err := w.operator().Retry(w.ctx, pipeline.Selection{Exceptions: []evidence.Exception{evidence.Partial}}, "")
 		w.must(err)
 		w.settle()
-		if w.expectState(reconcile.Done); mailSize() < int64(len(body)) {
+		w.expectState(reconcile.Done)
+		if mailSize() < int64(len(body)) {
 			t.Errorf("the mail still has only %d bytes", mailSize())
 		}
 	})
@@ -96,7 +97,8 @@ func TestDeadLettersOfEveryClassCanBeWrittenOff(t *testing.T) {
 		row, err := w.table.Load(w.ctx, message)
 		w.must(err)
 		var kept ledger.Message
-		if w.must(json.Unmarshal(row.Data, &kept)); string(kept.BodyBase64) != body {
+		w.must(json.Unmarshal(row.Data, &kept))
+		if string(kept.BodyBase64) != body {
 			t.Errorf("the body is kept as %q", kept.BodyBase64)
 		}
 		if row, err = w.table.Load(w.ctx, job); err != nil || !bytes.Contains(row.Data, []byte("9007199254740993")) {

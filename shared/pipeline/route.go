@@ -110,7 +110,8 @@ func (a *Attempt) fail(ctx context.Context, cause error, interrupted bool) error
 			return event, nil
 		})
 		a.p.config.Observer.Retry(a.Lane)
-		if a.p.count(ctx, a.Lane, true); err == nil {
+		a.p.count(ctx, a.Lane, true)
+		if err == nil {
 			return retry
 		}
 	}

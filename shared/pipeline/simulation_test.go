@@ -72,7 +72,8 @@ func (s *simulation) run(t *testing.T, seed uint64, sabotage func(*world)) (reco
 			w.must(err)
 			w.settle()
 			retried, err := operator.Retry(w.ctx, pipeline.Selection{DeadLetters: true}, "")
-			if w.must(err); retried == 0 && w.report().Finished {
+			w.must(err)
+			if retried == 0 && w.report().Finished {
 				break
 			}
 		}

@@ -91,7 +91,8 @@ func (p *Pipeline) sweepRows(ctx context.Context, controls *Controls, depths map
 		case ticket.Parked == ledger.Frozen:
 			err = errors.Join(err, p.wake(ctx, ticket.ID, controls))
 		case ticket.Parked == ledger.Halted:
-			if halted++; halted <= haltSample {
+			halted++
+			if halted <= haltSample {
 				parked = append(parked, ticket.ID)
 			} else if i := rand.N(halted); i < haltSample {
 				parked[i] = ticket.ID
@@ -140,7 +141,8 @@ func (p *Pipeline) recoverID(ctx context.Context, id evidence.ItemID, controls *
 func (p *Pipeline) recoverLapse(ctx context.Context, row *ledger.Row, controls *Controls) error {
 	lane, recovered := row.Work.Lane, false
 	err := p.mishap(ctx, row, controls, func(row *ledger.Row) (*ledger.Event, error) {
-		if recovered = lapsed(row); !recovered {
+		recovered = lapsed(row)
+		if !recovered {
 			return nil, ledger.ErrNoChange
 		}
 		why := fmt.Sprintf("The worker %s stopped answering.", row.Work.Holder)

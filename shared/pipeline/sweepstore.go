@@ -32,7 +32,8 @@ func (p *Pipeline) sweepStore(ctx context.Context) error {
 	}
 	var last, next place
 	// A row that does not exist yet means the start.
-	if _ = json.Unmarshal(row.Data, &last); time.Now().Before(last.NotBefore) || shortOfTime(ctx) {
+	_ = json.Unmarshal(row.Data, &last)
+	if time.Now().Before(last.NotBefore) || shortOfTime(ctx) {
 		return nil
 	}
 	count := 0
@@ -41,7 +42,8 @@ func (p *Pipeline) sweepStore(ctx context.Context) error {
 			if !yield(listing, err) {
 				return
 			}
-			if count++; count == sweepKeys || shortOfTime(ctx) {
+			count++
+			if count == sweepKeys || shortOfTime(ctx) {
 				next.After = listing.Key
 				return
 			}

@@ -134,7 +134,8 @@ func (p *Production) Number(ctx context.Context, work *pipeline.Pipeline) error 
 			continue
 		}
 		var kept bool
-		if d.bates, kept = d.job.Kept(p.Start); !kept {
+		d.bates, kept = d.job.Kept(p.Start)
+		if !kept {
 			fresh, pages = append(fresh, d), pages+d.job.Pages
 		}
 	}

@@ -76,7 +76,8 @@ func (p *Production) selectHits(ctx context.Context, confidence int64) error {
 		if err != nil {
 			return err
 		}
-		if batch = append(batch, item); len(batch) == batchSize {
+		batch = append(batch, item)
+		if len(batch) == batchSize {
 			if err := p.search(ctx, batch, confidence); err != nil {
 				return err
 			}

@@ -120,7 +120,8 @@ func (w *writer) document(ctx context.Context, folder string, d *document) error
 	}
 	first, last := d.bates.Page(0), d.bates.Page(d.job.Pages-1)
 	pdf, text := path.Join(imagesFolder, folder, first+".pdf"), path.Join(textFolder, folder, first+".txt")
-	if w.summary.Documents++; w.summary.First == "" {
+	w.summary.Documents++
+	if w.summary.First == "" {
 		w.summary.First = first
 	}
 	w.summary.Last, w.summary.Pages = last, w.summary.Pages+d.job.Pages
@@ -152,7 +153,8 @@ func (w *writer) fields(ctx context.Context, d *document, burned *plan.Plan) ([]
 		return slices.ContainsFunc(page.Boxes, func(b plan.Box) bool { return b.Finder == plan.ByPerson && !b.Rejected })
 	})
 	for i, value := range values {
-		if values[i] = w.Rules.Redact(value); drawn && i >= firstDescriptive && value != "" {
+		values[i] = w.Rules.Redact(value)
+		if drawn && i >= firstDescriptive && value != "" {
 			values[i] = rules.Mark
 		}
 	}

@@ -55,7 +55,8 @@ func (e *Extractor) Prepare(ctx context.Context) {
 		return
 	}
 	err := e.share(ctx)
-	if e.shared = err == nil; err != nil {
+	e.shared = err == nil
+	if err != nil {
 		e.log.Warn("PDFium's compiled code was not shared", "error", err)
 	}
 }

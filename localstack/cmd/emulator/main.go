@@ -39,7 +39,8 @@ func run() error {
 	port := flag.Int("port", 0, "the port on 127.0.0.1; a free one by default")
 	flag.Func("set", "a template parameter, as `Name=value`", func(text string) error {
 		name, value, ok := strings.Cut(text, "=")
-		if parameters[name] = value; !ok {
+		parameters[name] = value
+		if !ok {
 			return errors.New("give Name=value")
 		}
 		return nil

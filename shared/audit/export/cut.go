@@ -205,7 +205,8 @@ func (c *cut) compare(lacking func(evidence.ItemID, int64) error) (int64, error)
 		for j.err == nil && j.more && j.entry.subject < id {
 			j.subject(j.entry.subject, nil)
 		}
-		if j.subject(id, row.Value); j.err != nil {
+		j.subject(id, row.Value)
+		if j.err != nil {
 			return 0, j.err
 		}
 	}
@@ -236,7 +237,8 @@ func (j *join) subject(id evidence.ItemID, row []byte) {
 		if row != nil {
 			j.lack(id, logged+1, j.entry.seq-1)
 		}
-		if logged = j.entry.seq; j.err == nil {
+		logged = j.entry.seq
+		if j.err == nil {
 			j.entry, j.err, j.more = j.next()
 		}
 	}
@@ -245,10 +247,12 @@ func (j *join) subject(id evidence.ItemID, row []byte) {
 		return
 	}
 	n := note{Behind: events < logged}
-	if n.ID = id; row != nil {
+	n.ID = id
+	if row != nil {
 		j.err = json.Unmarshal(row[9:], &n.Subject)
 	}
-	if n.Ahead = events > logged; logged > 0 {
+	n.Ahead = events > logged
+	if logged > 0 {
 		n.Record, n.HashList, n.Collection, n.Matter, n.Data = nil, nil, nil, nil, nil
 	}
 	if j.err == nil {

@@ -164,7 +164,8 @@ func (d *Derivation) readEvent(s *story, entry filed, rows *manifest.EventEncode
 	case event.Record != nil && (event.Class != ledger.ItemClass || event.Record.ItemID != s.id):
 		return d.flaw(s.id, "Entry %d of the log holds a record that is not its subject's.", entry.index)
 	}
-	if s.last = event; event.Type == ledger.DeadLettered {
+	s.last = event
+	if event.Type == ledger.DeadLettered {
 		s.death = event
 	}
 	return d.Event(rows.Row(event, entry.index))
@@ -231,10 +232,12 @@ func (d *Derivation) advanceNote() error {
 	}
 	for {
 		line, err, more := d.nextNote()
-		if d.note = nil; !more || err != nil && !errors.Is(err, seal.ErrLine) {
+		d.note = nil
+		if !more || err != nil && !errors.Is(err, seal.ErrLine) {
 			return err
 		}
-		if d.note = new(note); json.Unmarshal(line, d.note) == nil && d.note.ID > previous {
+		d.note = new(note)
+		if json.Unmarshal(line, d.note) == nil && d.note.ID > previous {
 			return nil
 		}
 		if err := d.flaw("", "%s has a line that is unreadable or out of order.", ObservedLedgerFile); err != nil {

@@ -180,7 +180,8 @@ type failingStore struct {
 }
 
 func (f *failingStore) Put(ctx context.Context, key string, content store.Content) error {
-	if f.left--; f.left < 0 {
+	f.left--
+	if f.left < 0 {
 		return errors.New("killed")
 	}
 	return f.Blobs.Put(ctx, key, content)
@@ -212,7 +213,8 @@ func TestAthenaSeesTheNewestWholeExport(t *testing.T) {
 	}
 	exports.left = 100
 	again, err := export.ToMatter(t.Context(), c.Matter, export.Options{})
-	if c.Must(err); !again.Reused || again.Location != second.Location || seen() != second.Location || again.Report.Total.Items != 1 {
+	c.Must(err)
+	if !again.Reused || again.Location != second.Location || seen() != second.Location || again.Report.Total.Items != 1 {
 		t.Errorf("%+v after %+v, and Athena sees %s", again, second, seen())
 	}
 	c.Must(os.WriteFile(filepath.Join(again.Location, export.ReportFile), []byte("{}"), 0o600))

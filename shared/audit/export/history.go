@@ -36,7 +36,8 @@ func (h *History) Add(entry []byte) error {
 			return err
 		}
 		// An entry that is no event is filed under no subject, for Derive to name.
-		if subject, seq = nil, 0; err == nil && event.Subject.Valid() && event.Seq > 0 {
+		subject, seq = nil, 0
+		if err == nil && event.Subject.Valid() && event.Seq > 0 {
 			subject, seq = []byte(event.Subject), event.Seq
 		}
 	}

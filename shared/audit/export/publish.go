@@ -51,7 +51,8 @@ func ToMatter(ctx context.Context, m *matter.Matter, options Options) (*Result, 
 	if result.Report, err = t.reuse(ctx, key); err != nil {
 		return nil, err
 	}
-	if result.Reused = result.Report != nil; !result.Reused {
+	result.Reused = result.Report != nil
+	if !result.Reused {
 		if err := t.clear(ctx, key); err != nil {
 			return nil, err
 		}
@@ -103,10 +104,12 @@ func (t *target) reuse(ctx context.Context, key seal.Key) (*reconcile.Report, er
 			return nil, err
 		}
 		digest, err := sum(r)
-		if r.Close(); err != nil {
+		r.Close()
+		if err != nil {
 			return nil, err
 		}
-		if name = name[len(t.prefix):]; name == IndexFile {
+		name = name[len(t.prefix):]
+		if name == IndexFile {
 			indexDigest = digest
 		} else if name != SignatureFile {
 			index = fmt.Appendf(index, "%s  %s\n", digest, name)

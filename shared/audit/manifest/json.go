@@ -88,7 +88,8 @@ func (w *lineWriter) enqueue(ctx context.Context, m *matter.Matter, row Row, rec
 			item.text, item.err = m.Text(ctx, record)
 		}()
 	}
-	if w.queue = append(w.queue, item); len(w.queue) > openAhead {
+	w.queue = append(w.queue, item)
+	if len(w.queue) > openAhead {
 		return w.dequeue()
 	}
 	return nil
@@ -117,7 +118,8 @@ func (w *lineWriter) discard() {
 		if item.opened == nil {
 			continue
 		}
-		if <-item.opened; item.err == nil {
+		<-item.opened
+		if item.err == nil {
 			item.text.Close()
 		}
 	}
@@ -133,7 +135,8 @@ func (w *lineWriter) withText(item *queued) error {
 	hash, held := sha256.New(), 0
 	for ended := false; !ended; {
 		n, err := item.text.Read(w.chunk[held:])
-		if ended = err == io.EOF; err != nil && !ended {
+		ended = err == io.EOF
+		if err != nil && !ended {
 			return err
 		}
 		hash.Write(w.chunk[held : held+n])

@@ -176,7 +176,8 @@ func appendPlace(key []byte, r *evidence.Record) []byte {
 // appendKey adds s so that keys sort as their fields do, one after another.
 func appendKey[S ~string](key []byte, s S) []byte {
 	for i := range len(s) {
-		if key = append(key, s[i]); s[i] == 0 {
+		key = append(key, s[i])
+		if s[i] == 0 {
 			key = append(key, 1)
 		}
 	}

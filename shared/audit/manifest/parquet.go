@@ -181,7 +181,8 @@ func (g *groupReader) read(group parquet.RowGroup, yield func(Row, error) bool) 
 			n, err = rows.ReadRows(g.batch)
 			return err
 		})
-		if left -= int64(n); left < 0 || left > 0 && (errors.Is(err, io.EOF) || err == nil && n == 0) {
+		left -= int64(n)
+		if left < 0 || left > 0 && (errors.Is(err, io.EOF) || err == nil && n == 0) {
 			n, err = 0, errors.New("a row group does not hold as many rows as it declares")
 		} else if err == nil && n == 0 {
 			err = io.EOF

@@ -114,7 +114,8 @@ func decode(row Row, fields []field) {
 	text := string(row)
 	for _, f := range fields {
 		var value []byte
-		if value, row = row.next(); value == nil {
+		value, row = row.next()
+		if value == nil {
 			continue
 		}
 		switch v := f.variable.(type) {
@@ -154,7 +155,8 @@ func (t Type) appendJSON(dst, value []byte) []byte {
 func (r Row) Show(columns []Column, name string) string {
 	for _, column := range columns {
 		var value []byte
-		if value, r = r.next(); column.Name == name {
+		value, r = r.next()
+		if column.Name == name {
 			return column.Type.show(value)
 		}
 	}

@@ -56,7 +56,8 @@ func vetParquet(r io.ReaderAt, size int64) error {
 	for _, group := range metadata.RowGroups {
 		for i := range group.Columns {
 			chunk := &group.Columns[i].MetaData
-			if room -= chunk.TotalCompressedSize; chunk.TotalCompressedSize < 0 || room < 0 {
+			room -= chunk.TotalCompressedSize
+			if chunk.TotalCompressedSize < 0 || room < 0 {
 				return errLength
 			}
 			if err := vetChunk(r, size, chunk); err != nil {
@@ -89,7 +90,8 @@ func vetChunk(r io.ReaderAt, size int64, chunk *format.ColumnMetaData) error {
 			break
 		}
 		stored, plain := int(header.CompressedPageSize), int(header.UncompressedPageSize)
-		if data = data[n:]; stored < 0 || stored > len(data) || plain > stored*maxSnappyRatio {
+		data = data[n:]
+		if stored < 0 || stored > len(data) || plain > stored*maxSnappyRatio {
 			return errLength
 		}
 		page := data[:stored]
@@ -123,7 +125,8 @@ func vetPage(header *format.PageHeader, page []byte) error {
 		return errEncoding
 	}
 	levels := int64(binary.LittleEndian.Uint32(page))
-	if page = page[4:]; levels > int64(len(page)) {
+	page = page[4:]
+	if levels > int64(len(page)) {
 		return errLength
 	}
 	if err := vetRuns(page[:levels], 1); err != nil {
@@ -149,7 +152,8 @@ func vetRuns(data []byte, width uint64) error {
 		if packed := head&1 == 1; packed {
 			count, length = count*8, count*width
 		}
-		if total += count; total > 2*maxPageValues {
+		total += count
+		if total > 2*maxPageValues {
 			return errLength
 		}
 		data = data[min(uint64(len(data)), uint64(n)+length):]
@@ -160,7 +164,8 @@ func vetRuns(data []byte, width uint64) error {
 // decodeThrift decodes the struct that data starts with, and returns its length.
 func decodeThrift(data []byte, to any) (int, error) {
 	w := thriftWalk{rest: data}
-	if w.value(thriftStruct, 0); w.bad {
+	w.value(thriftStruct, 0)
+	if w.bad {
 		return 0, errLength
 	}
 	n := len(data) - len(w.rest)
@@ -182,7 +187,8 @@ type thriftWalk struct {
 }
 
 func (w *thriftWalk) skip(n uint64) {
-	if w.bad = w.bad || n > uint64(len(w.rest)); w.bad {
+	w.bad = w.bad || n > uint64(len(w.rest))
+	if w.bad {
 		n = uint64(len(w.rest))
 	}
 	w.rest = w.rest[n:]

@@ -152,7 +152,8 @@ func TestARowWrittenDuringTheReadingIsNoImbalance(t *testing.T) {
 	for _, late := range []evidence.ItemID{zip.ItemID, evidence.ChildID(zip.ItemID, "a")} {
 		c.Table = &lateTable{c.Memory, late}
 		report, err := reconcile.Matter(t.Context(), c.Matter)
-		if c.Must(err); report.State != reconcile.Done || report.Total.Items != 2 {
+		c.Must(err)
+		if report.State != reconcile.Done || report.Total.Items != 2 {
 			t.Error(text(report))
 		}
 	}

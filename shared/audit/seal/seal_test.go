@@ -86,7 +86,8 @@ func TestRacingAppendersLoseNothing(t *testing.T) {
 	}
 	group.Wait()
 	lines, checkpoint, err := readAll(t, m)
-	if slices.Sort(lines); err != nil || checkpoint.Size != 40 || len(slices.Compact(lines)) != 40 {
+	slices.Sort(lines)
+	if err != nil || checkpoint.Size != 40 || len(slices.Compact(lines)) != 40 {
 		t.Fatalf("the log has %v under a checkpoint of %d: %v", lines, checkpoint.Size, err)
 	}
 }

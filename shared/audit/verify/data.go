@@ -80,7 +80,8 @@ type pending struct {
 const readAhead = 8
 
 func (d *dataCheck) run(ctx context.Context) error {
-	if d.DataRead = d.Data != nil; !d.DataRead {
+	d.DataRead = d.Data != nil
+	if !d.DataRead {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -106,7 +107,8 @@ func (d *dataCheck) run(ctx context.Context) error {
 			go d.hash(ctx, p.claim, current)
 		}
 		p.reading = current
-		if queue = append(queue, p); len(queue) >= readAhead {
+		queue = append(queue, p)
+		if len(queue) >= readAhead {
 			if err := d.judge(queue[0]); err != nil {
 				return err
 			}

@@ -115,7 +115,8 @@ func independentVerify(export fs.FS, key string) (paths []string, err error) {
 		if earlier, repeated := events[event.Subject][event.Seq]; repeated && earlier != entry {
 			return nil, errors.New("a conflict")
 		}
-		if events[event.Subject][event.Seq] = entry; event.Seq > last[event.Subject] {
+		events[event.Subject][event.Seq] = entry
+		if event.Seq > last[event.Subject] {
 			last[event.Subject], items[event.Subject] = event.Seq, event.Record
 		}
 	}

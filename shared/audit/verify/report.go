@@ -40,7 +40,8 @@ func facts(data []byte) []byte {
 	if json.Unmarshal(data, &report) != nil {
 		return data
 	}
-	if report.DropWording(); report.WriteJSON(&out) != nil {
+	report.DropWording()
+	if report.WriteJSON(&out) != nil {
 		return data
 	}
 	return out.Bytes()

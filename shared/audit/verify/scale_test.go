@@ -52,7 +52,8 @@ func (m mailboxTable) Rows(context.Context, ...ledger.Class) iter.Seq2[*ledger.R
 			for i := range 99 {
 				child := madeUp(evidence.ChildID(id, fmt.Sprint(i)), id, fmt.Sprintf("%s/%d.eml", mailboxPath(n), i))
 				child.Item.Record.ParentID = id
-				if list.Add(child.ID); !yield(child, nil) {
+				list.Add(child.ID)
+				if !yield(child, nil) {
 					return
 				}
 			}
@@ -84,7 +85,8 @@ func sealedMailboxes(b *testing.B, items int) *exporttest.Case {
 			Stages: map[string]int64{"hash": 1, "extract": 2}, Record: &row.Item.Record,
 		})
 		c.Must(err)
-		if batch = append(batch, ledger.Entry{JSON: data}); len(batch) == 1000 {
+		batch = append(batch, ledger.Entry{JSON: data})
+		if len(batch) == 1000 {
 			c.Must(log.Append(b.Context(), batch))
 			batch = nil
 		}
@@ -101,7 +103,8 @@ func BenchmarkExportAndVerify(b *testing.B) {
 				_, err := export.ToFolder(b.Context(), c.Matter, dir, export.Options{})
 				c.Must(err)
 				result, err := verify.Folder(b.Context(), dir, verify.Options{Key: c.Key()})
-				if c.Must(err); result.Problems > 0 || result.Items != int64(items) || result.Report.State == reconcile.Problem {
+				c.Must(err)
+				if result.Problems > 0 || result.Items != int64(items) || result.Report.State == reconcile.Problem {
 					b.Fatalf("%+v", result)
 				}
 			}

@@ -123,7 +123,8 @@ func (c *checker) checkLog(ctx context.Context, statement *export.Statement, his
 	var tree, earlier seal.Tree
 	for _, name := range c.parts(export.LogFolder) {
 		err := c.eachLine(name, func(entry []byte) error {
-			if tree.Add(entry); c.Options.Since != nil && tree.Size() == c.Options.Since.Size {
+			tree.Add(entry)
+			if c.Options.Since != nil && tree.Size() == c.Options.Since.Size {
 				earlier = tree
 			}
 			err := history.Add(entry)

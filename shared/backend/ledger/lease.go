@@ -33,7 +33,8 @@ type Lease struct {
 func (l *Ledger) Claim(ctx context.Context, row *Row, term time.Duration, ready func(*Row) bool) (*Lease, *Row, error) {
 	var fence int64
 	row, err := l.UpdateFrom(ctx, row, func(row *Row) (*Event, error) {
-		if fence = 0; row.Work.Lane == "" || !ready(row) {
+		fence = 0
+		if row.Work.Lane == "" || !ready(row) {
 			return nil, ErrNoChange
 		}
 		row.Work.Fence++

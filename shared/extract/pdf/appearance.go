@@ -86,7 +86,8 @@ func echoes(content, value string) bool {
 		case c == "(":
 			depth++
 		case c == ")":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				continue
 			}
 		case c == `\`:

@@ -89,7 +89,8 @@ func describe(annotation pdfium.Annotation) (label, text string) {
 		name, values := annotation.Field()
 		return name, strings.Join(values, ", ")
 	}
-	if text = annotation.Entry("Contents"); text == "" {
+	text = annotation.Entry("Contents")
+	if text == "" {
 		text = richText(annotation.Entry("RC"))
 	}
 	return annotation.Entry("T"), text
@@ -114,7 +115,8 @@ func needsOCR(page *pdfium.Page, text []byte) bool {
 	letters, private := 0, 0
 	for rest := text; len(rest) > 0 && letters < stampLetters+private; {
 		r, size := utf8.DecodeRune(rest)
-		if rest = rest[size:]; unicode.IsLetter(r) || unicode.IsNumber(r) {
+		rest = rest[size:]
+		if unicode.IsLetter(r) || unicode.IsNumber(r) {
 			letters++
 		} else if r == utf8.RuneError || unicode.Is(unicode.Co, r) {
 			private++

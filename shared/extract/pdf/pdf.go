@@ -57,7 +57,8 @@ type reading struct {
 
 func read(runtime *pdfium.Runtime, in *extract.Input, out extract.Output) (err error) {
 	if !runtime.Started() {
-		if in.Untimed(func() { err = runtime.Start() }); err != nil {
+		in.Untimed(func() { err = runtime.Start() })
+		if err != nil {
 			return err
 		}
 	}
@@ -182,7 +183,8 @@ func (r *reading) attachment(locator string, file pdfium.Attachment) error {
 	r.line(file.Description())
 	r.lost = r.troubled() || r.lost
 	child := extract.Child{Locator: locator, Path: file.Name(), Declared: file.MediaType(), Modified: parseDate(file.Modified())}
-	if child.Path = strings.ReplaceAll(child.Path, `\`, "/"); child.Path == "" {
+	child.Path = strings.ReplaceAll(child.Path, `\`, "/")
+	if child.Path == "" {
 		child.Path = "attachment"
 	}
 	// Fetched even if the child is already stored: an abort bears on our own outcome.
@@ -206,7 +208,8 @@ type pageList struct {
 }
 
 func (l *pageList) add(index int) {
-	if l.count++; l.count <= 8 {
+	l.count++
+	if l.count <= 8 {
 		l.first = append(l.first, strconv.Itoa(index+1))
 	}
 }

@@ -108,11 +108,13 @@ type mended struct {
 
 func (m mended) ReadAt(p []byte, at int64) (n int, err error) {
 	if own := min(m.in.Size-at, int64(len(p))); own > 0 {
-		if n, err = m.in.ReadAt(p[:own], at); n < int(own) {
+		n, err = m.in.ReadAt(p[:own], at)
+		if n < int(own) {
 			return n, err
 		}
 	}
-	if n += copy(p[n:], m.ending[min(max(at-m.in.Size, 0), int64(len(m.ending))):]); n < len(p) {
+	n += copy(p[n:], m.ending[min(max(at-m.in.Size, 0), int64(len(m.ending))):])
+	if n < len(p) {
 		return n, io.EOF
 	}
 	return n, nil

@@ -68,7 +68,8 @@ func walkXML(document []byte, visit func(path []string, text string)) error {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if path = append(path, token.Name.Local); len(path) > maxDepth {
+			path = append(path, token.Name.Local)
+			if len(path) > maxDepth {
 				return errors.New("the XML is nested too deeply")
 			}
 		case xml.EndElement:

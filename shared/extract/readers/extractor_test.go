@@ -119,7 +119,8 @@ func TestRunesSplitAcrossWritesAndBuffers(t *testing.T) {
 			}
 			return nil
 		})
-		if got = strings.TrimLeft(got, "a"); got != "😀€\uFFFD\uFFFD\uFFFD|" {
+		got = strings.TrimLeft(got, "a")
+		if got != "😀€\uFFFD\uFFFD\uFFFD|" {
 			t.Errorf("lead %d: got %q", lead, got)
 		}
 	}

@@ -74,7 +74,8 @@ func (o *output) Child(child extract.Child, write func(io.Writer) error) error {
 	o.children++
 	child.Modified = evidence.CleanTime(child.Modified)
 	o.child = childWriter{output: o}
-	if o.child.to, o.failed = o.to.BeginChild(o.meta.Type, child); o.failed != nil {
+	o.child.to, o.failed = o.to.BeginChild(o.meta.Type, child)
+	if o.failed != nil {
 		return o.failed
 	}
 	err := write(&o.child)

@@ -29,7 +29,8 @@ func add[T string | []byte](t *text, p T) (int, error) {
 	for t.err == nil {
 		n := copy(t.buffer[len(t.buffer):cap(t.buffer)], p[done:])
 		t.buffer = t.buffer[:len(t.buffer)+n]
-		if done += n; done == len(p) {
+		done += n
+		if done == len(p) {
 			break
 		}
 		t.flush(wholeRunes(t.buffer))

@@ -186,7 +186,8 @@ func TestSizeBoundsHelpers(t *testing.T) {
 			}
 		})
 	}
-	if jobs.Wait(); len(pool.live) > 2 {
+	jobs.Wait()
+	if len(pool.live) > 2 {
 		t.Errorf("%d helpers", len(pool.live))
 	}
 }
@@ -216,7 +217,8 @@ func TestInterruptedJob(t *testing.T) {
 func TestPasswordsOnDemand(t *testing.T) {
 	pool, fetches := newPool(t, Config{}), 0
 	job := extract.Job{Data: ht.File(), Passwords: func() ([]string, error) { fetches++; return []string{"one", "two"}, nil }}
-	if textOf(t, pool, job); fetches != 0 {
+	textOf(t, pool, job)
+	if fetches != 0 {
 		t.Error("fetched for a file that needs none")
 	}
 	job.Data = ht.File(ht.Passwords, ht.Passwords)

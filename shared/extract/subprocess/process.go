@@ -86,7 +86,8 @@ func start() (_ *process, err error) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := launch(p.cmd)
-		if started <- err; err == nil {
+		started <- err
+		if err == nil {
 			_ = p.cmd.Wait()
 			close(p.exited)
 		}
@@ -107,7 +108,8 @@ func (p *process) run(ctx context.Context, work *exchange) error {
 			p.kill(ctx.Err())
 		}
 	}()
-	if p.jobs++; p.jobs == 1 {
+	p.jobs++
+	if p.jobs == 1 {
 		if err := p.greet(); err != nil {
 			return err
 		}

@@ -65,7 +65,8 @@ func (w *watch) restart(untimed bool) {
 func (w *watch) sample() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.armed = w.active; !w.active {
+	w.armed = w.active
+	if !w.active {
 		return
 	}
 	time.AfterFunc(tick, w.sample)

@@ -136,7 +136,8 @@ func (p *plan) readHistory(ctx context.Context, history deliveries.History) erro
 	var order uint64
 	for _, d := range history {
 		for master, err := range d.ListMasters(ctx, p.matter.Derived) {
-			if order++; err == nil {
+			order++
+			if err == nil {
 				err = p.addFact(master.Family, factDelivered, delivered{order, master})
 			}
 			if err != nil {
@@ -213,7 +214,8 @@ func (p *plan) group(ctx context.Context) error {
 		switch fact {
 		case factDelivered:
 			var latest delivered
-			if err = json.Unmarshal(pair.Value, &latest); earlier.Order > 0 {
+			err = json.Unmarshal(pair.Value, &latest)
+			if earlier.Order > 0 {
 				latest.Order = earlier.Order
 			}
 			earlier = latest

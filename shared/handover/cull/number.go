@@ -62,7 +62,8 @@ func (f *Family) settle(s *summary) {
 	if slices.ContainsFunc(f.Members, func(m *Member) bool { return m.Fate == Unfinished }) {
 		return
 	}
-	if f.Displaced = s.Displaced; s.Earlier != nil && s.Fate != Earlier {
+	f.Displaced = s.Displaced
+	if s.Earlier != nil && s.Fate != Earlier {
 		f.Superseded = s.Earlier.Range
 	}
 }

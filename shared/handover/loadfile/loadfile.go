@@ -78,7 +78,8 @@ func (w *Writer) Write(values ...string) error {
 			w.line = append(w.line, separator)
 		}
 		var escaped bool
-		if w.line, escaped = appendValue(w.line, value); escaped && w.Escaped != nil {
+		w.line, escaped = appendValue(w.line, value)
+		if escaped && w.Escaped != nil {
 			w.Escaped(i)
 		}
 	}
@@ -98,7 +99,8 @@ func appendDAT(line []byte, value string) (_ []byte, escaped bool) {
 		case r == '\n':
 			r = datLineBreak
 		case r == '\r':
-			if escaped = true; strings.HasPrefix(value[i:], "\r\n") {
+			escaped = true
+			if strings.HasPrefix(value[i:], "\r\n") {
 				continue
 			}
 			r = datLineBreak
@@ -118,7 +120,8 @@ func appendDAT(line []byte, value string) (_ []byte, escaped bool) {
 
 func appendCSV(line []byte, value string) (_ []byte, guarded bool) {
 	line = append(line, '"')
-	if guarded = formula(value); guarded {
+	guarded = formula(value)
+	if guarded {
 		line = append(line, '\'')
 	}
 	for _, r := range value {

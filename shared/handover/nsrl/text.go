@@ -33,7 +33,8 @@ func (s *Search) readText(ctx context.Context, head []byte) error {
 	var p parser
 	var number int64
 	for lines.Scan() {
-		if number++; number%4096 == 0 && ctx.Err() != nil {
+		number++
+		if number%4096 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
 		switch digest, usable := p.parse(lines.Bytes()); {
@@ -44,7 +45,8 @@ func (s *Search) readText(ctx context.Context, head []byte) error {
 			}
 		case !usable:
 			// Ignoring a line can only send more to review, and the report says so.
-			if s.info.Ignored++; s.info.Ignored == 1 {
+			s.info.Ignored++
+			if s.info.Ignored == 1 {
 				s.info.FirstIgnored = number
 			}
 		}
@@ -57,7 +59,8 @@ func (s *Search) readText(ctx context.Context, head []byte) error {
 	if s.info.Entries == 0 {
 		return errors.New("it holds no MD5, SHA-1 or SHA-256 digest; give an RDS v3 database, NSRLFile.txt, or one digest a line")
 	}
-	if s.info.Format = "plain digests"; p.columns != nil {
+	s.info.Format = "plain digests"
+	if p.columns != nil {
 		s.info.Format = "table of digests"
 	}
 	s.info.SHA256 = evidence.DigestOf(sum)

@@ -94,7 +94,8 @@ func (t *Terms) DateLayout() (string, error) {
 	rest := format
 	for _, part := range []string{"YYYY", "MM", "DD"} {
 		before, after, found := strings.Cut(rest, part)
-		if rest = before + " " + after; !found {
+		rest = before + " " + after
+		if !found {
 			rest += part
 		}
 	}

@@ -22,7 +22,8 @@ func TestNonsenseIsRefused(t *testing.T) {
 		if err := terms.Validate(); err != nil {
 			t.Fatal(err)
 		}
-		if spoil(&terms); terms.Validate() == nil {
+		spoil(&terms)
+		if terms.Validate() == nil {
 			t.Errorf("%s: accepted %+v", name, terms)
 		}
 	}

@@ -74,7 +74,8 @@ type Entry struct {
 }
 
 func (g *Group) add(e Entry) {
-	if g.Count++; g.Count <= listed {
+	g.Count++
+	if g.Count <= listed {
 		g.First = append(g.First, e)
 	}
 }
@@ -183,7 +184,8 @@ func (b *Builder) list(m *cull.Member, head *evidence.Record) {
 		b.exceptions[code] = group
 	}
 	entry := Entry{Record: r, Mail: head.EmailSubject, Number: number, Outcome: outcome(m.Fate, number)}
-	if group.add(entry); r.WrittenOff != "" {
+	group.add(entry)
+	if r.WrittenOff != "" {
 		b.writtenOff.add(entry)
 	}
 	t.write(t.exceptions, code, number, string(m.Fate), r.Custodian, r.Collection, r.Path, entry.Mail, r.Detail, r.WrittenOff, group.Action, id)
@@ -228,7 +230,8 @@ func (b *Builder) since(f *cull.Family) string {
 }
 
 func (b *Builder) addChange(numbers deliveries.Range, path, since string) {
-	if b.Superseded++; b.Superseded <= listed {
+	b.Superseded++
+	if b.Superseded <= listed {
 		b.changes = append(b.changes, Change{numbers.String(), path, since})
 	}
 	b.tables.write(b.tables.superseded, numbers.At(0), numbers.At(numbers.Count-1), path, since)

@@ -45,7 +45,8 @@ func (b *Builder) addMail(r *evidence.Record, undated bool) {
 		box = &mailbox{Custodian: r.Custodian, counts: map[month]int64{}}
 		b.mail[r.Custodian] = box
 	}
-	if box.Messages++; undated {
+	box.Messages++
+	if undated {
 		box.Undated++
 		return
 	}

@@ -118,7 +118,8 @@ func (b *Builder) Finish(w io.Writer, facts Facts) (err error) {
 		Facts: facts, Builder: b, Recipe: cull.Recipe, HasTables: b.tables.dir != "", Agrees: b.Agrees(facts.Reconciliation),
 		Verification: receiptOf(total), WrittenOff: b.writtenOff, Changes: b.changes, Files: b.files, Undated: b.undated,
 	}
-	if p.Steps = b.Waterfall.steps("In this volume"); b.provisional.First > 0 {
+	p.Steps = b.Waterfall.steps("In this volume")
+	if b.provisional.First > 0 {
 		p.Steps = b.Waterfall.steps("Not yet delivered")
 	}
 	for _, c := range facts.Reconciliation.Collections {

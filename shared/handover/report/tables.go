@@ -42,7 +42,8 @@ func newTables(dir string) (*tables, error) {
 func (t *tables) create(name string, to io.Writer, headings ...string) *loadfile.Writer {
 	if t.dir != "" && t.err == nil {
 		var file *os.File
-		if file, t.err = os.Create(filepath.Join(t.dir, name)); t.err == nil {
+		file, t.err = os.Create(filepath.Join(t.dir, name))
+		if t.err == nil {
 			t.open, to = append(t.open, file), io.MultiWriter(file, to)
 		}
 	}

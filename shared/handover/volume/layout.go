@@ -82,7 +82,8 @@ func (l *Layout) addColumn(spec string) error {
 	}
 	var names []string
 	for _, f := range append(defaultFields(), optionalFields()...) {
-		if names = append(names, f.name); !strings.EqualFold(f.name, name) {
+		names = append(names, f.name)
+		if !strings.EqualFold(f.name, name) {
 			continue
 		}
 		heading = cmp.Or(heading, name)
@@ -119,7 +120,8 @@ func (l *Layout) rows(documents Documents) iter.Seq2[*row, error] {
 			r := &row{Document: d, Record: d.Record, layout: l}
 			if !d.Overlay {
 				stem := "/" + loadfile.Folder(n) + "/" + d.Number + "."
-				if r.text = textFolder + stem + "txt"; r.Size != nil && r.SHA256 != "" && r.Status != evidence.Quarantined {
+				r.text = textFolder + stem + "txt"
+				if r.Size != nil && r.SHA256 != "" && r.Status != evidence.Quarantined {
 					r.native = nativeFolder + stem + nativeExtension(r.Record)
 				}
 				n++

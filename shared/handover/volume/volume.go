@@ -67,7 +67,8 @@ func Open(dir string) (*Volume, error) {
 	}
 	_, err = os.Stat(v.staged(lockFile))
 	interrupted := err == nil
-	if v.Holds = v.receipt(); v.Holds != nil && !interrupted {
+	v.Holds = v.receipt()
+	if v.Holds != nil && !interrupted {
 		return v, nil
 	}
 	if !interrupted && slices.ContainsFunc(entries, v.foreign) {
@@ -83,7 +84,8 @@ func Open(dir string) (*Volume, error) {
 		return nil, fmt.Errorf("another delivery is being written to %q", dir)
 	}
 	// Only under the lock is the answer final.
-	if v.Holds = v.receipt(); v.Holds != nil {
+	v.Holds = v.receipt()
+	if v.Holds != nil {
 		return v, nil
 	}
 	if err := errors.Join(v.clear(), os.Mkdir(v.staged(TablesFolder), 0o777)); err != nil {

@@ -94,7 +94,8 @@ func (a *Alignment) gather(entries iter.Seq2[Entry, error], files iter.Seq2[stri
 		case entry.Problem != "":
 			err = a.settle(Match{Entry: entry})
 		default:
-			if a.Entries++; strings.Contains(entry.Path, "?") {
+			a.Entries++
+			if strings.Contains(entry.Path, "?") {
 				a.key = blur
 			}
 			err = add(a.entries, []byte(entry.Path), Match{Entry: entry})
@@ -138,7 +139,8 @@ func (a *Alignment) join(votes map[shift]int64) error {
 		if err != nil {
 			return err
 		}
-		if match.File = match.Path; !more || string(file.Key) != match.Path {
+		match.File = match.Path
+		if !more || string(file.Key) != match.Path {
 			match.File, match.Problem = shifts.apply(match.Path, a.key)
 		}
 		if match.Problem != "" {

@@ -55,7 +55,8 @@ func Read(name string, r io.Reader) iter.Seq2[Entry, error] {
 			if !said || entry.Problem != "" && isComment(text) {
 				continue
 			}
-			if entry.Line = line.number; !yield(entry, nil) {
+			entry.Line = line.number
+			if !yield(entry, nil) {
 				return
 			}
 		}
@@ -156,7 +157,8 @@ func (l *lines) peek(i int) (line, bool) {
 				text = append(text, c)
 			}
 		}
-		if l.fail(err); l.err != nil {
+		l.fail(err)
+		if l.err != nil {
 			return line{}, false
 		}
 		if next, _ := l.r.Peek(1); c == '\r' && string(next) == "\n" {
@@ -188,7 +190,8 @@ func (l *lines) next() (line, bool) {
 			if !ok || holdsDigest(joined) && holdsDigest(more.text) {
 				break
 			}
-			if joined += "\n" + more.text; strings.Count(joined, `"`)%2 == 0 {
+			joined += "\n" + more.text
+			if strings.Count(joined, `"`)%2 == 0 {
 				first.text, used = joined, i+1
 				break
 			}

@@ -122,7 +122,8 @@ func TestAFailedReadIsNotTheEndOfTheList(t *testing.T) {
 	for _, head := range []string{"", "ab", fill("{md5}  a\n{md5}  b", "%x")} {
 		var last error
 		for entry, err := range hashlist.Read("", io.MultiReader(strings.NewReader(head), iotest.ErrReader(cut))) {
-			if last = err; entry.Path == "b" {
+			last = err
+			if entry.Path == "b" {
 				t.Error("a line that was cut short became an entry")
 			}
 		}
@@ -182,7 +183,8 @@ func TestAlign(t *testing.T) {
 				got = append(got, match.File)
 			}
 		}
-		if alignment.Close(); !slices.Equal(got, strings.Fields(test.want)) || alignment.Absent != int64(strings.Count(test.want, "-")) {
+		alignment.Close()
+		if !slices.Equal(got, strings.Fields(test.want)) || alignment.Absent != int64(strings.Count(test.want, "-")) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}

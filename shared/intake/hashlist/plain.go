@@ -67,7 +67,8 @@ func readBareRow(line string) (Entry, bool) {
 			}
 		}
 		if len(names) == 1 && len(cells) > 1 {
-			if e, _ = named(e, names[0], false); e.Problem == "" {
+			e, _ = named(e, names[0], false)
+			if e.Problem == "" {
 				return e, true
 			}
 		}

@@ -63,7 +63,8 @@ func (a *Alignment) vote() (map[shift]int64, error) {
 		case kind == wholeFile:
 			isFile = true
 		case kind == wholeEntry:
-			if isEntry = true; isFile {
+			isEntry = true
+			if isFile {
 				count(shift{})
 			}
 		case kind == entryTail && isFile:

@@ -119,7 +119,8 @@ func (t *table) read(line string) (Entry, bool) {
 	var e Entry
 	for _, column := range t.digests {
 		if algorithm := cell(t.algorithm); column.digits == 0 && algorithm != "" {
-			if column.digits = digitsOf(algorithm); column.digits == 0 {
+			column.digits = digitsOf(algorithm)
+			if column.digits == 0 {
 				return problem("Its algorithm is none of MD5, SHA-1, SHA-256 and SHA-512.")
 			}
 		}

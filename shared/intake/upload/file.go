@@ -21,7 +21,8 @@ func (u *Upload) sendFile(ctx context.Context, f found) (hashlist.OwnEntry, erro
 	entry := hashlist.OwnEntry{Path: f.path, Custodian: evidence.CleanText(u.Custodian), Fault: f.fault}
 	if entry.Fault == nil {
 		sum, err := u.transfer(ctx, f)
-		if entry.Fault = evidence.FaultOf(err); err != nil && entry.Fault == nil {
+		entry.Fault = evidence.FaultOf(err)
+		if err != nil && entry.Fault == nil {
 			return entry, err
 		}
 		entry.SHA256 = sum

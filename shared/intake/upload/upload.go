@@ -132,7 +132,8 @@ func (u *Upload) Run(ctx context.Context, to store.Evidence, scratch string) err
 	// collection that has files may be closed, and would report the rest missing.
 	listFirst := true
 	for _, err := range to.List(ctx, store.EvidenceKey(u.Collection, ""), "") {
-		if listFirst = false; err != nil {
+		listFirst = false
+		if err != nil {
 			return err
 		}
 		break
@@ -209,7 +210,8 @@ func (u *Upload) put(ctx context.Context, key string, content store.Content, not
 	}
 	listing := store.Listing{Key: key}
 	var object *store.Object
-	if kept = !isNew && newest.Notes.SHA256 == notes.SHA256; !kept {
+	kept = !isNew && newest.Notes.SHA256 == notes.SHA256
+	if !kept {
 		object = &store.Object{Key: key, Size: content.Size(), Notes: notes}
 		if object.Version, err = u.to.Put(ctx, key, content, notes); err != nil {
 			return false, err

@@ -113,7 +113,8 @@ func census(text []byte) (good, bad int) {
 			continue
 		}
 		_, size := utf8.DecodeRune(text[i:])
-		if i += size; size == 1 {
+		i += size
+		if size == 1 {
 			bad++
 		} else {
 			good++
@@ -169,7 +170,8 @@ func sampleOf(text []byte) []byte {
 		}
 		first := slices.IndexFunc(line, func(c byte) bool { return c >= utf8.RuneSelf })
 		line = line[max(0, first-80):]
-		if sample = append(sample, line[:min(len(line), sampleSize-len(sample))]...); len(sample) == sampleSize {
+		sample = append(sample, line[:min(len(line), sampleSize-len(sample))]...)
+		if len(sample) == sampleSize {
 			break
 		}
 	}

@@ -94,7 +94,8 @@ func guess(text []byte, names bool) (best encoding.Encoding) {
 			// Words in ASCII speak for a Latin script, though any text has some.
 			cost += min(letters/4, 6)
 		}
-		if cost += r.language.cost(s, r.enc, least-cost); cost < least {
+		cost += r.language.cost(s, r.enc, least-cost)
+		if cost < least {
 			best, least = r.enc, cost
 		}
 	}

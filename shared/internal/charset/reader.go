@@ -89,7 +89,8 @@ func (r *Reader) WriteTo(w io.Writer) (total int64, err error) {
 			return total, err
 		}
 		n, err := w.Write(text)
-		if total += int64(n); err != nil {
+		total += int64(n)
+		if err != nil {
 			return total, err
 		}
 	}
@@ -111,7 +112,8 @@ func (d *decoder) block(raw []byte, last bool) (text []byte, used int) {
 	if !d.started {
 		d.started = true
 		var enc encoding.Encoding
-		if enc, used = whole(raw, d.declared); enc != nil {
+		enc, used = whole(raw, d.declared)
+		if enc != nil {
 			d.whole = enc.NewDecoder()
 		} else if last && utf8.Valid(raw) && accidental(raw, d.declared) {
 			d.whole = d.declared.NewDecoder()

@@ -53,7 +53,8 @@ func (d *utf7Decoder) Transform(dst, src []byte, _ bool) (written, read int, err
 			}
 			written += utf8.EncodeRune(dst[written:], unit)
 		case d.shifted && c == '-':
-			if d.shifted = false; d.fresh {
+			d.shifted = false
+			if d.fresh {
 				written += copy(dst[written:], "+")
 			}
 		default:

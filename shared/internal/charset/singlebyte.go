@@ -38,7 +38,8 @@ func (l latin) cost(s *sample, enc encoding.Encoding, limit int) (total int) {
 		before, r, after := s.around(i, set)
 		if !isLetter(r) {
 			// Another set's punctuation must not undercut a Western letter.
-			if total += s.symbolCost(before, r, after); r != charmap.Windows1252.DecodeByte(s.text[i]) {
+			total += s.symbolCost(before, r, after)
+			if r != charmap.Windows1252.DecodeByte(s.text[i]) {
 				total += 4
 			}
 		} else {
@@ -177,7 +178,8 @@ func (a alphabet) cost(s *sample, enc encoding.Encoding, limit int) (total int) 
 			total += 13
 		}
 		// Vowels and consonants take turns.
-		if alike++; !isLetter(before) || a.vowels == "" || strings.ContainsRune(a.vowels, lower) != strings.ContainsRune(a.vowels, unicode.ToLower(before)) {
+		alike++
+		if !isLetter(before) || a.vowels == "" || strings.ContainsRune(a.vowels, lower) != strings.ContainsRune(a.vowels, unicode.ToLower(before)) {
 			alike = 0
 		}
 		total += min(alike*alike, 4) + a.placeCost(before, r, after)

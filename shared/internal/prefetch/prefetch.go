@@ -16,10 +16,12 @@ func Of[T any](seq iter.Seq2[T, error]) iter.Seq2[T, error] {
 			defer close(batches)
 			batch := make([]T, 0, batchSize)
 			for value, err := range seq {
-				if failure = err; err != nil {
+				failure = err
+				if err != nil {
 					break
 				}
-				if batch = append(batch, value); len(batch) < batchSize {
+				batch = append(batch, value)
+				if len(batch) < batchSize {
 					continue
 				}
 				select {

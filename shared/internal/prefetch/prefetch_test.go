@@ -21,10 +21,12 @@ func TestValuesThenTheErrorComeInOrderAndTheSourceAlwaysEnds(t *testing.T) {
 			}
 			yield(0, broken)
 		}) {
-			if last = err; err == nil && value != count {
+			last = err
+			if err == nil && value != count {
 				t.Fatalf("value %d is %d", count, value)
 			}
-			if count++; count == stopAt {
+			count++
+			if count == stopAt {
 				break
 			}
 		}

@@ -52,7 +52,8 @@ func (s size) Set(text string) error {
 		"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
 	}[strings.TrimSpace(text[len(digits):])]
 	n, err := strconv.ParseFloat(digits, 64)
-	if n *= unit; err != nil || math.IsNaN(n) || n < float64(s.least) || n > 1<<60 {
+	n *= unit
+	if err != nil || math.IsNaN(n) || n < float64(s.least) || n > 1<<60 {
 		return fmt.Errorf("give a size such as 512MiB or 2GB, of at least %s", size{at: &s.least})
 	}
 	*s.at = int64(n)

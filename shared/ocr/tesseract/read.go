@@ -63,7 +63,8 @@ func (e *Engine) Read(ctx context.Context, picture image.Image, options Options)
 			return nil, err
 		}
 		if other.worth() > best.worth() {
-			if best = other; best.good() {
+			best = other
+			if best.good() {
 				break
 			}
 		}

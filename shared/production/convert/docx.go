@@ -79,7 +79,8 @@ func readPart(part *zip.File) ([]byte, error) {
 	if err != nil || !bytes.HasPrefix(data, []byte("\xff\xfe")) && !bytes.HasPrefix(data, []byte("\xfe\xff")) {
 		return data, err
 	}
-	if data, err = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data); bytes.HasPrefix(data, []byte("<?xml")) {
+	data, err = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
+	if bytes.HasPrefix(data, []byte("<?xml")) {
 		_, data, _ = bytes.Cut(data, []byte("?>"))
 	}
 	return data, err
@@ -117,7 +118,8 @@ func (s *story) scan(data []byte) ([]byte, error) {
 				cuts = append(cuts, [2]int64{start, decoder.InputOffset()})
 				break
 			}
-			if open = append(open, name); len(open) > maxDepth {
+			open = append(open, name)
+			if len(open) > maxDepth {
 				return nil, evidence.Limit.Faultf("The document's XML is nested too deeply.")
 			}
 			if at := instrAttribute.FindIndex(data[start:decoder.InputOffset()]); at != nil && fetching.MatchString(attribute(token, "instr")) {

@@ -42,7 +42,8 @@ func Check(r io.Reader, pages []Expected, text func(page int, text string) error
 	c.object(pagesObject(len(pages)), "the list of pages")
 	c.object(fontObject, "the font")
 	for i, page := range pages {
-		if read := c.page(i+1, page); c.err == nil {
+		read := c.page(i+1, page)
+		if c.err == nil {
 			c.err = text(i, read)
 		}
 	}
@@ -177,7 +178,8 @@ func readLayer(content string) (string, bool) {
 			}
 			// Whatever these get wrong fails the comparison.
 			word, _ := hex.DecodeString(codes)
-			if word, _ = decoder.Bytes(word); show(string(word)) != parts[1] {
+			word, _ = decoder.Bytes(word)
+			if show(string(word)) != parts[1] {
 				return "", false
 			}
 			text = append(text, word...)

@@ -151,7 +151,8 @@ func edges(page *image.Gray, corner image.Point, side int) (across, down int) {
 func takeCluster(busy *image.Gray, start image.Point) (bounds image.Rectangle, tiles int) {
 	for todo := []image.Point{start}; len(todo) > 0; {
 		at := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; busy.GrayAt(at.X, at.Y).Y == 0 {
+		todo = todo[:len(todo)-1]
+		if busy.GrayAt(at.X, at.Y).Y == 0 {
 			continue
 		}
 		busy.Pix[busy.PixOffset(at.X, at.Y)] = 0

@@ -111,7 +111,8 @@ func (l *layer) confirm(page *image.Gray, own *layer) {
 				if !p.ink(x, y) {
 					continue
 				}
-				if all++; !slices.ContainsFunc(under, func(c piece) bool { return image.Pt(x, y).In(c.box.Inset(-1)) }) {
+				all++
+				if !slices.ContainsFunc(under, func(c piece) bool { return image.Pt(x, y).In(c.box.Inset(-1)) }) {
 					stray++
 				}
 			}
@@ -170,7 +171,8 @@ func (l *layer) boxes(rule *rules.Rule, spans []rules.Span, bounds image.Rectang
 			if l.finder == plan.ByOCR && page != nil {
 				applied = l.blunt(widen(page, detected).Inset(-l.padding), pieces)
 			}
-			if applied = applied.Intersect(bounds); !applied.Empty() {
+			applied = applied.Intersect(bounds)
+			if !applied.Empty() {
 				all = append(all, plan.Box{
 					Rule: rule.ID, Reason: rule.Reason, Finder: l.finder, Confidence: confidence,
 					Detected: plan.RectOf(detected), Applied: plan.RectOf(applied),

@@ -36,8 +36,10 @@ func (s *Survey) Expect(shown string, versions ...string) {
 				continue
 			}
 			key := secretOf(hit, text)
-			if counts[key]++; counts[key] > s.owed[key] {
-				if s.owed[key]++; i > 0 && !slices.Contains(s.broken, key) {
+			counts[key]++
+			if counts[key] > s.owed[key] {
+				s.owed[key]++
+				if i > 0 && !slices.Contains(s.broken, key) {
 					s.broken = append(s.broken, key)
 				}
 			}
@@ -74,7 +76,8 @@ func (p *pageSurvey) findBroken() {
 				} else if inWord(r) {
 					between++
 				}
-				if end = start + at + 1; matched == 0 || matched == len(want) || between > min(mostBetween, len(want)) {
+				end = start + at + 1
+				if matched == 0 || matched == len(want) || between > min(mostBetween, len(want)) {
 					break
 				}
 			}

@@ -147,7 +147,8 @@ func (p *pageSurvey) judge() {
 		// OCR makes a letter or two of a whole signature, and is fairly sure of them.
 		text := p.read.text[word.Start:word.End]
 		long, short := max(word.box.Dx(), word.box.Dy()), min(word.box.Dx(), word.box.Dy())
-		if sum += word.confidence; word.drawn || word.confidence >= legible && long <= 2*short*len(text) {
+		sum += word.confidence
+		if word.drawn || word.confidence >= legible && long <= 2*short*len(text) {
 			understood = append(understood, word.box)
 		}
 		if digits := len(only(unicode.IsDigit, text)); word.confidence < p.Thresholds.Word && p.Rules.Numeric() && digits >= numberDigits &&

@@ -77,7 +77,8 @@ func (b *browser) call(method string, params object, result any) {
 			ID            int
 			Result, Error json.RawMessage
 		}
-		if must(b.t, json.Unmarshal(data[:len(data)-1], &reply)); reply.ID != b.calls {
+		must(b.t, json.Unmarshal(data[:len(data)-1], &reply))
+		if reply.ID != b.calls {
 			continue
 		}
 		if reply.Error != nil {

@@ -63,7 +63,8 @@ func (d *Desk) Number(ctx context.Context, id evidence.ItemID, span Span) error 
 		if !slices.Contains(job.Given, span) {
 			job.Given = append(job.Given, span)
 		}
-		if job.Bates = span.Bates; job.State != Held {
+		job.Bates = span.Bates
+		if job.State != Held {
 			job.State = Planned
 			work.Offer(queue.Redact, 0)
 		}
@@ -175,7 +176,8 @@ func (d *Desk) Decide(ctx context.Context, id evidence.ItemID, decision plan.Dec
 			return nil, ErrOutdated
 		}
 		job.State, job.Detail, job.Plan, job.Reviewer = Planned, "", digest, reviewer
-		if work.Finish(); job.Bates != (Bates{}) {
+		work.Finish()
+		if job.Bates != (Bates{}) {
 			work.Offer(queue.Redact, 0)
 		}
 		return &ledger.Event{Type: EventReviewed, Detail: "It decides the plan " + string(decision.Plan) + "."}, nil

@@ -197,7 +197,8 @@ func (b *bench) events(types ...ledger.EventType) (all []*ledger.Event) {
 		for entry, err := range b.Table.Events(b.t.Context(), row.ID) {
 			must(b.t, err)
 			event, err := ledger.DecodeEvent(entry.JSON)
-			if must(b.t, err); len(types) == 0 || slices.Contains(types, event.Type) {
+			must(b.t, err)
+			if len(types) == 0 || slices.Contains(types, event.Type) {
 				all = append(all, event)
 			}
 		}

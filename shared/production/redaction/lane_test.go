@@ -76,7 +76,8 @@ func TestProduction(t *testing.T) {
 	t.Run("again, and redelivered, it adds nothing", func(t *testing.T) {
 		before := b.events()
 		must(t, b.work.Handle(t.Context(), queue.Redact, queue.Prompt{ID: before[0].Subject}))
-		if b.redact(); len(b.events()) != len(before) || !maps.EqualFunc(files, b.files(), bytes.Equal) {
+		b.redact()
+		if len(b.events()) != len(before) || !maps.EqualFunc(files, b.files(), bytes.Equal) {
 			t.Error("something changed")
 		}
 	})
@@ -231,7 +232,8 @@ func TestDecisions(t *testing.T) {
 			plan.ErrIncomplete},
 	} {
 		_, _, decision := b.held()
-		if c.change(&decision); !errors.Is(b.desk.Decide(t.Context(), job.ID, decision), c.want) {
+		c.change(&decision)
+		if !errors.Is(b.desk.Decide(t.Context(), job.ID, decision), c.want) {
 			t.Errorf("%s was not refused", name)
 		}
 	}

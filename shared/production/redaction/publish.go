@@ -151,7 +151,8 @@ func (w *worker) logBoxes(ctx context.Context, p *plan.Plan) error {
 	count := 0
 	for i, page := range p.Pages {
 		for _, box := range page.Boxes {
-			if count++; count <= w.job.Logged {
+			count++
+			if count <= w.job.Logged {
 				continue
 			}
 			data, err := json.Marshal(BoxRecord{

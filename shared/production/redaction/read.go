@@ -33,7 +33,8 @@ func (w *worker) read(ctx context.Context, page *image.Gray, options tesseract.O
 	options.Time = w.Settings.OCRPageTime
 	stop := w.Time("ocr")
 	result, err = w.engine.Read(ctx, page, options)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		return nil, err
 	}
 	if err := w.remember(ctx, key, result); err != nil {

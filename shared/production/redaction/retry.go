@@ -26,7 +26,8 @@ func (d *Desk) RetryDead(ctx context.Context, collection, why string) (count int
 			if err != nil {
 				return nil, err
 			}
-			if retried = awaitsRetry(row); retried && collection != "" {
+			retried = awaitsRetry(row)
+			if retried && collection != "" {
 				item, err := LoadItem(ctx, table, job.Item)
 				if err != nil {
 					return nil, err

@@ -58,7 +58,8 @@ func TestReviewInABrowser(t *testing.T) {
 	rejected := 0
 	for _, event := range b.events(redaction.EventBox) {
 		var box redaction.BoxRecord
-		if must(t, json.Unmarshal(event.Data, &box)); box.Reviewer != "reviewer@desk" {
+		must(t, json.Unmarshal(event.Data, &box))
+		if box.Reviewer != "reviewer@desk" {
 			t.Errorf("got %s", event.Data)
 		}
 		if box.Rejected {
@@ -100,7 +101,8 @@ func TestReviewNeedsItsToken(t *testing.T) {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 		response, err := new(http.Transport).RoundTrip(request)
 		must(t, err)
-		if response.Body.Close(); response.StatusCode != c.want {
+		response.Body.Close()
+		if response.StatusCode != c.want {
 			t.Errorf("%+v: got %s", c, response.Status)
 		}
 	}

@@ -86,7 +86,8 @@ func TestOthersFilesInTheFolderAreKept(t *testing.T) {
 		"another program's":     {false, []string{"redaction-log.csv", "production.dat"}},
 		"beside an interrupted": {false, []string{".unfinished/x", "IMAGES/photo.jpg"}},
 	} {
-		if b.out = t.TempDir(); c.earlier {
+		b.out = t.TempDir()
+		if c.earlier {
 			b.redact()
 			must(t, production.CheckFolder(b.out))
 		}

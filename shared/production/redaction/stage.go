@@ -30,7 +30,8 @@ func Stage(renderer extract.Extractor) pipeline.Stage {
 			err = discreet{err, w.rules}
 		}
 		_, lacking := errors.AsType[*tesseract.Missing](err)
-		if lacking = lacking || errors.Is(err, convert.ErrMissing); !lacking && evidence.FaultOf(err) == nil && !errors.Is(err, imagepdf.ErrWrong) {
+		lacking = lacking || errors.Is(err, convert.ErrMissing)
+		if !lacking && evidence.FaultOf(err) == nil && !errors.Is(err, imagepdf.ErrWrong) {
 			return err
 		}
 		// Another attempt would end the same way.

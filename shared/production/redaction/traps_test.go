@@ -204,7 +204,8 @@ func TestEveryNumberOfAScanIsCoveredOrHeld(t *testing.T) {
 	for _, dpi := range []int{80, 100, 150} {
 		b := newBench(t, map[string][]byte{"scan.png": poorScan(t, numbers, dpi)})
 		summary := b.redact("scan.png")
-		if t.Logf("%d dpi: %+v", dpi, summary); len(summary.Held) == 0 {
+		t.Logf("%d dpi: %+v", dpi, summary)
+		if len(summary.Held) == 0 {
 			b.judge([]string{"123-", "6789", "807-", "5494", "311-", "1160", "575-", "9013", "640-", "2277", "498-", "0351"}, nil)
 			if summary.Boxes < 6 {
 				t.Errorf("at %d dpi it was published with %d boxes", dpi, summary.Boxes)

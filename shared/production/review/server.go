@@ -75,7 +75,8 @@ func (s *Server) Documents(ctx context.Context) ([]Document, error) {
 	}
 	jobs := map[evidence.ItemID]*redaction.Job{}
 	for _, job := range held {
-		if jobs[job.ID] = job; s.seen[job.ID] == "" {
+		jobs[job.ID] = job
+		if s.seen[job.ID] == "" {
 			item, err := redaction.LoadItem(ctx, s.table, job.Item)
 			if err != nil {
 				return nil, err
@@ -120,7 +121,8 @@ func (s *Server) Serve(ctx context.Context) error {
 		// A failure here is the page's to show, and must not end the sitting.
 		documents, err := s.Documents(ctx)
 		was := finished
-		if finished = err == nil && !slices.ContainsFunc(documents, func(d Document) bool { return d.Open }); finished && was {
+		finished = err == nil && !slices.ContainsFunc(documents, func(d Document) bool { return d.Open })
+		if finished && was {
 			return nil
 		}
 	}

@@ -165,7 +165,8 @@ func (p pattern) matches(text string) iter.Seq[[]int] {
 			for match := p.FindStringSubmatchIndex(text[at:end]); match != nil; match = p.FindStringSubmatchIndex(text[at:end]) {
 				match = shifted(match, at)
 				from, to := match[0], match[1]
-				if at = from + 1; edge(text, from) && edge(text, to) && (p.valid == nil || p.valid(text[from:to])) && !yield(match) {
+				at = from + 1
+				if edge(text, from) && edge(text, to) && (p.valid == nil || p.valid(text[from:to])) && !yield(match) {
 					return
 				}
 			}
@@ -208,7 +209,8 @@ func places(text, part string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for at := 0; ; at += step {
 			next := strings.Index(text[at:], part)
-			if at += next; next < 0 || !yield(at) {
+			at += next
+			if next < 0 || !yield(at) {
 				return
 			}
 		}

@@ -92,7 +92,8 @@ func (v view) withSeparators(closeUp bool) view {
 		if end == at || end == len(v.text) || !digit(v.text[end]) || v.text[at:end] == ", " {
 			return r
 		}
-		if skipTo = end; closeUp && v.text[at:end] == " " {
+		skipTo = end
+		if closeUp && v.text[at:end] == " " {
 			return dropped
 		}
 		return '-'

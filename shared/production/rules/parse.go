@@ -64,7 +64,8 @@ func Parse(data []byte) (*Set, error) {
 	}
 	for i, rule := range set.Rules {
 		f := finder{set: set, taken: map[*Rule][]bool{}, text: rule.ID + ";" + rule.Reason}
-		if f.terms(normalise(f.text), adding); len(f.hits) > 0 {
+		f.terms(normalise(f.text), adding)
+		if len(f.hits) > 0 {
 			return nil, mistake(list.Content[i], "this rule's id or reason holds one of the terms to be removed, and ids and reasons are published; reword it")
 		}
 	}
@@ -127,7 +128,8 @@ func syntaxMistake(err error, data []byte) error {
 
 // fields returns the values of a mapping whose keys must be among known.
 func fields(node *yaml.Node, what string, known ...string) (map[string]*yaml.Node, error) {
-	if node = cmp.Or(node.Alias, node); node.Kind != yaml.MappingNode {
+	node = cmp.Or(node.Alias, node)
+	if node.Kind != yaml.MappingNode {
 		return nil, mistake(node, `%s must be made of "key: value" lines, such as "%s:"`, what, known[0])
 	}
 	values := map[string]*yaml.Node{}
@@ -156,7 +158,8 @@ func parseRule(node *yaml.Node) (*Rule, error) {
 	}
 	rule := new(Rule)
 	if name := values["preset"]; name != nil {
-		if rule = preset(strings.ToLower(strings.TrimSpace(name.Value))); rule == nil {
+		rule = preset(strings.ToLower(strings.TrimSpace(name.Value)))
+		if rule == nil {
 			return nil, mistake(name, "there is no preset %q; there are %s", name.Value, presetNames)
 		}
 	}
@@ -172,7 +175,8 @@ func parseRule(node *yaml.Node) (*Rule, error) {
 
 func label(to *string, key string, values map[string]*yaml.Node, rule *yaml.Node) error {
 	if value := values[key]; value != nil {
-		if *to = strings.Join(strings.Fields(value.Value), " "); utf8.RuneCountInString(*to) > maxLabel {
+		*to = strings.Join(strings.Fields(value.Value), " ")
+		if utf8.RuneCountInString(*to) > maxLabel {
 			return mistake(value, "%q can be at most %d characters", key, maxLabel)
 		}
 	}
@@ -232,7 +236,8 @@ func (r *Rule) addTerms(node *yaml.Node) error {
 	}
 	list := node.Content
 	if node.Kind == yaml.ScalarNode {
-		if list = []*yaml.Node{node}; strings.ContainsAny(node.Value, ",;\n") || strings.Contains(node.Value, " - ") {
+		list = []*yaml.Node{node}
+		if strings.ContainsAny(node.Value, ",;\n") || strings.Contains(node.Value, " - ") {
 			return mistake(node, `"terms" takes a list, such as [one, two]; a term with a comma goes in quotes inside it`)
 		}
 	}

@@ -23,7 +23,8 @@ func TestSieveLosesNoMatch(t *testing.T) {
 				text += parts[random.IntN(len(parts))]
 			}
 			got, want := slices.Collect(p.matches(text)), p.FindAllStringSubmatchIndex(text, -1)
-			if found += len(want); !slices.EqualFunc(got, want, slices.Equal) {
+			found += len(want)
+			if !slices.EqualFunc(got, want, slices.Equal) {
 				t.Fatalf("%s in %q: got %v, want %v", expression, text, got, want)
 			}
 		}

@@ -97,7 +97,8 @@ const dropped = -1
 func (v view) edit(change func(at int, r rune) rune) view {
 	b := newBuilder(len(v.text))
 	for at, r := range v.text {
-		if r = change(at, r); r != dropped {
+		r = change(at, r)
+		if r != dropped {
 			b.add(r, v.from[at])
 		}
 	}

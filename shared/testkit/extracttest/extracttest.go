@@ -91,7 +91,8 @@ type bounded struct {
 }
 
 func (b bounded) Write(p []byte) (int, error) {
-	if *b.room -= len(p); *b.room < 0 {
+	*b.room -= len(p)
+	if *b.room < 0 {
 		return 0, errFull()
 	}
 	return b.to.Write(p)
@@ -110,7 +111,8 @@ func (o *output) Child(child extract.Child, write func(io.Writer) error) error {
 	o.locators[child.Locator] = true
 	var data bytes.Buffer
 	err := write(bounded{&data, &o.room})
-	if o.room--; o.room < 0 {
+	o.room--
+	if o.room < 0 {
 		return errFull()
 	}
 	got := Child{Child: child, Data: data.Bytes()}

@@ -67,7 +67,8 @@ func (c *Case) Edit(id evidence.ItemID, event ledger.EventType, edit func(*ledge
 	c.t.Helper()
 	l := ledger.Ledger{Table: c.Memory, Actor: "test"}
 	_, err := l.Update(c.t.Context(), id, func(row *ledger.Row) (*ledger.Event, error) {
-		if edit(row); event == "" {
+		edit(row)
+		if event == "" {
 			return nil, nil
 		}
 		return &ledger.Event{Type: event, Detail: row.Work.LastError, Stages: map[string]int64{"hash": 1, "extract": 2}}, nil
@@ -123,11 +124,13 @@ func (c *Case) Child(parent *evidence.Record, name string, status evidence.Statu
 	c.fill(r, name)
 	c.Must(c.Derived.Put(c.t.Context(), store.BlobKey(r.SHA256), strings.NewReader(name)))
 	event := ledger.Committed
-	if r.Status = status; status == evidence.Pending {
+	r.Status = status
+	if status == evidence.Pending {
 		event = ""
 	}
 	c.Edit(r.ItemID, event, func(row *ledger.Row) {
-		if row.Class, row.Item = ledger.ItemClass, (&ledger.Item{Record: *r}); status.Open() {
+		row.Class, row.Item = ledger.ItemClass, (&ledger.Item{Record: *r})
+		if status.Open() {
 			row.Work.Offer(queue.Ingest, 0)
 		}
 	})

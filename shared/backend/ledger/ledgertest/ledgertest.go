@@ -221,7 +221,8 @@ func manyRows(t *testing.T, table ledger.Table) {
 		if err != nil || seen[row.ID] {
 			t.Fatalf("row %v came twice, or %v", row, err)
 		}
-		if seen[row.ID] = true; len(seen)%50 == 0 {
+		seen[row.ID] = true
+		if len(seen)%50 == 0 {
 			row.Revision++
 			advance(t, table, row, nil)
 		}

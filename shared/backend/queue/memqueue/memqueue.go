@@ -99,7 +99,8 @@ func (q *Queue) await(ctx context.Context, cond *sync.Cond, met func() bool) boo
 		cond.Broadcast()
 	})()
 	for ctx.Err() == nil {
-		if cond.Wait(); met() {
+		cond.Wait()
+		if met() {
 			return true
 		}
 	}
@@ -132,7 +133,8 @@ func (q *Queue) Done(name queue.Lane, id evidence.ItemID) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.lanes[name]
-	if l.busy[id]--; l.busy[id] == 0 {
+	l.busy[id]--
+	if l.busy[id] == 0 {
 		delete(l.busy, id)
 	}
 	if l.flow.Concurrency > 0 {

@@ -41,13 +41,15 @@ func TestAFullLaneHoldsBackTheWalkAndAsksForARefill(t *testing.T) {
 		woken := make(chan bool, 2)
 		go func() { q.WaitForRoom(t.Context(), queue.Ingest); woken <- true }()
 		go func() { woken <- q.WaitForOverflow(t.Context(), queue.Ingest) }()
-		if synctest.Wait(); len(woken) > 0 {
+		synctest.Wait()
+		if len(woken) > 0 {
 			t.Fatal("a full lane had room")
 		}
 		if got := len(drain(q, queue.Ingest)); got != 8 {
 			t.Errorf("the lane held %d prompts, want 8", got)
 		}
-		if synctest.Wait(); len(woken) != 2 {
+		synctest.Wait()
+		if len(woken) != 2 {
 			t.Errorf("%d of 2 waiters woke", len(woken))
 		}
 	})

@@ -37,7 +37,8 @@ func Run(t *testing.T, open func(*testing.T) Fixture) {
 		for _, prompt := range f.Drain(lane) {
 			got = append(got, prompt.ID)
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Errorf("the %s lane delivered %q, want %q", lane, got, want)
 		}
 	}

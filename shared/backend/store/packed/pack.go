@@ -49,7 +49,8 @@ func (p *pack) flush() error {
 		return nil
 	}
 	err := p.write()
-	if p.stored, p.pending = p.end, nil; err != nil {
+	p.stored, p.pending = p.end, nil
+	if err != nil {
 		// After a failed sync, the next may report success for bytes that are lost.
 		p.name = ""
 	}
@@ -99,7 +100,8 @@ func (p *part) Read(data []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := p.file.ReadAt(data[:min(int64(len(data)), p.end-p.at)], p.at)
-	if p.at += int64(n); errors.Is(err, io.EOF) {
+	p.at += int64(n)
+	if errors.Is(err, io.EOF) {
 		err = fmt.Errorf("%s is cut short: %w", p.file.Name(), io.ErrUnexpectedEOF)
 	}
 	return n, err

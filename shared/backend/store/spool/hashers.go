@@ -84,7 +84,8 @@ func (h *hashers) spread() {
 
 // swap takes a chunk to hash and returns an empty one.
 func (h *hashers) swap(data []byte) []byte {
-	if h.chunks++; h.chunks <= soloChunks {
+	h.chunks++
+	if h.chunks <= soloChunks {
 		for _, digest := range h.hashes {
 			digest.Write(data)
 		}

@@ -38,7 +38,8 @@ func RunBlobs(t *testing.T, open func(*testing.T) store.Blobs) {
 				}
 			})
 		}
-		if group.Wait(); len(winners) != 1 {
+		group.Wait()
+		if len(winners) != 1 {
 			t.Fatalf("%d creates won", len(winners))
 		}
 		expect(t, noise(<-winners*50_000+1))(s.Open(t.Context(), "d/a"))

@@ -138,7 +138,8 @@ func keys4(password string) (key, iv []byte) {
 	hash := sha1.New()
 	for i := range 1 << 18 {
 		copy(seed[len(seed)-3:], []byte{byte(i), byte(i >> 8), byte(i >> 16)})
-		if hash.Write(seed); i%(1<<14) == 0 {
+		hash.Write(seed)
+		if i%(1<<14) == 0 {
 			iv = append(iv, hash.Sum(nil)[19])
 		}
 	}

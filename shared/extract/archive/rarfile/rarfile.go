@@ -89,7 +89,8 @@ func read(in *extract.Input, out extract.Output) error {
 	}
 	if r.comment.size > 0 {
 		comment, err := r.readComment()
-		if out.WriteString(comment); err != nil {
+		out.WriteString(comment)
+		if err != nil {
 			r.unread = "a damaged comment"
 		}
 	}
@@ -104,11 +105,13 @@ func read(in *extract.Input, out extract.Output) error {
 
 // openHeaders reports false if they are encrypted and no password opens them.
 func (r *reader) openHeaders() bool {
-	if r.main = r.open(); r.main.advance(0) || !errors.Is(r.main.err, rardecode.ErrArchiveEncrypted) {
+	r.main = r.open()
+	if r.main.advance(0) || !errors.Is(r.main.err, rardecode.ErrArchiveEncrypted) {
 		return true
 	}
 	for _, password := range r.in.Passwords() {
-		if r.main = r.open(rardecode.Password(password)); r.main.advance(0) {
+		r.main = r.open(rardecode.Password(password))
+		if r.main.advance(0) {
 			return true
 		}
 	}
@@ -181,7 +184,8 @@ func (r *reader) unlock(index int64) bool {
 	if r.scout != nil && opens(r.scout) {
 		return true
 	}
-	if r.searches++; r.searches > maxSearches {
+	r.searches++
+	if r.searches > maxSearches {
 		return false
 	}
 	for _, password := range r.in.Passwords() {

@@ -40,7 +40,8 @@ func surveyOf(file *io.SectionReader) (s survey) {
 	var buffer [128]byte
 	n, _ := file.ReadAt(buffer[:], 0)
 	at, block := int64(len(signature4)), s.block4
-	if s.version5 = bytes.HasPrefix(buffer[:n], []byte(signature5)); s.version5 {
+	s.version5 = bytes.HasPrefix(buffer[:n], []byte(signature5))
+	if s.version5 {
 		at, block = int64(len(signature5)), s.block5
 	}
 	for at < file.Size() {
@@ -52,7 +53,8 @@ func surveyOf(file *io.SectionReader) (s survey) {
 			return s
 		}
 		s.mainEnd = cmp.Or(s.mainEnd, at+int64(size))
-		if at += int64(size); last || size == 0 {
+		at += int64(size)
+		if last || size == 0 {
 			return s
 		}
 	}

@@ -87,7 +87,8 @@ type cbcReader struct {
 func (c *cbcReader) Read(p []byte) (int, error) {
 	if len(c.ready) == 0 {
 		n, err := io.ReadFull(c.source, c.buffer[:])
-		if n -= n % aes.BlockSize; n == 0 || err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		n -= n % aes.BlockSize
+		if n == 0 || err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
 			return 0, err
 		}
 		c.ready = c.buffer[:n]

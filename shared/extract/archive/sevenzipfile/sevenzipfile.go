@@ -205,7 +205,8 @@ func (r *reader) unlock() error {
 	if r.provedByHeader || r.proved && opens(r.archive) == nil {
 		return nil
 	}
-	if r.searches++; r.searches > maxSearches {
+	r.searches++
+	if r.searches > maxSearches {
 		return member.Locked()
 	}
 	for _, password := range r.in.Passwords() {

@@ -110,7 +110,8 @@ func (r *reader) readRun(start int64) (int64, error) {
 			r.note(evidence.Corrupt.Faultf("A header in the archive is damaged, and its member was passed over."))
 			return offset() - blockSize, nil
 		}
-		if dataEnd = offset(); header.Typeflag == tar.TypeReg && len(header.PAXRecords) == 0 {
+		dataEnd = offset()
+		if header.Typeflag == tar.TypeReg && len(header.PAXRecords) == 0 {
 			dataEnd += header.Size // With PAX records it may be sparse, and take less room.
 		}
 		if err := r.add(header, archive); err != nil {

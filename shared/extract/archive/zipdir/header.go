@@ -55,7 +55,8 @@ func (m *Member) IsDir() bool {
 func (m *Member) readShared(f *fields) (nameLength, extraLength int) {
 	f.take(2) // Version needed to extract.
 	m.flags, m.method, m.dosTime = uint16(f.uint(2)), uint16(f.uint(2)), uint16(f.uint(2))
-	if date, t := int(f.uint(2)), int(m.dosTime); date != 0 {
+	date, t := int(f.uint(2)), int(m.dosTime)
+	if date != 0 {
 		m.Modified = time.Date(1980+date>>9, time.Month(date>>5&15), date&31, t>>11, t>>5&63, t&31*2, 0, time.UTC)
 	}
 	m.crc, m.packed, m.Size = uint32(f.uint(4)), f.length(4), f.length(4)
@@ -159,7 +160,8 @@ func (a *Archive) scan(from, to int64, yield func(*Member) bool) bool {
 		if nameLength == 0 || nameLength > 4096 || m.method > methodAES {
 			continue // The signature occurred by chance.
 		}
-		if f = record(a.in, at+localSize, "", nameLength+extraLength); f == nil {
+		f = record(a.in, at+localSize, "", nameLength+extraLength)
+		if f == nil {
 			continue
 		}
 		m.Name = string(f.take(nameLength))
@@ -168,7 +170,8 @@ func (a *Archive) scan(from, to int64, yield func(*Member) bool) bool {
 		if m.flags&flagDescriptor != 0 {
 			a.findDescriptor(m, s, data)
 		}
-		if from = data + m.packed; !yield(m) {
+		from = data + m.packed
+		if !yield(m) {
 			return false
 		}
 	}

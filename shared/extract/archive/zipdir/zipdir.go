@@ -109,7 +109,8 @@ func (a *Archive) nameEncoding() encoding.Encoding {
 		var sample []byte
 		for m := range a.entries(func(error) {}) {
 			if !utf8.ValidString(m.Name) {
-				if sample = append(append(sample, m.Name...), '\n'); len(sample) > 8<<10 {
+				sample = append(append(sample, m.Name...), '\n')
+				if len(sample) > 8<<10 {
 					break
 				}
 			}
@@ -144,7 +145,8 @@ func (a *Archive) entries(note func(error)) iter.Seq[*Member] {
 		var scratch []byte
 		for m := readCentral(directory, &scratch); m != nil; m = readCentral(directory, &scratch) {
 			m.offset += end.shift
-			if m.elsewhere = end.disk > 0 && m.disk != end.disk; !m.elsewhere && m.offset >= 0 && m.offset < end.start {
+			m.elsewhere = end.disk > 0 && m.disk != end.disk
+			if !m.elsewhere && m.offset >= 0 && m.offset < end.start {
 				first, last = min(first, m.offset), max(last, m.offset+localSize+min(m.packed, end.start-m.offset))
 			}
 			if !emit(m) {
@@ -211,7 +213,8 @@ func findEnd(in *extract.Input) (directoryEnd, bool) {
 		from := max(in.Size-reach, 0)
 		tail := record(in, from, "", int(in.Size-from))
 		for i := len(tail); i > 0; {
-			if i = bytes.LastIndex(tail[:i], []byte(endSignature)); i < 0 {
+			i = bytes.LastIndex(tail[:i], []byte(endSignature))
+			if i < 0 {
 				break
 			}
 			if end := readEnd(in, from+int64(i), tail[i+len(endSignature):]); end.found {

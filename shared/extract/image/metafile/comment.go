@@ -67,7 +67,8 @@ func (d *drawing) emfPlus(at, end int64) error {
 		case drawDriverString:
 			var s struct{ BrushID, Options, MatrixPresent, GlyphCount uint32 }
 			data := d.bytesAt(start, size)
-			if decode(data, &s); s.Options&cmapLookup == 0 {
+			decode(data, &s)
+			if s.Options&cmapLookup == 0 {
 				d.unread = glyphText
 			} else {
 				d.text(run{}, wide(slice(data, int64(binary.Size(s)), 2*int64(s.GlyphCount))))

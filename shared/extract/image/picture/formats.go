@@ -100,7 +100,8 @@ func (p *picture) pngText(kind byte, at, size int64) {
 		if err != nil || p.fault != nil {
 			return
 		}
-		if text, _ = io.ReadAll(io.LimitReader(r, maxBlock+1)); !p.afford(int64(len(text))) {
+		text, _ = io.ReadAll(io.LimitReader(r, maxBlock+1))
+		if !p.afford(int64(len(text))) {
 			return
 		}
 	}
@@ -145,7 +146,8 @@ func (p *picture) gif() {
 		}
 		var text []byte
 		for size := little(take(1)); size > 0; size = little(take(1)) {
-			if data := take(int(size)); isComment && p.afford(size) {
+			data := take(int(size))
+			if isComment && p.afford(size) {
 				text = append(text, data...)
 			}
 		}

@@ -99,7 +99,8 @@ func (p *picture) page(width, height int64) {
 	if width <= 0 || height <= 0 {
 		return
 	}
-	if p.meta.Pages++; p.meta.Pages == 1 {
+	p.meta.Pages++
+	if p.meta.Pages == 1 {
 		p.meta.ImageWidth, p.meta.ImageHeight = width, height
 	}
 	p.needsOCR = p.needsOCR || MayHoldText(width, height)
@@ -176,7 +177,8 @@ func (p *picture) say(label, value string) {
 }
 
 func (p *picture) sayBytes(label string, value []byte) {
-	if value = bytes.TrimRight(value, "\x00"); bytes.IndexByte(value, 0) < 0 {
+	value = bytes.TrimRight(value, "\x00")
+	if bytes.IndexByte(value, 0) < 0 {
 		p.say(label, charset.Decode(value, nil))
 	}
 }

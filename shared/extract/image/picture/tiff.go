@@ -106,7 +106,8 @@ func (p *picture) tiff(file io.ReaderAt, isFile bool) {
 		d.word = 8
 	}
 	first := d.at(number(d.order, p.load(file, d.word, d.word)))
-	if p.describe(first); !isFile {
+	p.describe(first)
+	if !isFile {
 		return
 	}
 	seen := map[int64]bool{}
@@ -119,7 +120,8 @@ func (p *picture) tiff(file io.ReaderAt, isFile bool) {
 			return
 		}
 		seen[d.next] = true
-		if d = d.at(d.next); d.entries == nil && p.fault == nil {
+		d = d.at(d.next)
+		if d.entries == nil && p.fault == nil {
 			p.fault = evidence.Corrupt.Faultf("The picture is damaged or cut short after page %d.", p.meta.Pages)
 		}
 		p.sayBytes(description, d.ascii(tagDescription))

@@ -15,7 +15,8 @@ const pointsPerInch, defaultDPI = 72, 300
 
 func (d *drawing) open(file io.ReaderAt, size int64) (doc *pdfium.Document, err error) {
 	if !d.runtime.Started() {
-		if d.in.Untimed(func() { err = d.runtime.Start() }); err != nil {
+		d.in.Untimed(func() { err = d.runtime.Start() })
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -59,7 +59,8 @@ func TestTIFFCompressions(t *testing.T) {
 	}
 	t.Run("a fax's pixels are made square", func(t *testing.T) {
 		page := mustDraw(t, extractor, sample(t, "testdata/coarse.fax"), extract.Render{})[0]
-		if checkPattern(t, page.Image, 2); page.DPI != 200 || page.Guessed {
+		checkPattern(t, page.Image, 2)
+		if page.DPI != 200 || page.Guessed {
 			t.Errorf("got %+v", page)
 		}
 	})
@@ -124,7 +125,8 @@ func FuzzPages(f *testing.F) {
 		pages, err := collect(t, extractor, file, extract.Render{DPI: 10, To: 4})
 		faults := []*evidence.Fault{evidence.FaultOf(err)}
 		for _, page := range pages {
-			if faults = append(faults, page.Fault); page.Image == nil && page.Fault == nil {
+			faults = append(faults, page.Fault)
+			if page.Image == nil && page.Fault == nil {
 				t.Errorf("page %d has neither a picture nor a fault", page.Index)
 			}
 		}

@@ -78,7 +78,8 @@ func Pages(ctx context.Context, extractor extract.Extractor, job extract.Job, re
 			if err := visit(&Page{Index: to.next, Count: to.count, Fault: fault}); err != nil {
 				return err
 			}
-			if render.From = to.next + 1; render.From < render.End(to.count) {
+			render.From = to.next + 1
+			if render.From < render.End(to.count) {
 				continue
 			}
 			return nil
@@ -122,7 +123,8 @@ func (w childWriter) Write(p []byte) (int, error) {
 	rest := p
 	if w.header == nil {
 		line, after, ended := bytes.Cut(p, []byte("\n"))
-		if w.line = append(w.line, line...); len(w.line) > maxHeader {
+		w.line = append(w.line, line...)
+		if len(w.line) > maxHeader {
 			return 0, errMalformed
 		} else if !ended {
 			return len(p), nil

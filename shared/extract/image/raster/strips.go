@@ -106,11 +106,13 @@ func (d ifd) pieces(size image.Point) (pieces []piece, whole bool, err error) {
 			return nil, false, evidence.Unsupported.Faultf("There is no decoder for a TIFF with compression %d and these colours.", compression)
 		}
 		length := max(0, min(lengths[i], d.in.Size-offsets[i]))
-		if held += length + int64(len(tables)+len(colours)); held > maxCompressed {
+		held += length + int64(len(tables)+len(colours))
+		if held > maxCompressed {
 			return nil, false, errTooLarge
 		}
 		data := d.read(offsets[i], length)
-		if whole = whole && data != nil && length == lengths[i]; data == nil {
+		whole = whole && data != nil && length == lengths[i]
+		if data == nil {
 			continue
 		}
 		switch {

@@ -83,7 +83,8 @@ func directories(in *extract.Input) (pages []ifd, whole bool) {
 			return pages, false
 		}
 		reduced := loaded.number(tagNewSubfileType, 0)&reducedOrMask != 0
-		if allReduced = allReduced || reduced && len(pages) == 0; allReduced || !reduced {
+		allReduced = allReduced || reduced && len(pages) == 0
+		if allReduced || !reduced {
 			pages = append(pages, d)
 		}
 		seen[d.offset], d.offset = true, loaded.next
@@ -138,7 +139,8 @@ func (d ifd) field(tag uint16) (values []byte, each int64) {
 		if d.order.Uint16(entry) != tag || kind >= len(typeSizes) || count <= 0 || count > maxCount {
 			continue
 		}
-		if each = typeSizes[kind]; count*each <= d.word {
+		each = typeSizes[kind]
+		if count*each <= d.word {
 			return inline[:count*each], each
 		}
 		return d.read(d.integer(inline), count*each), each

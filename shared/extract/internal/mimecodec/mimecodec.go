@@ -65,7 +65,8 @@ func (d *Decoder) Append(dst, line []byte) []byte {
 func appendUnquoted(dst, line []byte) []byte {
 	for {
 		plain, rest, found := bytes.Cut(line, []byte("="))
-		if dst = append(dst, plain...); !found || len(bytes.TrimLeft(rest, " \t\r\n")) == 0 {
+		dst = append(dst, plain...)
+		if !found || len(bytes.TrimLeft(rest, " \t\r\n")) == 0 {
 			return dst
 		}
 		var octet [1]byte
@@ -99,7 +100,8 @@ func (d *Decoder) base64(dst, line []byte) []byte {
 	}
 	// Gateways break long lines with a "!" or a space; prose has far more.
 	if foreign*16 > len(data) {
-		if d.literal = d.literal || d.Text || !d.begun; d.literal {
+		d.literal = d.literal || d.Text || !d.begun
+		if d.literal {
 			if d.begun {
 				dst, d.begun = append(dst, '\n'), false
 			}
@@ -116,7 +118,8 @@ func (d *Decoder) base64(dst, line []byte) []byte {
 		if c == '=' {
 			d.count = 0
 		} else if value := strings.IndexByte(alphabet, c); value >= 0 {
-			if d.bits, d.count = d.bits<<6|uint32(value), d.count+6; d.count >= 8 {
+			d.bits, d.count = d.bits<<6|uint32(value), d.count+6
+			if d.count >= 8 {
 				d.count -= 8
 				dst = append(dst, byte(d.bits>>d.count))
 			}

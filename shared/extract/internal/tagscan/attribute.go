@@ -22,7 +22,8 @@ func (s *Scanner) Attributes() iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
 		for rest := s.attributes; len(rest) > 0; {
 			var name, value []byte
-			if name, value, rest = cutAttribute(rest); !yield(name, s.resolve(value)) {
+			name, value, rest = cutAttribute(rest)
+			if !yield(name, s.resolve(value)) {
 				return
 			}
 		}
@@ -34,7 +35,8 @@ func (s *Scanner) Attributes() iter.Seq2[[]byte, []byte] {
 func (s *Scanner) Attribute(name string) []byte {
 	for rest := s.attributes; len(rest) > 0; {
 		var key, value []byte
-		if key, value, rest = cutAttribute(rest); bytes.EqualFold(key, []byte(name)) {
+		key, value, rest = cutAttribute(rest)
+		if bytes.EqualFold(key, []byte(name)) {
 			return s.resolve(value)
 		}
 	}
@@ -49,14 +51,16 @@ func cutAttribute(b []byte) (name, value, rest []byte) {
 	}
 	name = b[:end]
 	b, assigned := bytes.CutPrefix(bytes.TrimLeft(b[end:], space), []byte("="))
-	if b = bytes.TrimLeft(b, space); !assigned || len(b) == 0 {
+	b = bytes.TrimLeft(b, space)
+	if !assigned || len(b) == 0 {
 		return name, nil, b
 	}
 	if b[0] == '"' || b[0] == '\'' {
 		value, rest, _ = bytes.Cut(b[1:], b[:1])
 		return name, value, rest
 	}
-	if end = bytes.IndexAny(b, space); end < 0 {
+	end = bytes.IndexAny(b, space)
+	if end < 0 {
 		end = len(b)
 	}
 	return name, b[:end], b[end:]

@@ -12,7 +12,8 @@ import (
 // Opaque reports whether a value is a long run of base64, in which no one would
 // search for a word. Hexadecimal and long words lack the mix of cases.
 func Opaque(value []byte) bool {
-	if value = bytes.TrimSpace(value); len(value) < 512 {
+	value = bytes.TrimSpace(value)
+	if len(value) < 512 {
 		return false
 	}
 	for line := range bytes.Lines(value) {

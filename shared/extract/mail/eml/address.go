@@ -33,7 +33,8 @@ func appendAddresses(all []evidence.Address, list string) []evidence.Address {
 		if surname != "" && !box.quoted && a.Name != "" && box.angle != "" {
 			a.Name, all = surname+", "+a.Name, all[:len(all)-1]
 		}
-		if surname = ""; box.end == ',' && a.Email == "" && !box.quoted && !strings.Contains(box.phrase, "=?") && !strings.Contains(a.Name, " ") {
+		surname = ""
+		if box.end == ',' && a.Email == "" && !box.quoted && !strings.Contains(box.phrase, "=?") && !strings.Contains(a.Name, " ") {
 			surname = a.Name
 		}
 		if a != (evidence.Address{}) {
@@ -60,7 +61,8 @@ func cutMailbox(s string) (box mailbox, rest string) {
 		length := 1
 		switch c := s[0]; c {
 		case '"':
-			if length = closing(s, '"'); length == 0 {
+			length = closing(s, '"')
+			if length == 0 {
 				length = 1
 				break
 			}
@@ -76,7 +78,8 @@ func cutMailbox(s string) (box mailbox, rest string) {
 			}
 			box.quoted = true
 		case '(':
-			if length = closing(s, ')'); length == 0 {
+			length = closing(s, ')')
+			if length == 0 {
 				length, phrase = 1, append(phrase, c)
 			} else if box.angle == "" && strings.HasPrefix(strings.TrimLeft(s[length:], " \t"), "<") {
 				phrase = append(phrase, s[:length]...)
@@ -88,7 +91,8 @@ func cutMailbox(s string) (box mailbox, rest string) {
 				box.phrase = string(phrase)
 				return box, s
 			}
-			if length = closing(s, '>'); length == 0 {
+			length = closing(s, '>')
+			if length == 0 {
 				length = 1
 			} else {
 				box.angle = strings.Trim(s[:length], "<> \t")
@@ -122,7 +126,8 @@ func closing(s string, closer byte) int {
 		case '\\':
 			i++
 		case closer:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		case s[0]:
@@ -142,7 +147,8 @@ func (box mailbox) address() evidence.Address {
 			name, email = "", name
 		}
 	}
-	if comment := strings.TrimSpace(decodeWords(box.comment)); name == "" {
+	comment := strings.TrimSpace(decodeWords(box.comment))
+	if name == "" {
 		name = comment
 	} else if comment != "" {
 		name += " (" + comment + ")"

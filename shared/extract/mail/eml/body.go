@@ -67,7 +67,8 @@ func (m *message) sort(p *part, texts *[]*part) {
 	default:
 		for _, inner := range p.parts {
 			// In a saved page, the frames and other resources follow the page itself.
-			if m.sort(inner, texts); m.page && len(m.texts) > 0 {
+			m.sort(inner, texts)
+			if m.page && len(m.texts) > 0 {
 				texts = nil
 			}
 		}

@@ -64,7 +64,8 @@ func (c *cms) header() (tag byte, length int64, ok bool) {
 	case length == 0x80:
 		length = -1
 	case length > 0x80:
-		if size += int(length - 0x80); size > len(head) {
+		size += int(length - 0x80)
+		if size > len(head) {
 			return 0, 0, false
 		}
 		length = 0
@@ -136,7 +137,8 @@ func (c *cms) open() cmsKind {
 	if tag, length, ok = c.header(); ok && tag == tagEnd {
 		return detached
 	}
-	if c.end = -1; length >= 0 {
+	c.end = -1
+	if length >= 0 {
 		c.end = c.offset + length
 	}
 	return signed
@@ -155,7 +157,8 @@ func (c *cms) copyContent(w io.Writer) error {
 				open++
 			}
 		case ok && tag == tagEnd:
-			if open--; open < 0 {
+			open--
+			if open < 0 {
 				return nil
 			}
 		default:
@@ -185,7 +188,8 @@ func (c *cms) writeSigners(out extract.Output) error {
 		if id := previous.String(); (id == oidEmailAddress || strings.HasPrefix(id, oidNameAttribute)) && utf8.Valid(value.Bytes()) {
 			out.WriteString(value.String() + "\n")
 		}
-		if previous.Reset(); tag == tagObjectID {
+		previous.Reset()
+		if tag == tagObjectID {
 			previous.Write(value.Bytes())
 		}
 	}

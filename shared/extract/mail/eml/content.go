@@ -46,7 +46,8 @@ func (c *content) next() []byte {
 
 func (c *content) Read(p []byte) (int, error) {
 	if len(c.ready) == 0 {
-		if c.ready = c.next(); len(c.ready) == 0 {
+		c.ready = c.next()
+		if len(c.ready) == 0 {
 			return 0, io.EOF
 		}
 	}

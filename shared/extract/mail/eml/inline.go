@@ -25,11 +25,13 @@ func (m *message) findEncodedFiles(p *part) {
 	}
 	text := p.body
 	for search := p.body; !m.full(); {
-		if search.Start = p.source.IndexLine(search, pattern); search.Start < 0 {
+		search.Start = p.source.IndexLine(search, pattern)
+		if search.Start < 0 {
 			break
 		}
 		file, end := cutFile(p.source, search)
-		if search.Start = end; file.name != "" {
+		search.Start = end
+		if file.name != "" {
 			add(part{body: linereader.Span{Start: text.Start, End: file.body.Start}, mediaType: "text/plain", contentType: p.contentType})
 			add(file)
 			text.Start = end

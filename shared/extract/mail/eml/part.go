@@ -43,17 +43,20 @@ func (p *part) pathOf(number int) string {
 func (m *message) readPart(source *linereader.Window, s linereader.Span, h *header, path, defaultType string, depth int) *part {
 	p := &part{source: source, path: path, body: m.readHeader(source, s, h)}
 	p.contentType, p.disposition, p.encoding = h[contentType], mainValue(h[contentDisposition]), mimecodec.Named(h[contentEncoding])
-	if p.mediaType = mainValue(p.contentType); !strings.Contains(p.mediaType, "/") {
+	p.mediaType = mainValue(p.contentType)
+	if !strings.Contains(p.mediaType, "/") {
 		if p.mediaType == "" || p.mediaType == "text" || strings.Contains(p.mediaType, "=") {
 			p.mediaType = defaultType
 		} else {
 			p.mediaType = "application/octet-stream"
 		}
 	}
-	if p.name = parameter(h[contentDisposition], "filename"); p.name == "" {
+	p.name = parameter(h[contentDisposition], "filename")
+	if p.name == "" {
 		p.name = parameter(p.contentType, "name")
 	}
-	if location, _, _ := strings.Cut(h[contentLocation], "?"); p.name == "" && !p.isText() {
+	location, _, _ := strings.Cut(h[contentLocation], "?")
+	if p.name == "" && !p.isText() {
 		p.name = unescapePercent(location)
 	}
 	if h[appleContentLength] != "" && source.Blank(p.body) {
@@ -109,13 +112,15 @@ func (m *message) split(p *part, depth int) {
 	m.addAside(p.source, linereader.Span{Start: p.body.Start, End: at})
 	for !closed && !m.full() {
 		s := linereader.Span{Start: after, End: p.body.End}
-		if at, after, closed = delimiter(p.source, s, pattern); at >= 0 {
+		at, after, closed = delimiter(p.source, s, pattern)
+		if at >= 0 {
 			s = p.source.Chomp(linereader.Span{Start: s.Start, End: at})
 		} else if p.source.Blank(s) {
 			return
 		}
 		inner := m.readPart(p.source, s, new(header), p.pathOf(len(p.parts)+1), defaultType, depth+1)
-		if p.parts = append(p.parts, inner); at < 0 {
+		p.parts = append(p.parts, inner)
+		if at < 0 {
 			if s.End >= p.source.All().End || depth == 0 {
 				m.damage("The message ends before its closing boundary, so it may have been cut short.")
 				inner.absent = "The message ends inside this attachment, so it may have been cut short."
@@ -132,12 +137,14 @@ func (m *message) split(p *part, depth int) {
 // the next line starts, and closed tells whether it ends the multipart.
 func delimiter(source *linereader.Window, s linereader.Span, pattern []byte) (at, after int64, closed bool) {
 	for len(pattern) > 0 && len(pattern) < 1<<10 {
-		if at = source.IndexLine(s, pattern); at < 0 {
+		at = source.IndexLine(s, pattern)
+		if at < 0 {
 			break
 		}
 		line := source.Line(linereader.Span{Start: at, End: s.End})
 		rest, closed := bytes.CutPrefix(line[min(len(line), len(pattern)-1):], []byte("--"))
-		if s.Start = at + int64(len(line)); len(bytes.TrimSpace(rest)) == 0 {
+		s.Start = at + int64(len(line))
+		if len(bytes.TrimSpace(rest)) == 0 {
 			return at, s.Start, closed
 		}
 	}

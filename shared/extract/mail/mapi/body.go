@@ -64,7 +64,8 @@ func (m *Message) readRTF(b *body) {
 	}
 	read, err := rtf.MailBody(source)
 	m.Reading.Lost("The body", err)
-	if content := orNone([]byte(read.Content)); read.IsHTML {
+	content := orNone([]byte(read.Content))
+	if read.IsHTML {
 		b.html, b.htmlDecoded = content, true
 	} else {
 		b.rich, b.hidden = content, read.HiddenContent

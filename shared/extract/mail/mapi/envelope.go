@@ -143,11 +143,13 @@ func (m *Message) readRecipients(e *envelope) []party {
 		if class < To {
 			continue
 		}
-		if e.recipients[class] = e.transport.addresses(field.header); len(e.recipients[class]) > 0 {
+		e.recipients[class] = e.transport.addresses(field.header)
+		if len(e.recipients[class]) > 0 {
 			continue
 		}
 		for name := range strings.SplitSeq(cmp.Or(m.Text(field.names), e.transport.text(field.header)), ";") {
-			if name = oneLine(name); name != "" {
+			name = oneLine(name)
+			if name != "" {
 				e.recipients[class] = append(e.recipients[class], evidence.Address{Name: name, Email: smtp(name)})
 			}
 		}
@@ -170,11 +172,13 @@ func (h transportHeader) emailsByName() map[string]string {
 func (m *Message) party(owner Properties, r role) party {
 	p := party{native: oneLine(m.textOf(owner, r.address))}
 	p.Name = oneLine(m.textOf(owner, r.name))
-	if p.Email = smtp(p.native); p.Email != "" {
+	p.Email = smtp(p.native)
+	if p.Email != "" {
 		p.native = ""
 		return p
 	}
-	if p.Email = smtp(m.textOf(owner, r.smtpAddress)); p.Email != "" {
+	p.Email = smtp(m.textOf(owner, r.smtpAddress))
+	if p.Email != "" {
 		return p
 	}
 	if listed := m.oneOff(m.Reading.load(owner.Find(r.entryID))); listed.Email != "" {
@@ -207,7 +211,8 @@ func (m *Message) oneOff(entryID []byte) evidence.Address {
 		return evidence.Address{}
 	}
 	var fields []string
-	if rest := entryID[headerSize:]; u16(entryID[flagsAt:])&flagUnicode != 0 {
+	rest := entryID[headerSize:]
+	if u16(entryID[flagsAt:])&flagUnicode != 0 {
 		fields = strings.SplitN(string(charset.AppendUTF16(nil, rest)), "\x00", 4)
 	} else {
 		for _, field := range bytes.SplitN(rest, []byte{0}, 4) {

@@ -72,7 +72,8 @@ func expandLZFu(contents []byte, expected, limit int) (rtf []byte, whole bool) {
 			if back == 0 {
 				return out[start:], true
 			}
-			if from := len(out) - back; back >= length {
+			from := len(out) - back
+			if back >= length {
 				out = append(out, out[from:from+length]...)
 			} else {
 				for i := range length {

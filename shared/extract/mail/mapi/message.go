@@ -71,7 +71,8 @@ func (m *Message) subject() string {
 		subject = rest[size:]
 	}
 	if subject == "" {
-		if subject = m.Text(NormalizedSubject); subject != "" {
+		subject = m.Text(NormalizedSubject)
+		if subject != "" {
 			subject = m.Text(SubjectPrefix) + " " + subject
 		}
 	}

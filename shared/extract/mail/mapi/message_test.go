@@ -123,7 +123,8 @@ func TestAttachedMessagesAtDepth(t *testing.T) {
 	var m *mapi.Message
 	for level := depth; level >= 0; level-- {
 		outer := mapitest.Mail(fmt.Sprint("Level ", level))
-		if outer.Attachments = []mapi.Attachment{mapitest.File("same.txt", "the same on each")}; m != nil {
+		outer.Attachments = []mapi.Attachment{mapitest.File("same.txt", "the same on each")}
+		if m != nil {
 			outer.Attachments = append(outer.Attachments, mapitest.Attached(m))
 		}
 		m = outer
@@ -176,7 +177,8 @@ func TestBodies(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inEachFormat(t, mapitest.Mail("S", c.properties...), func(t *testing.T, got extracttest.Result) {
 				_, body, _ := strings.Cut(got.Text, "\n\n")
-				if body = strings.Join(strings.Fields(body), " "); body != c.want || len(got.Children) > 0 || got.Exception != "" {
+				body = strings.Join(strings.Fields(body), " ")
+				if body != c.want || len(got.Children) > 0 || got.Exception != "" {
 					t.Errorf("got %q with %d children and exception %q, want %q", body, len(got.Children), got.Exception, c.want)
 				}
 			})

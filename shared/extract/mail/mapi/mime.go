@@ -75,7 +75,8 @@ func (w *mimeWriter) encodedWords(s string) {
 		w.put("=?utf-8?B?")
 		w.buffer = base64.StdEncoding.AppendEncode(w.buffer, []byte(s[:n]))
 		w.put("?=")
-		if s = s[n:]; s != "" {
+		s = s[n:]
+		if s != "" {
 			w.put(crlf, " ")
 		}
 	}
@@ -97,7 +98,8 @@ func (w *mimeWriter) field(name, value string) {
 
 // identifiers writes a field of message ids, which may be folded but not encoded.
 func (w *mimeWriter) identifiers(name, value string) {
-	if value = oneLine(value); len(value) > maxValue {
+	value = oneLine(value)
+	if len(value) > maxValue {
 		value = strings.Join(strings.Fields(value), crlf+" ")
 	}
 	if value != "" {
@@ -229,7 +231,8 @@ func (b *base64Lines) Write(p []byte) (int, error) {
 	size := len(p)
 	if b.held > 0 {
 		n := copy(b.pending[b.held:], p)
-		if b.held += n; b.held < bytesInLine {
+		b.held += n
+		if b.held < bytesInLine {
 			return size, b.to.err
 		}
 		b.put(b.pending[:])

@@ -53,7 +53,8 @@ func (r *Reading) Lost(what string, cause error) {
 	if cause == nil {
 		return
 	}
-	if r.losses.count++; r.losses.first == nil {
+	r.losses.count++
+	if r.losses.first == nil {
 		r.losses.first = lossFault(what, cause)
 	}
 }

@@ -83,9 +83,11 @@ func unquote(w io.Writer, file *linereader.Window, s linereader.Span, buffer *[]
 			line = line[1:]
 		}
 		lineStart = line[len(line)-1] == '\n'
-		if *buffer = append(*buffer, line...); len(*buffer) >= linereader.Reach || s.Len() == 0 {
+		*buffer = append(*buffer, line...)
+		if len(*buffer) >= linereader.Reach || s.Len() == 0 {
 			_, err := w.Write(*buffer)
-			if *buffer = (*buffer)[:0]; err != nil {
+			*buffer = (*buffer)[:0]
+			if err != nil {
 				return err
 			}
 		}

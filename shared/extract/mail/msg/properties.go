@@ -92,7 +92,8 @@ func several(storage, lengths *ole.Entry, t mapi.Type, reading *mapi.Reading) ma
 				break
 			}
 			size := value.Open().Size()
-			if lost = reading.Take(int(size)); lost != nil {
+			lost = reading.Take(int(size))
+			if lost != nil {
 				break
 			}
 			values = append(values, value.Bytes(size))

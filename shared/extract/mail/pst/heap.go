@@ -110,7 +110,8 @@ func (t *bth) walk(hid uint32, level int) error {
 		size = t.cbKey + hidSize
 	}
 	records = records[:len(records)-len(records)%size]
-	if t.room -= len(records) / size; t.room < 0 {
+	t.room -= len(records) / size
+	if t.room < 0 {
 		return damaged("the properties of node %d repeat themselves", t.nid)
 	}
 	if level == 0 {

@@ -88,7 +88,8 @@ func (l *lineReader) property() (p property, ok bool) {
 			l.first = append(l.first, l.physical()...)
 			continue
 		}
-		if quoted = quoted != (l.first[i] == '"'); l.first[i] == ':' && !quoted {
+		quoted = quoted != (l.first[i] == '"')
+		if l.first[i] == ':' && !quoted {
 			p = parseProperty(string(l.first[:i]))
 			if p.name == "" || strings.Trim(p.name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") != "" || strings.Contains(p.name, " ") {
 				return property{}, true
@@ -115,7 +116,8 @@ func (l *lineReader) physical() []byte {
 	line = bytes.TrimRight(line, "\r\n")
 	next, _ := l.r.Peek(1)
 	softBreak := l.encoding == mimecodec.QuotedPrintable && bytes.HasSuffix(line, []byte("="))
-	if l.open = !softBreak && len(next) == 1 && (next[0] == ' ' || next[0] == '\t'); l.open {
+	l.open = !softBreak && len(next) == 1 && (next[0] == ' ' || next[0] == '\t')
+	if l.open {
 		_, _ = l.r.Discard(1)
 	}
 	return l.continued(line)

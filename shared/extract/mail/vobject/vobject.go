@@ -74,7 +74,8 @@ func read(in *extract.Input, out extract.Output) error {
 		case p.encoding == mimecodec.Base64 && p.get("CHARSET") == "":
 			err = r.attach(&p, p.get("FMTTYPE"), value)
 		default:
-			if value = r.lines.appendValue(value, maxValue); r.lines.open {
+			value = r.lines.appendValue(value, maxValue)
+			if r.lines.open {
 				r.fault = evidence.Limit.Faultf("A value is longer than 8 MiB and was cut.")
 			}
 			err = r.write(&p, value)
@@ -125,7 +126,8 @@ func (r *reader) write(p *property, raw []byte) error {
 		r.open, r.inTimeZone = r.open+1, r.inTimeZone || strings.EqualFold(value, "VTIMEZONE")
 		return nil
 	case "END":
-		if r.open--; !r.inTimeZone {
+		r.open--
+		if !r.inTimeZone {
 			r.out.WriteString("\n")
 		}
 		r.inTimeZone = r.inTimeZone && !strings.EqualFold(value, "VTIMEZONE")
@@ -195,7 +197,8 @@ func unescape(value string, structured bool) string {
 	for i := 0; i < len(value); i++ {
 		c := value[i]
 		if c == '\\' && i+1 < len(value) && strings.IndexByte(`nN,;:"\`, value[i+1]) >= 0 {
-			if i, c = i+1, value[i+1]; c == 'n' || c == 'N' {
+			i, c = i+1, value[i+1]
+			if c == 'n' || c == 'N' {
 				c = '\n'
 			}
 		} else if c == ';' && structured {

@@ -73,7 +73,8 @@ func read(in *extract.Input, out extract.Output) error {
 			return err
 		}
 		root, damage = file.Root, file.Damage()
-		if d.text = root.Child("WordDocument").Open(); file.Lost() {
+		d.text = root.Child("WordDocument").Open()
+		if file.Lost() {
 			d.text = file.Sectors()
 		}
 		ole.Summarise(root, out.Meta())
@@ -163,7 +164,8 @@ func (d *document) read() error {
 	cp := int64(0)
 	for story := range int64(storyCount) {
 		start := cp
-		if cp += d.fib.storyLength(story); cp == start || story == macros {
+		cp += d.fib.storyLength(story)
+		if cp == start || story == macros {
 			continue
 		}
 		if err := d.story(start, cp); err != nil {

@@ -70,7 +70,8 @@ func (d *document) span(cp, end int64) error {
 				raw = wholeCharacters(raw, p.width)
 			}
 			// Pieces that share their bytes could make a small file endless.
-			if d.budget -= raw.Len(); raw.Len() < p.width || d.budget < 0 {
+			d.budget -= raw.Len()
+			if raw.Len() < p.width || d.budget < 0 {
 				d.damaged("Part of its text is missing.")
 				cp = min(p.end, end)
 				break
@@ -228,7 +229,8 @@ func (d *document) fieldMark(c byte, props *properties) {
 	default:
 		if f := &d.open[top]; !f.inResult {
 			f.inResult, f.object = true, props.ole2 && d.hasObject(props.location)
-			if d.instructions--; d.instructions == 0 {
+			d.instructions--
+			if d.instructions == 0 {
 				d.write(props, textwriter.Shown(d.instruction))
 				d.flow.Note(textwriter.Link(d.instruction))
 				d.instruction = d.instruction[:0]

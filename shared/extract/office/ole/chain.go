@@ -93,7 +93,8 @@ func (s *stream) ReadAt(p []byte, offset int64) (total int, err error) {
 		left := e.end - offset
 		want := int(min(int64(len(p)-total), left))
 		n, err := s.source.ReadAt(p[total:total+want], e.source+e.length-left)
-		if total += n; n < want {
+		total += n
+		if n < want {
 			return total, err
 		}
 		offset += int64(n)

@@ -13,7 +13,8 @@ type Data []byte
 // Slice returns up to length bytes of r from offset: fewer where r ends sooner,
 // so a length out of a file never allocates more than the file holds.
 func Slice(r *io.SectionReader, offset, length int64) Data {
-	if length = min(length, r.Size()-offset); offset < 0 || length <= 0 {
+	length = min(length, r.Size()-offset)
+	if offset < 0 || length <= 0 {
 		return nil
 	}
 	data := make([]byte, length)
@@ -53,7 +54,8 @@ func (d Data) U8(at int64) int64 {
 
 // U16 returns the unsigned 16-bit number at an offset.
 func (d Data) U16(at int64) int64 {
-	if d = d.From(at); len(d) < 2 {
+	d = d.From(at)
+	if len(d) < 2 {
 		return 0
 	}
 	return int64(binary.LittleEndian.Uint16(d))
@@ -61,7 +63,8 @@ func (d Data) U16(at int64) int64 {
 
 // U32 returns the unsigned 32-bit number at an offset.
 func (d Data) U32(at int64) int64 {
-	if d = d.From(at); len(d) < 4 {
+	d = d.From(at)
+	if len(d) < 4 {
 		return 0
 	}
 	return int64(binary.LittleEndian.Uint32(d))

@@ -108,7 +108,8 @@ func compareNames(a, b string) int {
 	for order == 0 && a != "" {
 		x, m := utf8.DecodeRuneInString(a)
 		y, n := utf8.DecodeRuneInString(b)
-		if a, b = a[m:], b[n:]; x != y {
+		a, b = a[m:], b[n:]
+		if x != y {
 			order = cmp.Compare(unicode.ToUpper(x), unicode.ToUpper(y))
 		}
 	}

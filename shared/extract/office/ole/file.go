@@ -132,7 +132,8 @@ func (f *File) readFAT(h *header) {
 	difat := h.DIFAT[:]
 	for next := h.FirstDIFATSector; len(difat) < needed; {
 		before := len(difat)
-		if difat = read(next, difat); len(difat) < before+perSector {
+		difat = read(next, difat)
+		if len(difat) < before+perSector {
 			break
 		}
 		next, difat = difat[len(difat)-1], difat[:len(difat)-1]

@@ -104,7 +104,8 @@ func (r *reader) eachRecord(part *zippackage.Part, use func(kind uint64, c *reco
 				_, err = io.CopyN(&data, source, int64(size))
 				c.data = data.Bytes()
 			}
-			if use(kind, &c); err != nil {
+			use(kind, &c)
+			if err != nil {
 				return io.ErrUnexpectedEOF
 			}
 		}

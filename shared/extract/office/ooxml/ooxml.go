@@ -103,7 +103,8 @@ func (id *identity) guess() {
 			if id.Kind == "" {
 				id.Type = typ
 			}
-			if id.main = main; main != nil {
+			id.main = main
+			if main != nil {
 				return
 			}
 		}

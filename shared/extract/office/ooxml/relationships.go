@@ -45,7 +45,8 @@ func parseRelationships(s *xmlscan.Scanner, source string) (all []relationship, 
 			target:   string(s.Attr("Target")),
 		})
 		rel := &all[len(all)-1]
-		if rel.external = rel.external || rel.role == "hyperlink"; !rel.external {
+		rel.external = rel.external || rel.role == "hyperlink"
+		if !rel.external {
 			rel.target = resolve(source, rel.target)
 		}
 	}
@@ -88,7 +89,8 @@ func (rel relationship) find(pkg *zippackage.Package) *zippackage.Part {
 func (r *reader) relationshipsOf(source string) (all []relationship) {
 	r.Scan(r.Find(relationshipsPart(source)), func(s *xmlscan.Scanner) {
 		var whole bool
-		if all, whole = parseRelationships(s, source); !whole {
+		all, whole = parseRelationships(s, source)
+		if !whole {
 			r.Damage("A part has more than %d relationships, and the rest were not followed.", maxRelationships)
 		}
 	})

@@ -34,7 +34,8 @@ type stringEntry struct {
 // add reports whether there was room.
 func (t *stringTable) add(text []byte) bool {
 	const entryCost = 24 // with the slack of a growing slice
-	if t.size += len(text) + entryCost; t.size > stringBudget {
+	t.size += len(text) + entryCost
+	if t.size > stringBudget {
 		t.size = stringBudget
 		t.overflow++
 		return false

@@ -133,7 +133,8 @@ func (w *walker) start() {
 			s.Skip()
 		}
 	case "instrText", "delInstrText":
-		if text := w.content(); len(w.instruction) < textwriter.MaxInstruction {
+		text := w.content()
+		if len(w.instruction) < textwriter.MaxInstruction {
 			w.instruction = append(w.instruction, text...)
 		}
 	case "fldChar":

@@ -53,7 +53,8 @@ func (r *reader) readCell(s *xmlscan.Scanner) {
 		case s.Is("v"):
 			// A formula that was never calculated stands for its value.
 			before := len(text)
-			if text = s.Content(text); len(text) > before || string(kind) == "str" {
+			text = s.Content(text)
+			if len(text) > before || string(kind) == "str" {
 				text, formula = append(text[:0], text[before:]...), false
 			}
 		}

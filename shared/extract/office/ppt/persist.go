@@ -51,7 +51,8 @@ func (p *presentation) readDirectory(offset int64) ole.Data {
 			break
 		}
 		p.addEntries(directory.body(8 << 20))
-		if offset = edit.U32(atOffsetLastEdit); offset == 0 {
+		offset = edit.U32(atOffsetLastEdit)
+		if offset == 0 {
 			break
 		}
 	}

@@ -42,7 +42,8 @@ func (p *presentation) inside(parent record) iter.Seq[record] {
 		for offset := parent.Start; offset+officeart.HeaderSize <= parent.End; {
 			rec, ok := officeart.RecordAt(parent.in, offset)
 			// Objects that share their bytes could make a small file endless.
-			if p.budget--; !ok || p.budget < 0 {
+			p.budget--
+			if !ok || p.budget < 0 {
 				p.damaged("A slide is cut short.")
 				return
 			}
@@ -162,7 +163,8 @@ func (p *presentation) salvage() error {
 }
 
 func (p *presentation) walk(parent record, s *scope) error {
-	if s.depth++; s.depth > maxDepth {
+	s.depth++
+	if s.depth > maxDepth {
 		p.damaged("Its records nest too deeply.")
 		parent = record{}
 	}

@@ -31,7 +31,8 @@ func (p *parser) encoded(text []byte) {
 		p.write(text)
 		return
 	}
-	if p.pending = append(p.pending, text...); len(p.pending) > 4<<10 {
+	p.pending = append(p.pending, text...)
+	if len(p.pending) > 4<<10 {
 		p.decodePending(false)
 	}
 }

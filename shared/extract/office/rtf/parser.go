@@ -221,7 +221,8 @@ func (p *parser) useCollected(from destination) {
 		}
 	case instruction:
 		if p.destination == body {
-			if p.write(textwriter.Shown(text)); !p.html {
+			p.write(textwriter.Shown(text))
+			if !p.html {
 				p.flow.Note(textwriter.Link(text))
 			}
 		}

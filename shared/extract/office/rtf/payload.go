@@ -35,7 +35,8 @@ type run struct {
 }
 
 func (p *payload) add(offset, length, digits int64, binary bool) {
-	if p.cut = p.cut || len(p.runs) == maxRuns; digits > 0 && !p.cut {
+	p.cut = p.cut || len(p.runs) == maxRuns
+	if digits > 0 && !p.cut {
 		p.digits += digits
 		p.runs = append(p.runs, run{offset, p.digits, int32(length), binary})
 	}

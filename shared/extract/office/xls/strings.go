@@ -49,17 +49,20 @@ func (w *workbook) characters(to []byte, c *cursor, count, flags int64) []byte {
 	for {
 		width := 1 + flags&fHighByte
 		n := min(count, c.data.Len()/width)
-		if part := c.data[:n*width]; width == 2 {
+		part := c.data[:n*width]
+		if width == 2 {
 			// A surrogate pair may straddle two records.
 			w.wide = append(w.wide, part...)
 		} else {
 			to, w.wide = part.AppendNarrow(w.wide.AppendWide(to)), w.wide[:0]
 		}
-		if c.data, count = c.data[n*width:], count-n; count == 0 {
+		c.data, count = c.data[n*width:], count-n
+		if count == 0 {
 			break
 		}
 		c.data = nil
-		if flags = c.number(1); c.short {
+		flags = c.number(1)
+		if c.short {
 			break
 		}
 	}
@@ -120,7 +123,8 @@ func (w *workbook) readSST(data ole.Data) {
 		if flags&fExtSt != 0 {
 			extra += c.number(4)
 		}
-		if s.text = w.characters(s.text, &c, count, flags); c.short {
+		s.text = w.characters(s.text, &c, count, flags)
+		if c.short {
 			w.damaged("Its table of strings is cut short.")
 		}
 		s.ends, s.used = append(s.ends, uint32(len(s.text))), append(s.used, false)

@@ -55,7 +55,8 @@ func read(in *extract.Input, out extract.Output) error {
 	if err != nil {
 		return err
 	}
-	if w.source = streamOf(file.Root).Open(); file.Lost() {
+	w.source = streamOf(file.Root).Open()
+	if file.Lost() {
 		w.source = file.Sectors()
 	}
 	ole.Summarise(file.Root, out.Meta())

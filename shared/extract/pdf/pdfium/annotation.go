@@ -37,7 +37,8 @@ func (p *Page) Annotations() iter.Seq2[int, Annotation] {
 				continue
 			}
 			more := yield(int(i), Annotation{Subtype(p.in.call("FPDFAnnot_GetSubtype", handle)), p.doc, p.in, handle})
-			if p.in.call("FPDFPage_CloseAnnot", handle); !more {
+			p.in.call("FPDFPage_CloseAnnot", handle)
+			if !more {
 				return
 			}
 		}

@@ -83,7 +83,8 @@ func (d *Document) load() error {
 	const errPassword, errSecurity = 4, 5 // FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 	in := d.in
 	access := in.call("FPDF_FILEACCESS_Create", uint32(d.file.size), 0)
-	if d.handle = in.call("FPDF_LoadCustomDocument", access, in.cString(d.password)); d.handle != 0 {
+	d.handle = in.call("FPDF_LoadCustomDocument", access, in.cString(d.password))
+	if d.handle != 0 {
 		d.encrypted = int32(in.call("FPDF_GetSecurityHandlerRevision", d.handle)) >= 0
 		return nil
 	}
@@ -138,7 +139,8 @@ func (d *Document) Bookmarks() iter.Seq[string] {
 		todo := []uint32{d.in.call("FPDFBookmark_GetFirstChild", d.handle, 0)}
 		for len(todo) > 0 {
 			item := todo[len(todo)-1]
-			if todo = todo[:len(todo)-1]; seen[item] {
+			todo = todo[:len(todo)-1]
+			if seen[item] {
 				continue
 			}
 			seen[item] = true

@@ -157,7 +157,8 @@ func appendUTF16(to, from []byte) []byte {
 	for ; len(from) >= 2; from = from[2:] {
 		r := rune(binary.LittleEndian.Uint16(from))
 		if utf16.IsSurrogate(r) && len(from) >= 4 {
-			if r = utf16.DecodeRune(r, rune(binary.LittleEndian.Uint16(from[2:]))); r != utf8.RuneError {
+			r = utf16.DecodeRune(r, rune(binary.LittleEndian.Uint16(from[2:])))
+			if r != utf8.RuneError {
 				from = from[2:]
 			}
 		}

@@ -18,7 +18,8 @@ func (d *Document) Page(index int) (*Page, error) {
 		return nil, err
 	}
 	p := &Page{doc: d, in: d.in, index: uint32(index)}
-	if p.handle = d.in.call("FPDF_LoadPage", d.handle, p.index); p.handle == 0 {
+	p.handle = d.in.call("FPDF_LoadPage", d.handle, p.index)
+	if p.handle == 0 {
 		return nil, ErrDamaged
 	}
 	if d.base == 0 {
@@ -56,7 +57,8 @@ func (p *Page) Flatten() error {
 	if in.call("FPDFPage_Flatten", p.handle, normalDisplay) != success {
 		return in.err
 	}
-	if p.flat = in.call("FPDF_LoadPage", p.doc.handle, p.index); p.flat == 0 {
+	p.flat = in.call("FPDF_LoadPage", p.doc.handle, p.index)
+	if p.flat == 0 {
 		return ErrDamaged
 	}
 	p.closeText()

@@ -74,7 +74,8 @@ func (p *Page) slant() (most uint32) {
 		if p.in.call("FPDFText_IsGenerated", p.textPage, index) == 0 {
 			angle := float64(math.Float32frombits(p.in.call("FPDFText_GetCharAngle", p.textPage, index)))
 			quarter := uint32(int(math.Round(angle/(math.Pi/2))) & 3)
-			if votes[quarter]++; votes[quarter] > votes[most] {
+			votes[quarter]++
+			if votes[quarter] > votes[most] {
 				most = quarter
 			}
 		}

@@ -31,7 +31,8 @@ func (p *Page) units() []byte {
 // has missed a space.
 func (p *Page) spaced() (units []byte, missed []uint32) {
 	count := p.characters()
-	if units = bytes.Clone(p.units()); len(units) != 2*int(count+1) || !p.tight(units) {
+	units = bytes.Clone(p.units())
+	if len(units) != 2*int(count+1) || !p.tight(units) {
 		// Unless each character has one unit, the two cannot be matched.
 		return units, nil
 	}

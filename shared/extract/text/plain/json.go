@@ -55,7 +55,8 @@ func unescape(s []byte) (r rune, size int) {
 	if !ok {
 		return '\\', 1
 	}
-	if rest := s[unitSize:]; utf16.IsSurrogate(first) {
+	rest := s[unitSize:]
+	if utf16.IsSurrogate(first) {
 		if len(rest) < unitSize && bytes.HasPrefix([]byte(`\u`), rest[:min(2, len(rest))]) {
 			return 0, 0
 		}

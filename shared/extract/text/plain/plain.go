@@ -69,7 +69,8 @@ func isTable(head []byte, separator byte) bool {
 			if separators != want || want < 2 {
 				return false
 			}
-			if rows, separators = rows+1, 0; rows == 5 {
+			rows, separators = rows+1, 0
+			if rows == 5 {
 				return true
 			}
 		}
@@ -79,7 +80,8 @@ func isTable(head []byte, separator byte) bool {
 
 // isJSON reports whether head is, or starts, a series of objects or arrays.
 func isJSON(head []byte) bool {
-	if head = bytes.TrimSpace(head); len(head) == 0 || head[0] != '{' && head[0] != '[' {
+	head = bytes.TrimSpace(head)
+	if len(head) == 0 || head[0] != '{' && head[0] != '[' {
 		return false
 	}
 	for values := json.NewDecoder(bytes.NewReader(head)); ; {
@@ -104,7 +106,8 @@ func read(text *charset.Reader, out extract.Output) (fault error) {
 		}
 		if bytes.IndexByte(run, 0) >= 0 {
 			var dropped bool
-			if run, dropped = withoutBinary(run); dropped && fault == nil {
+			run, dropped = withoutBinary(run)
+			if dropped && fault == nil {
 				fault = evidence.Partial.Faultf("The file starts as text, but also holds binary data that was not read.")
 			}
 		}

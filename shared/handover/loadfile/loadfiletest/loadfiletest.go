@@ -66,7 +66,8 @@ func ParseCSV(text string) ([][]string, error) {
 			if !guarded.MatchString(cell) {
 				continue
 			}
-			if row[i] = cell[1:]; cell[0] != '\'' {
+			row[i] = cell[1:]
+			if cell[0] != '\'' {
 				return nil, fmt.Errorf("the cell %q is a formula", cell)
 			}
 		}

@@ -89,7 +89,8 @@ func (d *deflate64) beginBlock() {
 	switch d.take(2) {
 	case 0: // RFC 1951 3.2.4
 		d.take(d.held % 8)
-		if d.stored = d.take(16); d.take(16) != d.stored^0xffff {
+		d.stored = d.take(16)
+		if d.take(16) != d.stored^0xffff {
 			d.fail(errCode)
 		}
 	case 1: // RFC 1951 3.2.6
@@ -110,7 +111,8 @@ func (d *deflate64) beginBlock() {
 }
 
 func (d *deflate64) useCodes(literals, distances []uint8) {
-	if d.inBlock = d.literals.build(literals) && d.distances.build(distances); !d.inBlock {
+	d.inBlock = d.literals.build(literals) && d.distances.build(distances)
+	if !d.inBlock {
 		d.fail(errCode)
 	}
 }

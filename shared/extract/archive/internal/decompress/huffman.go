@@ -85,7 +85,8 @@ func (d *bitReader) fill() {
 
 func (d *bitReader) take(n int) int {
 	if d.held < n {
-		if d.fill(); d.held < n {
+		d.fill()
+		if d.held < n {
 			d.fail(io.ErrUnexpectedEOF)
 			return 0
 		}
@@ -106,7 +107,8 @@ func (d *bitReader) decode(h *huffman) int {
 	}
 	code, first, index := 0, 0, 0
 	for _, count := range h.count[1:] {
-		if code |= d.take(1) ^ int(d.invert&1); code-first < count {
+		code |= d.take(1) ^ int(d.invert&1)
+		if code-first < count {
 			return int(h.symbols[index+code-first])
 		}
 		index += count

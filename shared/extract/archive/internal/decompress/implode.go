@@ -56,7 +56,8 @@ func (d *implode) Read(p []byte) (n int, err error) {
 		case d.take(1) == 0:
 			low := d.take(d.lowBits)
 			d.distance = d.decode(d.distances)<<d.lowBits + low + 1
-			if d.match = d.decode(d.lengths); d.match == 63 {
+			d.match = d.decode(d.lengths)
+			if d.match == 63 {
 				d.match += d.take(8)
 			}
 			d.match += d.minMatch

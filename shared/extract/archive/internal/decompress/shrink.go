@@ -82,7 +82,8 @@ func (d *shrink) expand(code int) {
 		}
 		d.pending = append(d.pending, d.table[code].last)
 	}
-	if d.first, d.pending = byte(code), append(d.pending, byte(code)); grows {
+	d.first, d.pending = byte(code), append(d.pending, byte(code))
+	if grows {
 		d.table[d.nextFree].last = d.first
 	}
 }

@@ -153,7 +153,8 @@ func Start(in *extract.Input, signature string, valid func(header []byte) bool) 
 		if i < 0 {
 			return 0, false
 		}
-		if at += i; valid(stub[at:n]) {
+		at += i
+		if valid(stub[at:n]) {
 			return int64(at), true
 		}
 	}

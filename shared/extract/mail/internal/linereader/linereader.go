@@ -49,7 +49,8 @@ func (w *Window) Err() error { return w.err }
 
 // View returns the start of s: all of it, or at least Reach bytes.
 func (w *Window) View(s Span) []byte {
-	if s.End = min(s.End, w.size); s.Len() <= 0 {
+	s.End = min(s.End, w.size)
+	if s.Len() <= 0 {
 		return nil
 	}
 	if s.Start < w.start || min(s.End, s.Start+Reach) > w.start+int64(len(w.data)) {

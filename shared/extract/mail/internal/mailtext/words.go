@@ -53,7 +53,8 @@ func words(text []byte) iter.Seq[uint64] {
 				r, size = utf8.DecodeRune(text[i:])
 				r, inWord = unicode.ToLower(r), unicode.In(r, unicode.L, unicode.N, unicode.M)
 			}
-			if i += size; inWord {
+			i += size
+			if inWord {
 				sum = (sum ^ uint64(r)) * prime
 			}
 			if (!inWord || i == len(text)) && sum != offset {

@@ -31,7 +31,8 @@ func (h *heap) item(data []byte) uint32 {
 	if last < 0 || len(h.blocks[last].data)+len(data)+2*len(h.blocks[last].ends)+8 > h.maxBlock() || len(h.blocks[last].ends) > 2000 {
 		// HNPAGEHDR, unless the block is due an HNHDR or an HNBITMAPHDR.
 		header := 2
-		if last++; last == 0 {
+		last++
+		if last == 0 {
 			header = 12
 		} else if last%128 == 8 {
 			header = 66

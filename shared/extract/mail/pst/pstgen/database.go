@@ -116,7 +116,8 @@ type tree struct {
 }
 
 func (d *database) add(t *tree, entry []byte) {
-	if t.entries = append(t.entries, entry); len(t.entries) == d.pick(496, 488, 4056)/len(entry) {
+	t.entries = append(t.entries, entry)
+	if len(t.entries) == d.pick(496, 488, 4056)/len(entry) {
 		d.endPage(t)
 	}
 }
@@ -170,7 +171,8 @@ func (c *chain) addBlock(data []byte) {
 func (c *chain) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
 		n := min(len(rest), c.maxBlock()-len(c.pending))
-		if c.pending, rest = append(c.pending, rest[:n]...), rest[n:]; len(c.pending) == c.maxBlock() {
+		c.pending, rest = append(c.pending, rest[:n]...), rest[n:]
+		if len(c.pending) == c.maxBlock() {
 			c.addBlock(c.pending)
 			c.pending = c.pending[:0]
 		}

@@ -84,7 +84,8 @@ func (k *RC4) Decrypt(block int64, data []byte) {
 		key = sum[:]
 	} else {
 		sum := sha1.Sum(input)
-		if key = sum[:k.keyBytes]; k.keyBytes == 5 {
+		key = sum[:k.keyBytes]
+		if k.keyBytes == 5 {
 			key = append(key, make([]byte, 11)...)
 		}
 	}

@@ -155,7 +155,8 @@ func (s *section) appendFraction(dst []byte, v float64) []byte {
 	}
 	if mixed && (numerator >= denominator || numerator == 0) {
 		dst = strconv.AppendInt(dst, numerator/denominator, 10)
-		if numerator %= denominator; numerator > 0 {
+		numerator %= denominator
+		if numerator > 0 {
 			dst = append(dst, ' ')
 		}
 	}

@@ -121,7 +121,8 @@ func appendGeneral(dst []byte, v float64) []byte {
 		dst = append(dst, '0')
 	}
 	dst = append(dst, whole...)
-	if part = bytes.TrimRight(part, "0"); len(part) > 0 {
+	part = bytes.TrimRight(part, "0")
+	if len(part) > 0 {
 		dst = append(append(dst, '.'), part...)
 	}
 	return dst

@@ -39,7 +39,8 @@ func Shown(instruction []byte) []byte {
 		var words []string
 		for part := range strings.FieldsFuncSeq(rest, func(r rune) bool { return strings.ContainsRune("(),;", r) }) {
 			part, _, _ = strings.Cut(part, `\`)
-			if part = strings.TrimFunc(part, unicode.IsSpace); part != "" {
+			part = strings.TrimFunc(part, unicode.IsSpace)
+			if part != "" {
 				words = append(words, part)
 			}
 		}

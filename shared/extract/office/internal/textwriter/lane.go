@@ -43,7 +43,8 @@ func (w *Writer) Rune(lane Lane, r rune) {
 			// With no text of its own, this writes only the gap.
 			w.main.add(nil)
 		}
-		if w.Gap(Line); len(w.main.text) > flushAt {
+		w.Gap(Line)
+		if len(w.main.text) > flushAt {
 			w.flush()
 		}
 	}

@@ -48,7 +48,8 @@ func open(in *extract.Input) (*Package, error) {
 	}
 	p, names := &Package{byName: map[string]*Part{}}, 0
 	for part := range archive.Members() {
-		if names += len(part.Name); names > maxNames || len(p.Parts) == maxParts {
+		names += len(part.Name)
+		if names > maxNames || len(p.Parts) == maxParts {
 			return nil, evidence.Limit.Faultf("The package has too many parts.")
 		}
 		if !part.IsDir() {

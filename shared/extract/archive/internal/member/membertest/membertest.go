@@ -67,7 +67,8 @@ type skipper struct {
 }
 
 func (s *skipper) Child(child extract.Child, write func(io.Writer) error) error {
-	if s.skip--; s.skip >= 0 {
+	s.skip--
+	if s.skip >= 0 {
 		return nil
 	}
 	return s.Output.Child(child, write)
