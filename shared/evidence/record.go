@@ -60,6 +60,15 @@ type Metadata struct {
 	// HiddenContent is set when the text includes something that the file's own
 	// program does not show at first: a comment, a tracked change, a hidden sheet.
 	HiddenContent bool `json:"hidden_content,omitempty"`
+	// PasswordProtected is set when the native needs a password, whether or not
+	// one of the matter's opened it.
+	PasswordProtected bool `json:"password_protected,omitempty"`
+	// Charset names the character set from which the text was decoded. CharsetGuessed
+	// is set when the file did not declare it and it was not UTF-8.
+	Charset        string `json:"charset,omitempty"`
+	CharsetGuessed bool   `json:"charset_guessed,omitempty"`
+	// TimeZoneAssumed is set when a time had no zone that could be known, and was taken as UTC.
+	TimeZoneAssumed bool `json:"time_zone_assumed,omitempty"`
 
 	// The address fields are written by FormatAddresses.
 	EmailFrom      string    `json:"email_from,omitempty"`
@@ -71,11 +80,21 @@ type Metadata struct {
 	EmailMessageID string    `json:"email_message_id,omitempty"`
 	// EmailBodySHA256 covers the body's text with all white space removed.
 	EmailBodySHA256 Digest `json:"email_body_sha256,omitempty"`
+	// EmailReceived is when the mail reached the mailbox.
+	EmailReceived time.Time `json:"email_received,omitzero"`
+	// EmailInReplyTo and EmailReferences hold ids in angle brackets, with a space between them.
+	EmailInReplyTo  string `json:"email_in_reply_to,omitempty"`
+	EmailReferences string `json:"email_references,omitempty"`
+	// EmailConversationIndex is Outlook's Thread-Index, in base64.
+	EmailConversationIndex string `json:"email_conversation_index,omitempty"`
+	// EmailFolder is the mailbox folder that held the item, with "/" between levels.
+	EmailFolder string `json:"email_folder,omitempty"`
 
-	Author   string    `json:"author,omitempty"`
-	Title    string    `json:"title,omitempty"`
-	Created  time.Time `json:"created,omitzero"`
-	Modified time.Time `json:"modified,omitzero"`
+	Author      string    `json:"author,omitempty"`
+	LastSavedBy string    `json:"last_saved_by,omitempty"`
+	Title       string    `json:"title,omitempty"`
+	Created     time.Time `json:"created,omitzero"`
+	Modified    time.Time `json:"modified,omitzero"`
 
 	ImageWidth  int64 `json:"image_width,omitempty"`
 	ImageHeight int64 `json:"image_height,omitempty"`
@@ -104,8 +123,10 @@ type Record struct {
 	Name       string `json:"name"`
 	// Version is the object version that every read of a root names.
 	Version string `json:"version,omitempty"`
-	// FileModified is the date that the file system or the container gave the file.
+	// These are the dates that the file system or the container gave the file.
 	FileModified time.Time `json:"file_modified,omitzero"`
+	FileCreated  time.Time `json:"file_created,omitzero"`
+	FileAccessed time.Time `json:"file_accessed,omitzero"`
 
 	Size *int64 `json:"size,omitempty"`
 	Digests
@@ -125,6 +146,8 @@ type Record struct {
 	OCRConfidence *int64 `json:"ocr_confidence,omitempty"`
 	// Rendition is set when the bytes are Custody's, as for a message out of a PST.
 	Rendition bool `json:"rendition,omitempty"`
+	// Inline is set for a picture that its parent shows as part of its own body.
+	Inline bool `json:"inline,omitempty"`
 
 	Metadata
 }

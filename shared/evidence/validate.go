@@ -31,11 +31,12 @@ func CleanTime(t time.Time) time.Time {
 func (m *Metadata) Normalise() {
 	for _, s := range []*string{
 		&m.MediaType, &m.EmailFrom, &m.EmailTo, &m.EmailCc, &m.EmailBcc, &m.EmailSubject, &m.EmailMessageID,
-		&m.Author, &m.Title,
+		&m.EmailInReplyTo, &m.EmailReferences, &m.EmailConversationIndex, &m.EmailFolder,
+		&m.Author, &m.LastSavedBy, &m.Title, &m.Charset,
 	} {
 		*s = strings.TrimSpace(CleanText(*s))
 	}
-	for _, t := range []*time.Time{&m.EmailSent, &m.Created, &m.Modified} {
+	for _, t := range []*time.Time{&m.EmailSent, &m.EmailReceived, &m.Created, &m.Modified} {
 		*t = CleanTime(*t)
 	}
 	for _, n := range []*int64{&m.Pages, &m.ImageWidth, &m.ImageHeight} {

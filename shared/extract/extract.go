@@ -67,6 +67,11 @@ type Child struct {
 	// It is only ever text: it need not be unique or safe.
 	Path     string    `json:"path"`
 	Modified time.Time `json:"modified,omitzero"`
+	Created  time.Time `json:"created,omitzero"`
+	Accessed time.Time `json:"accessed,omitzero"`
+	// Folder is the folder of a mailbox that holds the child. It becomes the
+	// child's EmailFolder, in place of any that the child names itself.
+	Folder string `json:"folder,omitempty"`
 	// Size is the length that the parent declares, or 0. It only serves to refuse
 	// a child past the expansion limit before its bytes are read.
 	Size int64 `json:"size,omitempty"`
@@ -75,4 +80,6 @@ type Child struct {
 	Declared string `json:"declared,omitempty"`
 	// Rendition is set when the reader composed the bytes itself.
 	Rendition bool `json:"rendition,omitempty"`
+	// Inline is set for a picture that the parent shows as part of its own body.
+	Inline bool `json:"inline,omitempty"`
 }

@@ -70,12 +70,14 @@ func (e *expansion) BeginChild(parentType evidence.Type, child extract.Child) (i
 		ItemID: evidence.ChildID(parent.ItemID, child.Locator), ParentID: parent.ItemID, RootID: parent.RootID, FamilyID: parent.FamilyID,
 		Depth: parent.Depth + 1, Position: e.list.Count + 1, Generation: parent.Generation,
 		Collection: parent.Collection, Custodian: parent.Custodian, Path: parent.Path + "/" + path, Name: baseName(path),
-		FileModified: evidence.CleanTime(child.Modified), Rendition: child.Rendition, Status: evidence.Pending,
+		FileModified: evidence.CleanTime(child.Modified), FileCreated: evidence.CleanTime(child.Created),
+		FileAccessed: evidence.CleanTime(child.Accessed), Rendition: child.Rendition, Inline: child.Inline, Status: evidence.Pending,
 	}
 	if parentType.Kind == evidence.Container && parent.FamilyID == parent.ItemID {
 		record.FamilyID = record.ItemID
 	}
-	e.next = &ledger.Item{Record: record, WantOCR: e.a.Row.Item.WantOCR, Origin: &ledger.Origin{Declared: evidence.CleanText(child.Declared)}}
+	origin := &ledger.Origin{Declared: evidence.CleanText(child.Declared), Folder: evidence.CleanText(child.Folder)}
+	e.next = &ledger.Item{Record: record, WantOCR: e.a.Row.Item.WantOCR, Origin: origin}
 	e.content = spool.New(e.a.Matter.Scratch, spool.Three)
 	return e.content, nil
 }

@@ -57,6 +57,9 @@ func (a *Attempt) extract(ctx context.Context, content *spool.Spool) error {
 	if item.Origin != nil && item.Origin.Fault != nil {
 		fault = item.Origin.Fault
 	}
+	if item.Origin != nil && item.Origin.Folder != "" {
+		result.Metadata.EmailFolder = item.Origin.Folder
+	}
 	result.Metadata.Normalise()
 	wantOCR := item.WantOCR == "on" || item.WantOCR == "" && a.Settings.OCR
 	return a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {

@@ -83,6 +83,19 @@ func itemFields(r *evidence.Record) []field {
 		{"image_width", &r.ImageWidth},
 		{"image_height", &r.ImageHeight},
 		{"extractor", &r.Extractor},
+		{"file_created", &r.FileCreated},
+		{"file_accessed", &r.FileAccessed},
+		{"inline", &r.Inline},
+		{"password_protected", &r.PasswordProtected},
+		{"charset", &r.Charset},
+		{"charset_guessed", &r.CharsetGuessed},
+		{"time_zone_assumed", &r.TimeZoneAssumed},
+		{"email_received", &r.EmailReceived},
+		{"email_in_reply_to", &r.EmailInReplyTo},
+		{"email_references", &r.EmailReferences},
+		{"email_conversation_index", &r.EmailConversationIndex},
+		{"email_folder", &r.EmailFolder},
+		{"last_saved_by", &r.LastSavedBy},
 	}
 }
 

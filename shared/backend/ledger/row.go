@@ -173,6 +173,7 @@ type Listed struct {
 // Origin is what a child's parent said of it.
 type Origin struct {
 	Declared string `json:"declared,omitempty"`
+	Folder   string `json:"folder,omitempty"`
 	// Fault is set if the parent could not give all of the child's bytes.
 	Fault *evidence.Fault `json:"fault,omitempty"`
 	// Allowance is the child's share of its root's expansion limit.

@@ -136,9 +136,11 @@ func Open(dir string) (_ *Folder, err error) {
 		return nil, err
 	}
 	var mark marker
-	if err := json.Unmarshal(data, &mark); mark.Format > Format {
+	err = json.Unmarshal(data, &mark)
+	if mark.Format > Format {
 		return nil, &evidence.NewerFormat{What: "matter folder", Found: mark.Format, Known: Format}
-	} else if err != nil || mark.Format < 1 || mark.ID == "" {
+	}
+	if err != nil || mark.Format < 1 || mark.ID == "" {
 		return nil, fmt.Errorf("%s is damaged", markerFile)
 	}
 	key, err := readKey(dir)

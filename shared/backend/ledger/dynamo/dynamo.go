@@ -118,7 +118,8 @@ func (t *Table) create(table string, attributes item) *types.Put {
 
 // write uses a transaction only when it must, since one costs double.
 func (t *Table) write(ctx context.Context, puts []*types.Put) error {
-	if put := puts[0]; len(puts) == 1 {
+	if len(puts) == 1 {
+		put := puts[0]
 		_, err := t.Client.PutItem(ctx, &dynamodb.PutItemInput{
 			TableName: put.TableName, Item: put.Item, ConditionExpression: put.ConditionExpression,
 			ExpressionAttributeNames: put.ExpressionAttributeNames, ExpressionAttributeValues: put.ExpressionAttributeValues,
