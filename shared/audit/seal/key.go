@@ -10,9 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/sumdb/note"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"custody/shared/internal/charset"
 	"custody/shared/matter"
 )
 
@@ -89,14 +88,7 @@ func readSmall(path string) ([]byte, error) {
 // savedLines returns the lines that are not blank, trimmed. Windows PowerShell
 // redirects to UTF-16, and Notepad adds a byte order mark and carriage returns.
 func savedLines(data []byte) []string {
-	fallback := unicode.UTF8
-	switch bytes.IndexByte(data, 0) {
-	case 0:
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case 1:
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	}
-	if text, _, err := transform.Bytes(unicode.BOMOverride(fallback.NewDecoder()), data); err == nil {
+	if text, err := io.ReadAll(charset.NewReader(bytes.NewReader(data))); err == nil {
 		data = text
 	}
 	var lines []string

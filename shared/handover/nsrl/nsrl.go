@@ -131,7 +131,7 @@ func (s *Search) run(ctx context.Context, known func(evidence.ItemID) error) err
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		err = errors.New("it is an archive or a workbook; unpack it, or save it as CSV")
 	default:
-		err = s.readText(ctx, head)
+		err = s.readText(ctx)
 	}
 	if err != nil {
 		return err

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/transform"
-
 	"custody/shared/evidence"
 	"custody/shared/internal/charset"
 )
@@ -21,13 +19,9 @@ import (
 const longestLine = 1 << 20
 
 // readText reads a table with headings, as NSRLFile.txt is, or a digest a line.
-func (s *Search) readText(ctx context.Context, head []byte) error {
+func (s *Search) readText(ctx context.Context) error {
 	sum := sha256.New()
-	text := io.TeeReader(s.file, sum)
-	if wide, _ := charset.Wide(head); wide != nil {
-		text = transform.NewReader(text, wide.NewDecoder())
-	}
-	lines := bufio.NewScanner(text)
+	lines := bufio.NewScanner(charset.NewRawReader(io.TeeReader(s.file, sum)))
 	lines.Buffer(make([]byte, 256<<10), longestLine)
 	lines.Split(splitLines)
 	var p parser
@@ -148,7 +142,8 @@ func (p *parser) headings(line []byte) bool {
 		}
 	}
 	if columns != nil && len(p.fields) > 1 {
-		p.separator, p.columns = separator, columns
+		p.separator = separator
+		p.columns = columns
 	}
 	return columns != nil
 }
@@ -166,11 +161,13 @@ func heading(field []byte) string {
 // in its names, which come after its digests and so are never reached.
 func (p *parser) split(line []byte, separator byte, n int) {
 	p.fields = p.fields[:0]
-	start, quoted := 0, false
+	start := 0
+	quoted := false
 	for i := 0; i <= len(line) && len(p.fields) < n; i++ {
 		switch {
 		case i == len(line) || line[i] == separator && !quoted:
-			p.fields, start = append(p.fields, bytes.TrimFunc(line[start:i], padding)), i+1
+			p.fields = append(p.fields, bytes.TrimFunc(line[start:i], padding))
+			start = i + 1
 		case line[i] == '"':
 			quoted = !quoted
 		}

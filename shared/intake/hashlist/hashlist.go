@@ -4,16 +4,14 @@ package hashlist
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"iter"
 	"path"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"custody/shared/evidence"
+	"custody/shared/internal/charset"
 )
 
 // maxLine is far above any path, and keeps a file that is no list out of memory.
@@ -37,7 +35,7 @@ type layout func(line string) (Entry, bool)
 // the sequence.
 func Read(name string, r io.Reader) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		in := &lines{r: decode(r)}
+		in := &lines{r: bufio.NewReader(&sticky{r: charset.NewRawReader(r)})}
 		read, titles := chooseLayout(in, isBagItManifest(name))
 		for line, ok := in.next(); ok; line, ok = in.next() {
 			text := strings.TrimLeft(line.text, " \t\ufeff")
@@ -94,25 +92,6 @@ func chooseLayout(in *lines, bagIt bool) (read layout, titles int64) {
 func isBagItManifest(name string) bool {
 	matched, _ := path.Match("*manifest-*.txt", path.Base(name))
 	return matched
-}
-
-// decode returns r as UTF-8, or as the bytes of names that are in no encoding.
-func decode(r io.Reader) *bufio.Reader {
-	in := bufio.NewReaderSize(&sticky{r: r}, maxLine)
-	head, _ := in.Peek(4)
-	var order unicode.Endianness
-	switch {
-	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
-		_, _ = in.Discard(3)
-		return in
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), len(head) == 4 && head[1] == 0 && head[3] == 0:
-		order = unicode.LittleEndian
-	case bytes.HasPrefix(head, []byte("\xfe\xff")), len(head) == 4 && head[0] == 0 && head[2] == 0:
-		order = unicode.BigEndian
-	default:
-		return in
-	}
-	return bufio.NewReader(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(in))
 }
 
 // sticky repeats an error, which bufio reports only once, even to a Peek.

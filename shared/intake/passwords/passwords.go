@@ -2,14 +2,13 @@
 package passwords
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/encoding/charmap"
 
 	"custody/shared/internal/charset"
 )
@@ -35,17 +34,13 @@ func ReadFile(path string) ([]string, error) {
 	if len(data) > maxFile {
 		return nil, fmt.Errorf("the password file %q is larger than %s", path, humanize.Bytes(maxFile))
 	}
-	if wide, mark := charset.Wide(data); wide != nil {
-		data, err = wide.NewDecoder().Bytes(data[mark:])
-	} else if !utf8.Valid(data) {
-		data, err = charmap.Windows1252.NewDecoder().Bytes(data)
-	}
+	data, err = io.ReadAll(charset.NewReader(bytes.NewReader(data)))
 	if err != nil {
 		return nil, fmt.Errorf("the password file %q is not text", path)
 	}
 
 	var passwords []string
-	for _, line := range strings.FieldsFunc(strings.TrimPrefix(string(data), "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for _, line := range strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		// A space at either end may be meant, or may have come along with a paste.
 		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed != line {
 			passwords = append(passwords, trimmed)

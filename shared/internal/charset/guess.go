@@ -1,120 +1,203 @@
 package charset
 
 import (
-	"math"
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 
+	"github.com/gogs/chardet"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/simplifiedchinese"
 )
 
-// Guessing asks how surprising a sample's foreign bytes would be in each
-// language and set, in bits, and takes the least. Each reading starts with a
-// handicap for being rare, so a byte or two stay Western and a word can decide.
-
-// enough is how many foreign bytes are looked at. More would change nothing.
-const enough = 600
-
-// impossible is the cost of a byte that a set does not define.
-const impossible = 30
-
-// A sample is the bytes to be judged.
-type sample struct {
-	text []byte
-	// foreign holds the offsets of the bytes outside ASCII.
-	foreign []int
-	// names is set for file names, which have little punctuation.
-	names bool
-}
-
-// A language prices a sample as read in enc. It may stop once past limit.
-type language interface {
-	cost(s *sample, enc encoding.Encoding, limit int) int
-}
-
-// A reading is one hypothesis, with its handicap in a text and in file names,
-// which archivers write in the DOS code pages.
-type reading struct {
-	enc             encoding.Encoding
-	language        language
-	inText, inNames int
-}
-
-// readings are in order of preference.
-func readings() []reading {
-	western, central, cyrillic, greek, arabic := westernLatin(), centralLatin(), cyrillicLetters(), greekLetters(), arabicLetters()
-	return []reading{
-		{charmap.Windows1252, western, 0, 4},
-		{charmap.CodePage437, western, 9, 0},
-		{charmap.CodePage850, western, 9, 1},
-		{charmap.Macintosh, western, 10, 12},
-		{charmap.Windows1250, central, 5, 10},
-		{charmap.ISO8859_2, central, 6, 12},
-		{charmap.CodePage852, central, 14, 6},
-		{charmap.Windows1254, latin{alphabets: []string{"ıüşçğöâîİ"}}, 5, 10},
-		{charmap.Windows1257, latin{alphabets: []string{"ąčęėįšųūž", "āčēģīķļņšūž"}}, 9, 14},
-		{CodePage(932), shiftJIS(), 6, 2},
-		{CodePage(936), simplifiedChinese(), 6, 3},
-		{CodePage(949), hangul(), 7, 4},
-		{CodePage(950), traditionalChinese(), 7, 4},
-		{CodePage(51932), eucJP(), 9, 10},
-		{charmap.Windows1251, cyrillic, 6, 8},
-		{charmap.KOI8U, cyrillic, 9, 12},
-		{charmap.CodePage866, cyrillic, 10, 4},
-		{charmap.ISO8859_5, cyrillic, 14, 18},
-		{charmap.MacintoshCyrillic, cyrillic, 14, 18},
-		{charmap.Windows1253, greek, 9, 12},
-		{charmap.ISO8859_7, greek, 10, 13},
-		{charmap.Windows1255, hebrewLetters(), 9, 12},
-		{charmap.Windows1256, arabic, 9, 12},
-		{charmap.ISO8859_6, arabic, 14, 18},
-		{charmap.Windows874, thaiLetters(), 10, 8},
+// guess returns the character set of a sample that has no label and is not UTF-8.
+func guess(sample []byte) encoding.Encoding {
+	// A few accents or signs say too little, and most such text is Western.
+	if distinctHighBytes(sample) < 4 && fits(sample, charmap.Windows1252) {
+		return charmap.Windows1252
 	}
-}
-
-// GuessNames returns the set in which some file names, one a line, read best.
-func GuessNames(names []byte) encoding.Encoding { return guess(names, true) }
-
-func guess(text []byte, names bool) (best encoding.Encoding) {
-	s, letters := &sample{text: text, names: names}, 0
-	for i := 0; i < len(text) && len(s.foreign) < enough; i++ {
-		if text[i] >= utf8.RuneSelf {
-			s.foreign = append(s.foreign, i)
-		} else if s.letterAt(i) {
-			letters++
+	for _, a := range alphabetsOfText() {
+		if a.spells(sample) {
+			return a.set
 		}
 	}
-	least := math.MaxInt
-	for _, r := range readings() {
-		cost := r.inText
-		if names {
-			cost = r.inNames
+	candidates := []string{
+		"Shift_JIS", "GB18030", "EUC-KR", "Big5", "EUC-JP", "windows-1251", "KOI8-R", "windows-1253", "ISO-8859-7",
+		"windows-1255", "ISO-8859-8-I", "ISO-8859-8", "windows-1256", "ISO-8859-6", "ISO-8859-5",
+	}
+	// Otherwise a few English words would outvote a whole text in Hebrew.
+	if !hasWordsWithoutASCII(sample) {
+		latin := []string{"ISO-8859-1", "windows-1252", "windows-1250", "ISO-8859-2", "windows-1254", "ISO-8859-9"}
+		candidates = append(latin, candidates...)
+	}
+	return detect(sample, candidates, charmap.Windows1252)
+}
+
+// detect returns the candidate that chardet likes best, or else the fallback.
+// The earlier candidate wins a tie, which chardet's DetectBest would settle by
+// the order in which its goroutines finish.
+func detect(sample []byte, candidates []string, fallback encoding.Encoding) encoding.Encoding {
+	// chardet gives every double-byte set the same score for ten characters or fewer.
+	repeated := bytes.Repeat(append(slices.Clip(sample), '\n'), 1+256/(len(sample)+1))
+	results, _ := chardet.NewTextDetector().DetectAll(repeated)
+	best := fallback
+	polish := false
+	confidence := 0
+	for _, name := range candidates {
+		at := slices.IndexFunc(results, func(r chardet.Result) bool { return r.Charset == name })
+		// chardet gives 10 to a double-byte set that is merely possible.
+		if at < 0 || isDoubleByte(Lookup(name)) && results[at].Confidence <= 10 {
+			continue
 		}
-		if _, ok := r.language.(latin); !ok {
-			// Words in ASCII speak for a Latin script, though any text has some.
-			cost += min(letters/4, 6)
+		if results[at].Confidence > confidence && fits(sample, Lookup(name)) {
+			best = Lookup(name)
+			confidence = results[at].Confidence
+			polish = results[at].Language == "pl"
 		}
-		cost += r.language.cost(s, r.enc, least-cost)
-		if cost < least {
-			best, least = r.enc, cost
-		}
+	}
+	// Polish in Windows-1250 has ą where ISO 8859-2 has š, which chardet overlooks.
+	if best == charmap.ISO8859_2 && polish && bytes.IndexByte(sample, 0xB9) >= 0 {
+		return charmap.Windows1250
 	}
 	return best
 }
 
-// letterAt reports whether there is an ASCII letter at i.
-func (s *sample) letterAt(i int) bool {
-	return i >= 0 && i < len(s.text) && s.text[i]|0x20 >= 'a' && s.text[i]|0x20 <= 'z'
+func distinctHighBytes(sample []byte) int {
+	seen := map[byte]bool{}
+	for _, c := range sample {
+		if c >= utf8.RuneSelf {
+			seen[c] = true
+		}
+	}
+	return len(seen)
 }
 
-// around returns the character at i in a single-byte set, and its neighbours.
-func (s *sample) around(i int, set *charmap.Charmap) (before, r, after rune) {
-	before, after = ' ', ' '
-	if i > 0 {
-		before = set.DecodeByte(s.text[i-1])
+// hasWordsWithoutASCII reports whether the bytes outside ASCII mostly stand in
+// rows, as the letters of a script other than Latin do.
+func hasWordsWithoutASCII(sample []byte) bool {
+	var high, inRows int
+	for i, c := range sample {
+		if c >= utf8.RuneSelf {
+			high++
+		}
+		if i >= 2 && min(sample[i-2], sample[i-1], c) >= 0xC0 && sample[i-1] != c {
+			inRows++
+		}
 	}
-	if i+1 < len(s.text) {
-		after = set.DecodeByte(s.text[i+1])
+	return 4*inRows > high
+}
+
+// unlikeLatin matches what a wrong Latin code page makes of a name: a row of
+// accented letters, or an accented letter where the case changes or a folder ends.
+var unlikeLatin = regexp.MustCompile(`[^ -~\n]{4}|[a-z][^\P{Lu}A-Z]|[^\P{Ll}a-z][\p{Lu}\\]`)
+
+// GuessNames returns the character set of some file names, one a line. Archivers
+// write them in the DOS code pages, so those are preferred.
+func GuessNames(names []byte) encoding.Encoding {
+	for _, a := range latinAlphabetsOfNames() {
+		if text, _ := a.set.NewDecoder().Bytes(names); a.spells(names) && !unlikeLatin.Match(text) {
+			return a.set
+		}
 	}
-	return before, set.DecodeByte(s.text[i]), after
+	russian := alphabet{set: charmap.CodePage866, letters: cyrillic, percent: 97, distinct: 5, telling: "аеио"}
+	if russian.spells(names) {
+		return russian.set
+	}
+	if len(names) > 200 {
+		return guess(names)
+	}
+	var fallback encoding.Encoding = charmap.CodePage437
+	for _, set := range []encoding.Encoding{simplifiedchinese.GB18030, japanese.ShiftJIS} {
+		if text, _ := set.NewDecoder().String(string(names)); !strings.ContainsFunc(text, isUnusualInNames) {
+			fallback = set
+		}
+	}
+	return detect(names, []string{"Shift_JIS", "GB18030", "EUC-KR", "Big5", "EUC-JP", "windows-1251"}, fallback)
+}
+
+// isUnusualInNames reports a byte that could not be decoded, or half-width
+// katakana, which is what Shift-JIS makes of Chinese.
+func isUnusualInNames(r rune) bool { return r == utf8.RuneError || r >= '｡' && r <= 'ﾟ' }
+
+// An alphabet recognises a code page that chardet does not know.
+type alphabet struct {
+	set *charmap.Charmap
+	// letters, in lower case, make up at least percent of a text's bytes outside ASCII.
+	letters string
+	percent int
+	// distinct is how many of the letters it takes to rule out chance, and one of
+	// them must be among telling, if there are any.
+	distinct int
+	telling  string
+}
+
+const (
+	western  = "àáâãäåæçèéêëìíîïñòóôõöøùúûüßºª°«»§"
+	cyrillic = "абвгдеёжзийклмнопрстуфхцчшщъыьэюя"
+)
+
+func alphabetsOfText() []alphabet {
+	return []alphabet{
+		{set: charmap.Windows874, letters: "านร่อกเง้มัยวีลดทสตะิปบคหแพขจไใช็ูุื์โำึผถซณศษธญฟภ", percent: 90, distinct: 8, telling: "่้เ"},
+		{set: charmap.CodePage866, letters: cyrillic, percent: 97, distinct: 8, telling: "еио"},
+		{set: charmap.Windows1257, letters: "ąčęėįšųūžāēģīķļņ„“”–", percent: 97, distinct: 4, telling: "šž"},
+		{set: charmap.CodePage850, letters: western, percent: 100, distinct: 2, telling: "üé"},
+	}
+}
+
+func latinAlphabetsOfNames() []alphabet {
+	return []alphabet{
+		{set: charmap.CodePage850, letters: western, percent: 100},
+		{set: charmap.Windows1252, letters: western + "–’", percent: 100},
+		{set: charmap.CodePage852, letters: "áäąčćďéěęíłńňóöőřśšťúůüűýźżž", percent: 100},
+	}
+}
+
+func (a alphabet) spells(sample []byte) bool {
+	var total, matched int
+	var seen []rune
+	for _, c := range sample {
+		if c < utf8.RuneSelf {
+			continue
+		}
+		total++
+		letter := unicode.ToLower(a.set.DecodeByte(c))
+		if strings.ContainsRune(a.letters, letter) {
+			matched++
+			if !slices.Contains(seen, letter) {
+				seen = append(seen, letter)
+			}
+		}
+	}
+	return 100*matched >= a.percent*total && len(seen) >= a.distinct && (a.telling == "" || strings.ContainsAny(string(seen), a.telling))
+}
+
+// fits reports whether enc has a character for nearly all of sample.
+func fits(sample []byte, enc encoding.Encoding) bool {
+	text, err := enc.NewDecoder().Bytes(sample)
+	characters, _ := countUTF8(text)
+	return err == nil && bytes.Count(text, []byte("\uFFFD")) <= max(characters/10, len(sample)/sampleSize)
+}
+
+// sampleOf gathers the lines that are not UTF-8, each from shortly before its
+// first byte outside ASCII, so that markup does not drown them.
+func sampleOf(text []byte) []byte {
+	var sample []byte
+	for line := range bytes.Lines(text) {
+		if utf8.Valid(line) {
+			continue
+		}
+		first := slices.IndexFunc(line, func(c byte) bool { return c >= utf8.RuneSelf })
+		line = line[max(0, first-80):]
+		sample = append(sample, line[:min(len(line), sampleSize-len(sample))]...)
+		if len(sample) == sampleSize {
+			break
+		}
+	}
+	return sample
 }

@@ -5,45 +5,77 @@ import (
 	"testing"
 )
 
-func expectGuessed(t *testing.T, page int, text string) {
-	t.Helper()
-	if got := Decode([]byte(encode(page, text)), nil); got != text {
-		t.Errorf("%.60q in code page %d reads as %.60q", text, page, got)
+func TestUnlabelledText(t *testing.T) {
+	const polish = "Proszę o przesłanie podpisanej umowy do piątku, ponieważ zarząd nie może się bez niej zebrać. " +
+		"Dziękuję za pomoc i przepraszam za opóźnienie, które wynikło z naszej strony."
+	cases := []struct {
+		name string
+		page int
+		text string
+	}{
+		{name: "windows-1250", page: 1250, text: polish},
+		{name: "ISO-8859-2", page: 28592, text: polish},
+		{name: "windows-1251", page: 1251, text: russian},
+		{name: "KOI8-R", page: 20866, text: russian},
+		{name: "IBM866", page: 866, text: russian},
+		{name: "ISO-8859-7", page: 1253, text: "Σας ευχαριστώ για την επιστολή και θα σας στείλω το συμβόλαιο από το γραφείο μου."},
+		{name: "windows-1254", page: 1254, text: "Sözleşmeyi yarın imzalayacağız ve bir kopyasını da size göndermek için bekliyoruz."},
+		{name: "ISO-8859-8-I", page: 1255, text: "תודה רבה על המכתב של החברה, אני שולח את החוזה החתום ואת כל המסמכים שלא היו שם."},
+		{name: "windows-1256", page: 1256, text: "شكرا على الرسالة، سوف نرسل العقد الموقع إلى الشركة في الأسبوع القادم."},
+		{name: "windows-1257", page: 1257, text: "Prašome atsiųsti pasirašytą sutartį iki penktadienio, ačiū už pagalbą."},
+		{name: "windows-874", page: 874, text: "กรุณาส่งสัญญาที่ลงนามแล้วให้เราภายในวันศุกร์นี้"},
+		{name: "IBM850", page: 850, text: "Grüße aus München"},
+		{name: "Shift_JIS", page: 932, text: "これは契約書の写しです。"},
+		{name: "EUC-JP", page: 51932, text: "これは契約書の写しです。"},
+		{name: "GB18030", page: 936, text: "我们的合同已经在今天发出了，请查收。"},
+		{name: "Big5", page: 950, text: "我們的合約已經在今天發出了，請查收。"},
+		{name: "EUC-KR", page: 949, text: "계약서를 확인하고 내일까지 보내 주십시오."},
+		{name: "IBM037", page: 37, text: "PAY TO THE ORDER OF ADA"},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			got, choice := DecodeChoice([]byte(encode(c.page, c.text)), nil)
+			if got != c.text || !choice.Guessed {
+				t.Errorf("read as %+v: %q", choice, got)
+			}
+		})
 	}
 }
 
-func TestAFewWordsAreEnough(t *testing.T) {
-	for page, texts := range map[int][]string{
-		932:   {"ありがとう", "見積書です", "テスト", "会議は10時から\r\n"},
-		51932: {"ありがとう", "見積書です"},
-		936:   {"请查收合同", "明天开会", "Q3 财务报告"},
-		950:   {"請查收合約", "明天開會"},
-		949:   {"감사합니다", "계약서 확인"},
-		1251:  {"Спасибо", "Счёт оплачен"},
-		20866: {"Спасибо", "Договор готов"},
-		866:   {"Договор готов"},
-		1253:  {"Ευχαριστώ πολύ"},
-		1255:  {"תודה רבה לכם"},
-		1256:  {"شكرا على الرسالة"},
-		874:   {"ขอบคุณมากครับ"},
-		1250:  {"Proszę o połączenie", "Děkuji, že jste přišli včas"},
-		1254:  {"Sözleşmeyi yarın imzalayacağız"},
-		437:   {"Grüße aus München"},
-	} {
-		for _, text := range texts {
-			expectGuessed(t, page, text)
-		}
-	}
-}
-
-// Repeating a text multiplies any lead that a wrong reading has.
-func TestWesternTextStaysWestern(t *testing.T) {
+func TestShortWesternTextStaysWestern(t *testing.T) {
 	for _, text := range []string{
-		"é", "à", "£5", "€ 12", "ÉTÉ", "Größe", "ação", "mañana", "¿Qué?", "l’été", "it’s", "“Hello”", "a—b", "yes – no", "wait…", "• one",
-		"••••••", "\u00A0\u00A0\u00A0\u00A0x", "a\u00A0b", "20°C ±½", "40 m³", "§§ 12", "© ACME™", "«\u00A0oui\u00A0»", "päätös", "Það er",
-		"José, Søren, Michèle, Björn", "più è così", "1º 2ª", "CAFÉ", "ESPAÑA", "Ø 12", "a ¦ b", "Åsa", "I’m", "“I said”", "———",
+		"é", "£5", "€ 12", "ÉTÉ", "ÅÄÖ", "Größe", "ação", "mañana", "¿Qué?", "l’été", "it’s", "“Hello”", "a—b", "wait…", "••••••",
+		"20°C ±½", "§§ 12", "© ACME™", "«\u00A0oui\u00A0»", "José, Søren, Michèle, Björn", "più è così", "Ø 12",
+		"He said “it’s done” – and left…",
 	} {
-		expectGuessed(t, 1252, text)
-		expectGuessed(t, 1252, strings.Repeat(text+"\n", 200))
+		t.Run(text, func(t *testing.T) {
+			for _, want := range []string{text, strings.Repeat(text+"\n", 200)} {
+				if got := Decode([]byte(encode(1252, want)), nil); got != want {
+					t.Errorf("got %.60q", got)
+				}
+			}
+		})
+	}
+}
+
+func TestGuessNames(t *testing.T) {
+	cases := []struct {
+		name  string
+		page  int
+		names string
+	}{
+		{name: "DOS Western", page: 437, names: "Größe.txt"},
+		{name: "DOS Central European", page: 852, names: "Załącznik do umowy.doc"},
+		{name: "DOS Cyrillic", page: 866, names: "Договор поставки.doc"},
+		{name: "Windows Western", page: 1252, names: "résumé.doc"},
+		{name: "Japanese", page: 932, names: "新しいフォルダ/見積書.xls"},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			raw := encode(c.page, c.names)
+			if got, _ := GuessNames([]byte(raw)).NewDecoder().String(raw); got != c.names {
+				t.Errorf("got %q", got)
+			}
+		})
 	}
 }

@@ -1,5 +1,8 @@
-// Package charset turns text in any common character set into UTF-8, whether
-// the set is declared, wrongly declared or unknown. A nil encoding is unknown.
+// Package charset turns bytes into text. NewReader is for an operator's files.
+// Decode and Reader are for evidence, whose character set may be declared,
+// wrongly declared or unknown. A nil encoding is unknown.
+//
+// The decoders are those of x/text, and an unknown set is guessed by chardet.
 package charset
 
 import (
@@ -43,7 +46,10 @@ func Lookup(label string) encoding.Encoding {
 	case "iso-2022-jp-1", "iso-2022-jp-2", "iso-2022-jp-3", "iso-2022-jp-ms", "_iso-2022-jp$esc", "jis":
 		return japanese.ISO2022JP
 	}
-	for _, spelling := range [...]string{label, strings.ReplaceAll(label, "_", "-"), strings.ReplaceAll(label, "-", "_"), strings.Replace(label, "euc", "euc-", 1)} {
+	spellings := [...]string{
+		label, strings.ReplaceAll(label, "_", "-"), strings.ReplaceAll(label, "-", "_"), strings.Replace(label, "euc", "euc-", 1),
+	}
+	for _, spelling := range spellings {
 		if enc, err := htmlindex.Get(spelling); err == nil && enc != encoding.Replacement {
 			if enc == simplifiedchinese.GBK {
 				return simplifiedchinese.GB18030
@@ -60,6 +66,26 @@ func Lookup(label string) encoding.Encoding {
 	}
 	enc, _ := ianaindex.IANA.Encoding(label)
 	return enc
+}
+
+// Name returns an encoding's name in the IANA registry.
+func Name(enc encoding.Encoding) string {
+	switch enc {
+	case utf7{}:
+		return "UTF-7"
+	case iso2022KR{}:
+		return "ISO-2022-KR"
+	case CodePage(12000):
+		return "UTF-32LE"
+	case CodePage(12001):
+		return "UTF-32BE"
+	}
+	if name, err := ianaindex.MIME.Name(enc); err == nil {
+		return name
+	}
+	// The registry lacks a few sets that browsers know.
+	name, _ := htmlindex.Name(enc)
+	return name
 }
 
 // CodePage returns the encoding of a Windows code page number, or nil.

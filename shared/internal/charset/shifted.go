@@ -38,7 +38,9 @@ func (d *utf7Decoder) Transform(dst, src []byte, _ bool) (written, read int, err
 		case !d.shifted && c == '+':
 			*d = utf7Decoder{shifted: true, fresh: true}
 		case d.shifted && value >= 0:
-			d.fresh, d.bits, d.count = false, d.bits<<6|uint32(value), d.count+6
+			d.fresh = false
+			d.bits = d.bits<<6 | uint32(value)
+			d.count += 6
 			if d.count < 16 {
 				continue
 			}
@@ -81,7 +83,7 @@ type toEUCKR struct {
 func (t *toEUCKR) Reset() { *t = toEUCKR{} }
 
 func (t *toEUCKR) Transform(dst, src []byte, _ bool) (written, read int, err error) {
-	const shiftOut, shiftIn = 0x0E, 0x0F
+	const shiftOut, shiftIn, escape = 0x0E, 0x0F, 0x1B
 	for ; read < len(src); read++ {
 		if written == len(dst) {
 			return written, read, transform.ErrShortDst

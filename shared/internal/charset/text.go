@@ -46,8 +46,8 @@ func IsText(head []byte) bool {
 	if odd != zeros || zeros > len(text)/2 || bytes.Count(text, []byte("\n")) < 2 {
 		return false
 	}
-	_, bad := census(text)
-	return bad <= len(text)/20
+	_, invalid := countUTF8(text)
+	return invalid <= len(text)/20
 }
 
 // controls counts the control characters that text has no use for.

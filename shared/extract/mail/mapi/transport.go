@@ -58,7 +58,7 @@ func (h transportHeader) get(name string) string {
 
 func wordDecoder() *mime.WordDecoder {
 	return &mime.WordDecoder{CharsetReader: func(label string, text io.Reader) (io.Reader, error) {
-		return charset.NewReader(text, charset.Lookup(label)), nil
+		return charset.NewEvidenceReader(text, charset.Lookup(label)), nil
 	}}
 }
 

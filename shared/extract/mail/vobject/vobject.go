@@ -56,7 +56,7 @@ func read(in *extract.Input, out extract.Output) error {
 	r := reader{out: out, declared: charset.OfMediaType(in.Declared)}
 	source := io.Reader(in.Stream())
 	if wide, _ := charset.Wide(in.Head); wide != nil {
-		source, r.declared = charset.NewReader(source, nil), unicode.UTF8
+		source, r.declared = charset.NewEvidenceReader(source, nil), unicode.UTF8
 	} else if bytes.HasPrefix(in.Head, []byte("\uFEFF")) {
 		source = io.NewSectionReader(in, int64(len("\uFEFF")), in.Size)
 	}

@@ -57,7 +57,7 @@ func read(in *extract.Input, out extract.Output) error {
 	if declared == nil {
 		declared = charset.OfMediaType(in.Declared)
 	}
-	r.Reset(charset.NewReader(in.Stream(), declared))
+	r.Reset(charset.NewEvidenceReader(in.Stream(), declared))
 	r.text.Reset(out)
 	// Only the root is watched for its end, since SGML leaves other elements open.
 	var root string

@@ -21,7 +21,7 @@ func TestLegacyNames(t *testing.T) {
 		japanese.ShiftJIS:       {"テスト.txt", "表.xls", "見積書/ソフト.doc", "2020年.pdf"},
 		korean.EUCKR:            {"계약서 최종본.hwp"},
 		simplifiedchinese.GBK:   {"合同.doc", "财务报表/第一季度.xls"},
-		traditionalchinese.Big5: {"會議記錄.doc"},
+		traditionalchinese.Big5: {"公司的會議記錄.doc"},
 		charmap.CodePage866:     {"Договор.doc", "отчет за март.xls"},
 		charmap.Windows1251:     {"Договор поставки.doc"},
 		encoding.Nop:            {"naïve 文書.txt"},

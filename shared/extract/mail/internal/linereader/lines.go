@@ -29,7 +29,7 @@ func PlainHead(in *extract.Input) []byte {
 func Plain(in *extract.Input) (*extract.Input, error) {
 	view := *in
 	if wide, _ := charset.Wide(in.Head); wide != nil && in.Size <= maxWide {
-		text, err := io.ReadAll(charset.NewReader(in.Stream(), wide))
+		text, err := io.ReadAll(charset.NewEvidenceReader(in.Stream(), wide))
 		view.ReaderAt, view.Size, view.Head = bytes.NewReader(text), int64(len(text)), text[:min(len(text), extract.HeadSize)]
 		return &view, err
 	}
