@@ -19,14 +19,21 @@ type Match struct {
 	// be. It is empty when the entry has a Problem.
 	File   string `json:"file,omitempty"`
 	Absent bool   `json:"absent,omitempty"`
+	// Stream is set for an NTFS stream in which Windows keeps notes about a listed file.
+	Stream bool `json:"stream,omitempty"`
 }
 
 // An Alignment is a list's entries matched with a collection's files, on disk.
 type Alignment struct {
 	// Entries counts the readable entries, and Absent those that name no file.
 	Entries, Absent int64
+	// Streams counts the entries for Windows' notes about a file that were not
+	// collected. They are in neither of the other counts, nor among the Matches.
+	Streams int64
 
 	scratch string
+	// bare is set when the list has names without their folders.
+	bare bool
 	// key is fold, or blur if the list has lost its non-ASCII letters.
 	key                     func(string) string
 	entries, files, matches *disksort.Sorter
@@ -37,12 +44,17 @@ type Alignment struct {
 // fit the most entries, by slashes, letter case and Unicode form, as long as that
 // leaves one answer.
 func Align(scratch string, entries iter.Seq2[Entry, error], files iter.Seq2[string, error]) (*Alignment, error) {
-	a := &Alignment{scratch: scratch, key: fold, entries: disksort.New(scratch), files: disksort.New(scratch), matches: disksort.New(scratch)}
+	a := &Alignment{
+		scratch: scratch, key: fold,
+		entries: disksort.New(scratch), files: disksort.New(scratch), matches: disksort.New(scratch),
+	}
 	defer a.entries.Close()
 	defer a.files.Close()
 	err := a.gather(entries, files)
 	var votes map[shift]int64
-	if err == nil {
+	if a.bare {
+		a.key = foldName
+	} else if err == nil {
 		votes, err = a.vote()
 	}
 	if err == nil {
@@ -81,6 +93,11 @@ func add(to *disksort.Sorter, key []byte, match Match) error {
 }
 
 func (a *Alignment) settle(match Match) error {
+	if match.Absent && match.Stream {
+		a.Entries--
+		a.Streams++
+		return nil
+	}
 	if match.Absent {
 		a.Absent++
 	}
@@ -95,6 +112,7 @@ func (a *Alignment) gather(entries iter.Seq2[Entry, error], files iter.Seq2[stri
 			err = a.settle(Match{Entry: entry})
 		default:
 			a.Entries++
+			a.bare = a.bare || entry.Bare
 			if strings.Contains(entry.Path, "?") {
 				a.key = blur
 			}
@@ -131,6 +149,7 @@ func (a *Alignment) join(votes map[shift]int64) error {
 		return fileErr
 	}
 	shifts := rank(votes)
+	var streams streamFinder
 	for pair, err := range a.entries.Sorted() {
 		var match Match
 		if err == nil {
@@ -140,6 +159,7 @@ func (a *Alignment) join(votes map[shift]int64) error {
 			return err
 		}
 		match.File = match.Path
+		match.Stream = streams.isNote(match.Path)
 		if !more || string(file.Key) != match.Path {
 			match.File, match.Problem = shifts.apply(match.Path, a.key)
 		}
@@ -161,7 +181,8 @@ func (a *Alignment) join(votes map[shift]int64) error {
 	for pair, err := range both.Sorted() {
 		if err == nil && string(pair.Key) != key {
 			err = a.decide(group)
-			key, group = string(pair.Key), group[:0]
+			key = string(pair.Key)
+			group = group[:0]
 		}
 		var match Match
 		if err := errors.Join(err, json.Unmarshal(pair.Value, &match)); err != nil {
@@ -172,8 +193,9 @@ func (a *Alignment) join(votes map[shift]int64) error {
 	return a.decide(group)
 }
 
-// decide matches entries (which have a Line) with files whose paths look alike,
-// the closest likeness first. A file that a closer entry names is spoken for.
+// decide matches entries (which have a Line) with files whose paths look alike.
+// It tries the strictest comparison first, and a file that one comparison has
+// matched is not offered to the next.
 func (a *Alignment) decide(group []Match) error {
 	var files []string
 	var open []Match
@@ -184,32 +206,39 @@ func (a *Alignment) decide(group []Match) error {
 			open = append(open, member)
 		}
 	}
-	for tier, likeness := range []func(string) string{strings.Clone, compose, fold, blur} {
+	tiers := []func(string) string{strings.Clone, compose, fold, blur}
+	if a.bare {
+		tiers = []func(string) string{foldName}
+	}
+	for tier, normalise := range tiers {
 		if len(open) == 0 || len(files) == 0 {
 			break
 		}
-		alike, spellings := map[string][]string{}, map[string]map[string]bool{}
+		alike := map[string][]string{}
+		spellings := map[string]map[string]bool{}
 		for _, file := range files {
-			alike[likeness(file)] = append(alike[likeness(file)], file)
+			alike[normalise(file)] = append(alike[normalise(file)], file)
 		}
 		for _, match := range open {
-			if spellings[likeness(match.File)] == nil {
-				spellings[likeness(match.File)] = map[string]bool{}
+			if spellings[normalise(match.File)] == nil {
+				spellings[normalise(match.File)] = map[string]bool{}
 			}
-			spellings[likeness(match.File)][match.File] = true
+			spellings[normalise(match.File)][match.File] = true
 		}
 		var rest []Match
 		taken := map[string]bool{}
 		for _, match := range open {
-			candidates := alike[likeness(match.File)]
+			candidates := alike[normalise(match.File)]
 			switch {
 			case len(candidates) == 0 || tier == 3 && !strings.Contains(match.File, "?"):
 				rest = append(rest, match)
 				continue
 			case len(candidates) > 1:
-				match.File, match.Problem = "", fmt.Sprintf("It is ambiguous: it could name %q or %q.", candidates[0], candidates[1])
-			case len(spellings[likeness(match.File)]) > 1:
-				match.File, match.Problem = "", fmt.Sprintf("It is ambiguous: it and another line could both name %q.", candidates[0])
+				match.File = ""
+				match.Problem = fmt.Sprintf("It is ambiguous: it could name %q or %q.", candidates[0], candidates[1])
+			case len(spellings[normalise(match.File)]) > 1:
+				match.File = ""
+				match.Problem = fmt.Sprintf("It is ambiguous: it and another line could both name %q.", candidates[0])
 			default:
 				match.File = candidates[0]
 				taken[match.File] = true
@@ -218,7 +247,8 @@ func (a *Alignment) decide(group []Match) error {
 				return err
 			}
 		}
-		open, files = rest, slices.DeleteFunc(files, func(file string) bool { return taken[file] })
+		open = rest
+		files = slices.DeleteFunc(files, func(file string) bool { return taken[file] })
 	}
 	for _, match := range open {
 		match.Absent = true

@@ -25,6 +25,9 @@ func compose(path string) string {
 // fold is compose without regard to letter case.
 func fold(path string) string { return strings.ToLower(compose(path)) }
 
+// foldName is fold without the folders.
+func foldName(path string) string { return fold(path[strings.LastIndexByte(path, '/')+1:]) }
+
 // blur is fold as PowerShell 5.1 would write it, with ? for all but ASCII.
 func blur(path string) string {
 	var b strings.Builder

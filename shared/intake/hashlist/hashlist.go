@@ -23,6 +23,8 @@ type Entry struct {
 	// Path is the name as listed, with "/" between folders and no leading "./".
 	Path string `json:"path,omitempty"`
 	evidence.Digests
+	// Bare is set when the list's writer left out the folders, so Path is only a name.
+	Bare bool `json:"bare,omitempty"`
 	// Problem says why the line cannot be used, and then nothing else is set.
 	Problem string `json:"problem,omitempty"`
 }
@@ -37,9 +39,12 @@ func Read(name string, r io.Reader) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		in := &lines{r: bufio.NewReader(&sticky{r: charset.NewRawReader(r)})}
 		read, titles := chooseLayout(in, isBagItManifest(name))
+		bare := false
 		for line, ok := in.next(); ok; line, ok = in.next() {
 			text := strings.TrimLeft(line.text, " \t\ufeff")
-			entry, said := Entry{Problem: "It is too long to be an entry."}, true
+			bare = bare || bareOption.MatchString(text)
+			entry := Entry{Problem: "It is too long to be an entry."}
+			said := true
 			switch {
 			case line.tooLong:
 			case strings.Trim(text, " \t,;|\"\x1a") == "":
@@ -54,6 +59,7 @@ func Read(name string, r io.Reader) iter.Seq2[Entry, error] {
 				continue
 			}
 			entry.Line = line.number
+			entry.Bare = bare && entry.Problem == "" && !strings.Contains(entry.Path, "/")
 			if !yield(entry, nil) {
 				return
 			}
@@ -77,6 +83,12 @@ func chooseLayout(in *lines, bagIt bool) (read layout, titles int64) {
 		line, ok := in.peek(i)
 		if !ok {
 			break
+		}
+		if strings.HasPrefix(strings.TrimSpace(line.text), "<dfxml") {
+			return dfxmlLayout(), line.number - 1
+		}
+		if screen := screenLayout(line.text); screen != nil && !strings.Contains(line.text, "\t") {
+			return screen, 0
 		}
 		if table := readHeader(line.text); table != nil {
 			in.quoted = table.quoted
@@ -171,7 +183,8 @@ func (l *lines) next() (line, bool) {
 			}
 			joined += "\n" + more.text
 			if strings.Count(joined, `"`)%2 == 0 {
-				first.text, used = joined, i+1
+				first.text = joined
+				used = i + 1
 				break
 			}
 		}

@@ -46,24 +46,87 @@ type sample struct{ name, list, path, digests string }
 
 func samples() map[string]sample {
 	return map[string]sample{
-		"sha256sum":         {"", "{sha256}  ./a b/é.txt\n", "a b/é.txt", "{sha256}"},
-		"md5sum, binary":    {"", "{md5} *a\\b.txt\n", "a/b.txt", "{md5}"},
-		"sha1sum, escaped":  {"", "\\{sha1}  new\\nline\\\\.txt\n", "new\nline\\.txt", "{sha1}"},
-		"a name like a tag": {"", "{md5}  # f (1) = 2\n", "# f (1) = 2", "{md5}"},
-		"BSD":               {"", "MD5 (a (1).txt) = {md5}\n", "a (1).txt", "{md5}"},
-		"OpenSSL":           {"", "SHA2-256(a.txt)= {sha256}\n", "a.txt", "{sha256}"},
-		"BagIt":             {"manifest-sha512.txt", "{sha512}   data/100%25%0A.txt\n", "data/100%\n.txt", "{sha512}"},
-		"hashdeep": {"", "%%%% HASHDEEP-1.0\n%%%% size,md5,sha256,filename\n## Invoked from: /mnt\n##\n1,{md5},{sha256},/mnt/a, \"b\".txt\n",
-			"/mnt/a, \"b\".txt", "{sha256}{md5}"},
-		"FTK Imager": {"", "MD5,SHA1,FileNames\n\"{md5}\",\"{sha1}\",\"i.E01\\C [NTFS]\\[root]\\a.txt\"\n", "i.E01/C [NTFS]/[root]/a.txt", "{sha1}{md5}"},
-		"PowerShell": {"", "#TYPE Microsoft.Powershell.Utility.FileHash\n\"Algorithm\",\"Hash\",\"Path\"\n\"SHA256\",\"{sha256}\",\"C:\\x\\a.txt\"\n",
-			"C:/x/a.txt", "{sha256}"},
-		"PowerShell's screen":     {"", "\nAlgorithm  Hash  Path\n---------  ----  ----\nMD5  {md5}   C:\\a b.txt  \n", "C:/a b.txt", "{md5}"},
-		"semicolons and a title":  {"", "sep=;\nCollected files, 3 May;;\n;;\nFile Name;Size;SHA-256 Hash\n\"a;b,c.txt\";1;{sha256}\n;;\n", "a;b,c.txt", "{sha256}"},
-		"tabs, folder and name":   {"", "Name\tFolder\tChecksum\na.txt\tsmith\\\t{sha1}\n", "smith/a.txt", "{sha1}"},
-		"a line break in a value": {"", "path,md5\n\"new\nline\",{md5}\n", "new\nline", "{md5}"},
-		"spaces after commas":     {"", "path, md5\na.txt, {md5}\npath, md5\n", "a.txt", "{md5}"},
-		"no header":               {"", "a.txt,{sha256}\n", "a.txt", "{sha256}"},
+		"sha256sum": {
+			list:    "{sha256}  ./a b/é.txt\n",
+			path:    "a b/é.txt",
+			digests: "{sha256}",
+		},
+		"md5sum, binary": {
+			list:    "{md5} *a\\b.txt\n",
+			path:    "a/b.txt",
+			digests: "{md5}",
+		},
+		"sha1sum, escaped": {
+			list:    "\\{sha1}  new\\nline\\\\.txt\n",
+			path:    "new\nline\\.txt",
+			digests: "{sha1}",
+		},
+		"a name like a tag": {
+			list:    "{md5}  # f (1) = 2\n",
+			path:    "# f (1) = 2",
+			digests: "{md5}",
+		},
+		"BSD": {
+			list:    "MD5 (a (1).txt) = {md5}\n",
+			path:    "a (1).txt",
+			digests: "{md5}",
+		},
+		"OpenSSL": {
+			list:    "SHA2-256(a.txt)= {sha256}\n",
+			path:    "a.txt",
+			digests: "{sha256}",
+		},
+		"BagIt": {
+			name:    "manifest-sha512.txt",
+			list:    "{sha512}   data/100%25%0A.txt\n",
+			path:    "data/100%\n.txt",
+			digests: "{sha512}",
+		},
+		"hashdeep": {
+			list:    "%%%% HASHDEEP-1.0\n%%%% size,md5,sha256,filename\n## Invoked from: /mnt\n##\n1,{md5},{sha256},/mnt/a, \"b\".txt\n",
+			path:    "/mnt/a, \"b\".txt",
+			digests: "{sha256}{md5}",
+		},
+		"FTK Imager": {
+			list:    "MD5,SHA1,FileNames\n\"{md5}\",\"{sha1}\",\"i.E01\\C [NTFS]\\[root]\\a.txt\"\n",
+			path:    "i.E01/C [NTFS]/[root]/a.txt",
+			digests: "{sha1}{md5}",
+		},
+		"PowerShell": {
+			list:    "#TYPE Microsoft.Powershell.Utility.FileHash\n\"Algorithm\",\"Hash\",\"Path\"\n\"SHA256\",\"{sha256}\",\"C:\\x\\a.txt\"\n",
+			path:    "C:/x/a.txt",
+			digests: "{sha256}",
+		},
+		"PowerShell's screen": {
+			list:    "\nAlgorithm  Hash  Path\n---------  ----  ----\nMD5  {md5}   C:\\a b.txt  \n",
+			path:    "C:/a b.txt",
+			digests: "{md5}",
+		},
+		"semicolons and a title": {
+			list:    "sep=;\nCollected files, 3 May;;\n;;\nFile Name;Size;SHA-256 Hash\n\"a;b,c.txt\";1;{sha256}\n;;\n",
+			path:    "a;b,c.txt",
+			digests: "{sha256}",
+		},
+		"tabs, folder and name": {
+			list:    "Name\tFolder\tChecksum\na.txt\tsmith\\\t{sha1}\n",
+			path:    "smith/a.txt",
+			digests: "{sha1}",
+		},
+		"a line break in a value": {
+			list:    "path,md5\n\"new\nline\",{md5}\n",
+			path:    "new\nline",
+			digests: "{md5}",
+		},
+		"spaces after commas": {
+			list:    "path, md5\na.txt, {md5}\npath, md5\n",
+			path:    "a.txt",
+			digests: "{md5}",
+		},
+		"no header": {
+			list:    "a.txt,{sha256}\n",
+			path:    "a.txt",
+			digests: "{sha256}",
+		},
 	}
 }
 

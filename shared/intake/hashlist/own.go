@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"custody/shared/evidence"
@@ -74,10 +75,11 @@ func ReadOwn(r io.Reader) iter.Seq2[OwnEntry, error] {
 }
 
 func (e *OwnEntry) validate() error {
+	uploadCodes := []evidence.Exception{evidence.Unreadable, evidence.NotAFile, evidence.Limit}
 	switch {
 	case e.Path == "" || (e.Fault == nil) == (e.SHA256 == ""):
 		return errors.New("an entry needs a path, and a digest or a fault")
-	case e.Fault != nil && (e.Fault.Detail == "" || e.Fault.Code != evidence.Unreadable && e.Fault.Code != evidence.NotAFile && e.Fault.Code != evidence.Limit):
+	case e.Fault != nil && (e.Fault.Detail == "" || !slices.Contains(uploadCodes, e.Fault.Code)):
 		return fmt.Errorf("%q is not a fault of uploading", e.Fault.Code)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 // BagIt, BSD and OpenSSL tags, PowerShell's screen table, or a bare CSV row.
 func readPlain(line string, bagIt bool) (Entry, bool) {
 	text, escaped := strings.CutPrefix(strings.TrimLeft(line, " \t\ufeff"), `\`)
+	text = cutSize(text)
 	finish := func(digest string, digits int, name string) (Entry, bool) {
 		var e Entry
 		if why := e.addDigest(digest, digits); why != "" {
@@ -41,10 +42,16 @@ func readPlain(line string, bagIt bool) (Entry, bool) {
 	fields := strings.Fields(text)
 	if len(fields) >= 3 && digitsOf(fields[0]) != 0 && hexRun(fields[1]) >= 16 {
 		_, name, _ := strings.Cut(text, fields[1])
+		if endsInEllipsis(strings.TrimSpace(name)) || endsInEllipsis(fields[1]) {
+			return problem(cutByPowerShell)
+		}
 		return finish(fields[1], digitsOf(fields[0]), strings.TrimSpace(name))
 	}
 	if squash(text) == "algorithmhashpath" || strings.Trim(text, "- ") == "" {
 		return Entry{}, false
+	}
+	if len(fields) == 3 && fields[0] == "Hash" && fields[1] == ":" {
+		return problem(cutByPowerShell)
 	}
 	if entry, ok := readBareRow(line); ok {
 		return entry, true

@@ -57,7 +57,9 @@ func (a *Alignment) vote() (map[shift]int64, error) {
 			return nil, err
 		}
 		if this := pair.Key[:len(pair.Key)-2]; string(this) != tail {
-			tail, isFile, isEntry = string(this), false, false
+			tail = string(this)
+			isFile = false
+			isEntry = false
 		}
 		switch kind := pair.Key[len(pair.Key)-1]; {
 		case kind == wholeFile:
@@ -101,7 +103,8 @@ func (r ranking) apply(path string, key func(string) string) (shifted, problem s
 	var results []string
 	consider := func(s shift, result string) {
 		if votes := r.votes[s]; votes > most {
-			most, results = votes, []string{result}
+			most = votes
+			results = []string{result}
 		} else if votes == most && votes > 0 {
 			results = append(results, result)
 		}

@@ -46,7 +46,8 @@ func readHeader(line string) *table {
 				t.file = i
 			}
 			if rank > best {
-				t.path, best = i, rank
+				t.path = i
+				best = rank
 			}
 			if slices.Contains([]string{"algorithm", "hashalgorithm", "hashtype"}, label) {
 				t.algorithm = i
@@ -91,7 +92,9 @@ func splitRow(line string, separator rune) ([]string, error) {
 		return strings.Split(line, string(separator)), nil
 	}
 	r := csv.NewReader(strings.NewReader(line))
-	r.Comma, r.LazyQuotes, r.TrimLeadingSpace = separator, true, separator != '\t'
+	r.Comma = separator
+	r.LazyQuotes = true
+	r.TrimLeadingSpace = separator != '\t'
 	return r.Read()
 }
 
