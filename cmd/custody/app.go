@@ -12,6 +12,7 @@ import (
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
 	"custody/shared/backend/store"
+	"custody/shared/evidence"
 	"custody/shared/release"
 )
 
@@ -87,7 +88,7 @@ func oneLine(err error) string {
 			line += "; " + part
 		}
 	}
-	return reconcile.Printable(strings.TrimPrefix(line, "; "))
+	return evidence.Printable(strings.TrimPrefix(line, "; "))
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -116,12 +117,12 @@ Exit status: 0 done and accounted for, 1 could not run, 2 wrong usage,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Process:", []*cobra.Command{a.runCommand(), a.uploadCommand(), a.closeCommand()}},
-		{"Inspect and prove:", []*cobra.Command{a.statusCommand(), a.itemsCommand(), a.exportCommand(), a.keyCommand(), a.verifyCommand()}},
-		{"Hand over:", []*cobra.Command{a.deliverCommand(), a.reportCommand(), a.redactCommand(), a.reviewCommand()}},
-		{"Recover and control:", []*cobra.Command{
-			a.retryCommand(), a.acceptCommand(), a.writeOffCommand(), a.freezeCommand(), a.resumeCommand(), a.configCommand(),
-		}},
+		{"Receive and process:", a.processCommands()},
+		{"Correct:", a.correctCommands()},
+		{"Search, cull and deliver:", a.deliverCommands()},
+		{"Produce:", a.produceCommands()},
+		{"Prove:", a.proveCommands()},
+		{"Control:", a.controlCommands()},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

@@ -11,18 +11,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"custody/shared/backend/queue"
+	"custody/shared/evidence"
 	"custody/shared/extract/readers"
+	"custody/shared/matter/host"
 	"custody/shared/matter/settings"
 	"custody/shared/pipeline"
 )
 
-func parseLanes(names []string) (lanes []queue.Lane, err error) {
+func parseLanes(names []string) (lanes []evidence.Lane, err error) {
 	for _, name := range names {
-		if !slices.Contains(queue.Lanes(), queue.Lane(name)) {
-			return nil, usagef("%q is none of the lanes %v", name, queue.Lanes())
+		if !slices.Contains(evidence.Lanes(), evidence.Lane(name)) {
+			return nil, usagef("%q is none of the lanes %v", name, evidence.Lanes())
 		}
-		lanes = append(lanes, queue.Lane(name))
+		lanes = append(lanes, evidence.Lane(name))
 	}
 	return lanes, nil
 }
@@ -32,16 +33,16 @@ func (a *app) freezeCommand() *cobra.Command {
 		Use: "freeze --matter M", Short: "Stop taking work until custody resume",
 		Long: "Freeze stops the workers from taking more work. It spends no attempts and loses nothing.",
 	}
-	names, reason := c.Flags().StringSlice("lane", nil, "freeze only this `lane`: ingest, long, ocr or redact"), reasonFlag(c)
+	names, reason := c.Flags().StringSlice("lane", nil, fmt.Sprintf("freeze only this `lane`, one of %v", evidence.Lanes())), reasonFlag(c)
 	return a.command(c, func(ctx context.Context, _ []string) error {
 		lanes, err := parseLanes(*names)
 		if err != nil {
 			return err
 		}
 		if len(lanes) == 0 {
-			lanes = queue.Lanes()
+			lanes = evidence.Lanes()
 		}
-		return a.operate(ctx, mayCreate, func(_ *session, p *pipeline.Pipeline) error {
+		return a.operate(ctx, host.MayCreate, func(_ *session, p *pipeline.Operator) error {
 			if err := p.Freeze(ctx, lanes, cmp.Or(*reason, "An operator froze it.")); err != nil {
 				return err
 			}
@@ -65,14 +66,14 @@ In an embedded matter it also finishes whatever work an interrupted command left
 		if err != nil {
 			return err
 		}
-		return a.act(ctx, *wait, func(ctx context.Context, _ *session, p *pipeline.Pipeline) (_ string, err error) {
+		return a.act(ctx, *wait, func(ctx context.Context, _ *session, p *pipeline.WorkList) (_ string, err error) {
 			if len(lanes)+len(*collections) == 0 {
-				lanes = queue.Lanes()
+				lanes = evidence.Lanes()
 				if *collections, err = p.Collections(ctx); err != nil {
 					return "", err
 				}
 			}
-			lifted, err := p.Resume(ctx, lanes, *collections, *reason)
+			lifted, err := p.Operator().Resume(ctx, lanes, *collections, *reason)
 			if len(lifted) == 0 {
 				return "Nothing was halted or frozen.", err
 			}
@@ -95,7 +96,7 @@ func (a *app) configCommand() *cobra.Command {
 			return usageError{err}
 		}
 		changing := len(changes)+len(*reset) > 0
-		show := func(p *pipeline.Pipeline) error {
+		show := func(p *pipeline.WorkList) error {
 			controls, err := p.Controls(ctx)
 			if err != nil {
 				return err
@@ -107,13 +108,13 @@ func (a *app) configCommand() *cobra.Command {
 			return a.showSettings(list, *asJSON)
 		}
 		if !changing {
-			return a.with(ctx, mustExist, func(s *session) error { return show(pipeline.New(s.Matter, pipeline.Config{})) })
+			return a.with(ctx, host.MustExist, func(s *session) error { return show(s.reader()) })
 		}
-		return a.operate(ctx, mayCreate, func(_ *session, p *pipeline.Pipeline) error {
+		return a.operate(ctx, host.MayCreate, func(_ *session, p *pipeline.Operator) error {
 			if err := p.Configure(ctx, changes, *reset); err != nil {
 				return err
 			}
-			return show(p)
+			return show(p.WorkList)
 		})
 	})
 }
@@ -164,4 +165,8 @@ func (a *app) showSettings(list []settings.Setting, asJSON bool) error {
 		fmt.Fprintf(table, "%s=%s\t%s\n", setting.Name, setting.Value, setting.Meaning)
 	}
 	return table.Flush()
+}
+
+func (a *app) controlCommands() []*cobra.Command {
+	return []*cobra.Command{a.freezeCommand(), a.resumeCommand(), a.configCommand()}
 }

@@ -12,11 +12,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"custody/shared/audit/reconcile"
+	"custody/shared/evidence"
 	"custody/shared/handover"
 	"custody/shared/handover/cull"
 	"custody/shared/handover/deliveries"
 	"custody/shared/handover/options"
 	"custody/shared/handover/volume"
+	"custody/shared/matter/host"
 )
 
 func (a *app) deliverCommand() *cobra.Command {
@@ -41,12 +43,12 @@ To try settings without fixing any number, use custody report.`,
 		if c.Flags().Changed("again") && (*again < 1 || flags.changedBesides("nsrl")) {
 			return usagef("--again takes a delivery's number, from 1, and keeps that delivery's settings")
 		}
-		return a.with(ctx, mustExist, func(s *session) error {
+		return a.with(ctx, host.MustExist, func(s *session) error {
 			hand, agreed, err := a.openCase(ctx, s, flags)
 			if err != nil {
 				return err
 			}
-			actor, err := s.actor(ctx)
+			actor, err := s.host.Actor(ctx)
 			if err != nil {
 				return err
 			}
@@ -59,7 +61,7 @@ To try settings without fixing any number, use custody report.`,
 			case errors.Is(err, volume.ErrDamaged), errors.Is(err, deliveries.ErrDamaged):
 				fmt.Fprintln(a.stderr, "custody:", oneLine(err))
 				return exitCustody
-			case err == nil && s.Seal != nil:
+			case err == nil:
 				err = s.Seal(ctx)
 			}
 			if err != nil {
@@ -81,18 +83,14 @@ func (a *app) openCase(ctx context.Context, s *session, flags *termFlags) (*hand
 	if err != nil {
 		return nil, agreed, usageError{err}
 	}
-	title, onAWS := a.stackName()
-	if path, err := filepath.Abs(title); !onAWS && err == nil {
-		title = filepath.Base(path)
-	}
-	hand, err := handover.Open(ctx, s.Matter, title, history)
+	hand, err := handover.Open(ctx, s.Matter, s.host.Title(), history)
 	return hand, agreed, err
 }
 
 func (a *app) refuseDelivery(report *reconcile.Report) error {
 	fmt.Fprintln(a.stderr, "custody: the matter cannot be delivered.", report.Summary())
 	for _, line := range append(report.Problems, report.Next...) {
-		fmt.Fprintln(a.stderr, "  -", reconcile.Printable(line))
+		fmt.Fprintln(a.stderr, "  -", evidence.Printable(line))
 	}
 	if report.State == reconcile.Problem {
 		return exitCustody
@@ -102,7 +100,7 @@ func (a *app) refuseDelivery(report *reconcile.Report) error {
 
 func describeDelivery(r *handover.Result, out string) string {
 	var b strings.Builder
-	line := func(format string, args ...any) { fmt.Fprintln(&b, reconcile.Printable(fmt.Sprintf(format, args...))) }
+	line := func(format string, args ...any) { fmt.Fprintln(&b, evidence.Printable(fmt.Sprintf(format, args...))) }
 	contents := "no new documents"
 	if r.Range.Count > 0 {
 		contents = fmt.Sprintf("%s, %s", plural(r.Range.Count, "document"), r.Range)
@@ -199,4 +197,8 @@ func (f *termFlags) over(t options.Terms) (_ options.Terms, err error) {
 	}
 	_, err = volume.NewLayout(t)
 	return t, err
+}
+
+func (a *app) deliverCommands() []*cobra.Command {
+	return []*cobra.Command{a.itemsCommand(), a.reportCommand(), a.deliverCommand()}
 }

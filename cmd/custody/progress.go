@@ -15,6 +15,7 @@ import (
 
 	"custody/shared/backend/ledger"
 	"custody/shared/intake/upload"
+	"custody/shared/matter/host"
 )
 
 // A progress shows how far the work has got: a bar on a terminal, and otherwise
@@ -55,7 +56,7 @@ func (p *progress) show(ctx context.Context, w io.Writer) (stop func()) {
 	group.Go(func() {
 		var first ledger.Tally
 		var since time.Time
-		for pause := time.Duration(0); sleep(ctx, pause) == nil; {
+		for pause := time.Duration(0); host.Sleep(ctx, pause) == nil; {
 			start := time.Now()
 			tally, err := p.tally(ctx)
 			// Counting a large ledger takes a while, and must stay a sideline.

@@ -12,6 +12,7 @@ import (
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/intake/passwords"
+	"custody/shared/matter/host"
 	"custody/shared/pipeline"
 	"custody/shared/production/redaction"
 )
@@ -105,14 +106,14 @@ With no selection it takes the dead letters, or the encrypted items if --passwor
 		if err != nil {
 			return err
 		}
-		return a.act(ctx, *wait, func(ctx context.Context, s *session, p *pipeline.Pipeline) (_ string, err error) {
+		return a.act(ctx, *wait, func(ctx context.Context, s *session, p *pipeline.WorkList) (_ string, err error) {
 			if selection.Items, err = allSubjects(ctx, s, *items); err != nil {
 				return "", err
 			}
 			if err := pipeline.AddPasswords(ctx, s.Derived, known); err != nil {
 				return "", err
 			}
-			count, err := p.Retry(ctx, selection, *reason)
+			count, err := p.Operator().Retry(ctx, selection, *reason)
 			said := fmt.Sprintf("Retried %s.", plural(count, "item"))
 			if err != nil || !selection.DeadLetters {
 				return said, err
@@ -153,11 +154,11 @@ The other uploads stay stored. ITEM is an id, or COLLECTION/PATH. The halt stays
 	reason, wait := decision(c), waitFlag(c)
 	sha256 := c.Flags().String("sha256", "", "accept the upload with this `digest`, even if the hash list differs")
 	return a.working(c, func(ctx context.Context, args []string) error {
-		return a.act(ctx, *wait, func(ctx context.Context, s *session, p *pipeline.Pipeline) (string, error) {
+		return a.act(ctx, *wait, func(ctx context.Context, s *session, p *pipeline.WorkList) (string, error) {
 			ids, err := allSubjects(ctx, s, args)
 			for _, id := range ids {
 				if err == nil {
-					err = p.Accept(ctx, id, evidence.Digest(strings.ToLower(*sha256)), *reason)
+					err = p.Operator().Accept(ctx, id, evidence.Digest(strings.ToLower(*sha256)), *reason)
 				}
 			}
 			return fmt.Sprintf("Accepted %s.", plural(int64(len(ids)), "upload")), err
@@ -174,7 +175,7 @@ ITEM is an id, COLLECTION/PATH, or _hashlists/COLLECTION/NAME.`,
 	}
 	reason := decision(c)
 	return a.command(c, func(ctx context.Context, args []string) error {
-		return a.operate(ctx, mustExist, func(s *session, p *pipeline.Pipeline) error {
+		return a.operate(ctx, host.MustExist, func(s *session, p *pipeline.Operator) error {
 			ids, err := allSubjects(ctx, s, args)
 			for _, id := range ids {
 				if err == nil {
@@ -187,4 +188,8 @@ ITEM is an id, COLLECTION/PATH, or _hashlists/COLLECTION/NAME.`,
 			return err
 		})
 	})
+}
+
+func (a *app) correctCommands() []*cobra.Command {
+	return []*cobra.Command{a.retryCommand(), a.acceptCommand(), a.writeOffCommand()}
 }

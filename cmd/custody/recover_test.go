@@ -18,7 +18,7 @@ func TestRetryTakesDeadRedactions(t *testing.T) {
 	collection, matter := filepath.Join(dir, "c"), filepath.Join(dir, "m")
 	must(t, sample.Write(collection, sample.File{Name: "a.txt", Data: []byte("words")}))
 	custody(t, "run", collection, "--matter", matter)
-	folder, err := embedded.Open(matter)
+	folder, err := embedded.Open(t.Context(), matter)
 	must(t, err)
 	// The job names no source, so its next attempt ends it without needing Tesseract.
 	job := redaction.Job{Format: redaction.Format, Item: evidence.RootID("c", "a.txt"), State: redaction.Requested}

@@ -10,8 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"custody/shared/handover/loadfile"
-	"custody/shared/ocr/tesseract"
-	"custody/shared/pipeline"
+	"custody/shared/matter/host"
 	"custody/shared/production"
 	"custody/shared/production/rules"
 )
@@ -65,7 +64,7 @@ A rules file:
 		if err := production.CheckFolder(*out); err != nil {
 			return err
 		}
-		return a.with(ctx, mustExist, func(s *session) error { return a.redact(ctx, s, p, names, *out) })
+		return a.with(ctx, host.MustExist, func(s *session) error { return a.redact(ctx, s, p, names, *out) })
 	})
 }
 
@@ -86,7 +85,7 @@ func readRules(path string, p *production.Production) error {
 
 func (a *app) redact(ctx context.Context, s *session, p *production.Production, names []string, out string) error {
 	p.Matter = s.Matter
-	reader := pipeline.New(s.Matter, pipeline.Config{})
+	reader := s.reader()
 	controls, err := reader.Controls(ctx)
 	if err != nil {
 		return err
@@ -94,18 +93,18 @@ func (a *app) redact(ctx context.Context, s *session, p *production.Production, 
 	if err := p.Select(ctx, names, controls.Settings.ReviewPageConfidence); err != nil {
 		return err
 	}
-	if p.Jobs() > 0 && s.folder != nil {
-		if _, err := tesseract.Find(ctx, controls.Settings.OCRLanguages); err != nil {
+	if p.Jobs() > 0 {
+		if err := s.host.CheckOCR(ctx, controls.Settings.OCRLanguages); err != nil {
 			return err
 		}
 	}
 	fmt.Fprintf(a.stderr, "Documents to examine: %d.\n", p.Jobs())
-	if err := a.work(ctx, s, true, nil, p.Request); err != nil {
+	if _, err := a.work(ctx, s, true, nil, p.Request); err != nil {
 		return err
 	}
 	if p.Jobs() > 0 {
 		fmt.Fprintln(a.stderr, "Burning and checking.")
-		if err := a.work(ctx, s, true, nil, p.Number); err != nil {
+		if _, err := a.work(ctx, s, true, nil, p.Number); err != nil {
 			return err
 		}
 	}
@@ -124,4 +123,8 @@ func (a *app) redact(ctx context.Context, s *session, p *production.Production, 
 		return exitReview
 	}
 	return nil
+}
+
+func (a *app) produceCommands() []*cobra.Command {
+	return []*cobra.Command{a.redactCommand(), a.reviewCommand()}
 }

@@ -13,6 +13,7 @@ import (
 
 	"custody/shared/handover"
 	"custody/shared/handover/volume"
+	"custody/shared/matter/host"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -26,7 +27,7 @@ page then names.`,
 	out := c.Flags().String("out", "", "a `folder` for the page and its tables, or an .html file (default: the page to standard output)")
 	flags := newTermFlags(c.Flags())
 	return a.command(c, func(ctx context.Context, _ []string) error {
-		return a.with(ctx, mustExist, func(s *session) error {
+		return a.with(ctx, host.MustExist, func(s *session) error {
 			hand, agreed, err := a.openCase(ctx, s, flags)
 			if err != nil {
 				return err

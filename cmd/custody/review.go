@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"custody/shared/matter/host"
 	"custody/shared/pipeline"
 	"custody/shared/production/redaction"
 	"custody/shared/production/review"
@@ -21,12 +22,12 @@ Anyone with the printed address can see the pages, so keep it to yourself.`,
 	}
 	port := c.Flags().Uint16("port", 0, "the `port` on 127.0.0.1 (default: any that is free)")
 	return a.working(c, func(ctx context.Context, _ []string) error {
-		return a.with(ctx, mustExist, func(s *session) error { return a.review(ctx, s, int(*port)) })
+		return a.with(ctx, host.MustExist, func(s *session) error { return a.review(ctx, s, int(*port)) })
 	})
 }
 
 func (a *app) review(ctx context.Context, s *session, port int) error {
-	held, err := redaction.NewDesk(s.Matter, pipeline.New(s.Matter, pipeline.Config{})).Held(ctx)
+	held, err := redaction.NewDesk(s.Matter, s.reader()).Held(ctx)
 	if err != nil {
 		return err
 	}
@@ -35,7 +36,7 @@ func (a *app) review(ctx context.Context, s *session, port int) error {
 		return nil
 	}
 	var server *review.Server
-	err = a.work(ctx, s, false, nil, func(ctx context.Context, p *pipeline.Pipeline) (err error) {
+	_, err = a.work(ctx, s, false, nil, func(ctx context.Context, p *pipeline.WorkList) (err error) {
 		if server, err = review.Listen(s.Matter, p, port); err != nil {
 			return err
 		}
@@ -50,7 +51,7 @@ func (a *app) review(ctx context.Context, s *session, port int) error {
 	// Ctrl-C is how a sitting ends early, and what it decided is sealed all the same.
 	ctx = context.WithoutCancel(ctx)
 	documents, err := server.Documents(ctx)
-	if err == nil && s.Seal != nil {
+	if err == nil {
 		err = s.Seal(ctx)
 	}
 	if err != nil {

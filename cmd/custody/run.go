@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -12,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"custody/shared/audit/export"
-	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/intake/passwords"
 	"custody/shared/intake/upload"
+	"custody/shared/matter/host"
 	"custody/shared/pipeline"
 )
 
@@ -41,64 +40,45 @@ func (a *app) check(in *intake, dir string) (err error) {
 	if in.OCR, err = a.wantOCR(in.ocr); err != nil {
 		return err
 	}
-	name, onAWS := a.stackName()
-	if name == "" {
-		return usagef("give --matter a folder, or aws://NAME")
+	h, err := a.host()
+	if err != nil {
+		return err
 	}
 	in.Dir = dir
 	if err := in.Check(); err != nil {
 		return err
 	}
-	if !onAWS && within(name, dir) {
-		return fmt.Errorf("the matter %q is inside the folder %q, which is never written to; put the matter elsewhere", name, dir)
+	if err := h.CheckSource(dir); err != nil {
+		return err
 	}
-	if !onAWS && within(dir, name) {
-		return fmt.Errorf("the folder %q is inside the matter %q; put the matter elsewhere", dir, name)
-	}
-	if a.logPath != "" && a.logPath != "-" && within(a.logPath, dir) {
+	if a.logPath != "" && a.logPath != "-" && host.Within(a.logPath, dir) {
 		return fmt.Errorf("the log %q is inside the folder %q, which is never written to", a.logPath, dir)
 	}
 	in.passwords, err = passwords.ReadFile(in.passwordFile)
 	return err
 }
 
-// within reports whether path, which need not exist yet, is dir or lies under it.
-func within(path, dir string) bool {
-	outer, err := os.Stat(dir)
+// wantOCR turns the --ocr flag into what an item's row holds.
+func (a *app) wantOCR(flag string) (string, error) {
+	if flag == "off" {
+		return "off", nil
+	}
+	if flag != "auto" {
+		return "", usagef("--ocr takes auto or off, not %q", flag)
+	}
+	h, err := a.host()
 	if err != nil {
-		return false
+		return "", err
 	}
-	path, _ = filepath.Abs(path)
-	for last := ""; path != last; last, path = path, filepath.Dir(path) {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			path = resolved
-		}
-		if info, err := os.Stat(path); err == nil && os.SameFile(info, outer) {
-			return true
-		}
-	}
-	return false
+	return h.AutoOCR(), nil
 }
 
-// send uploads the collection. An embedded matter has no events, so the upload
-// itself tells the pipeline of each file.
-func (in *intake) send(ctx context.Context, s *session, p *pipeline.Pipeline) error {
+// send uploads the collection.
+func (in *intake) send(ctx context.Context, s *session, p *pipeline.WorkList) error {
 	if err := pipeline.AddPasswords(ctx, s.Derived, in.passwords); err != nil {
 		return err
 	}
-	if s.folder != nil {
-		in.Stored = func(ctx context.Context, listing store.Listing, object *store.Object) error {
-			if err := p.Receive(ctx, listing, object); err != nil {
-				return err
-			}
-			if _, _, isList := store.SplitKey(listing.Key); isList && in.Files.Load() == 0 {
-				// Files that came before their entries would be hashed twice.
-				s.folder.WaitForIdle(ctx)
-			}
-			s.folder.WaitForRoom(ctx)
-			return nil
-		}
-	}
+	s.host.Announce(&in.Upload, p.Intake())
 	return in.Run(ctx, s.Evidence, s.Scratch)
 }
 
@@ -132,12 +112,12 @@ carries on, and running it again adds nothing.`,
 			return err
 		}
 		start := time.Now()
-		return a.with(ctx, mayCreate, func(s *session) error {
-			if err := a.work(ctx, s, true, &progress{upload: &in.Upload}, func(ctx context.Context, p *pipeline.Pipeline) error {
+		return a.with(ctx, host.MayCreate, func(s *session) error {
+			if _, err := a.work(ctx, s, true, &progress{upload: &in.Upload}, func(ctx context.Context, p *pipeline.WorkList) error {
 				if err := in.send(ctx, s, p); err != nil {
 					return err
 				}
-				return p.Close(ctx, in.Collection)
+				return p.Intake().Close(ctx, in.Collection)
 			}); err != nil {
 				return err
 			}
@@ -167,14 +147,15 @@ When the last folder of a collection is in, run custody close.`,
 		if err := a.check(in, args[0]); err != nil {
 			return err
 		}
-		return a.with(ctx, mayCreate, func(s *session) error {
-			if err := a.work(ctx, s, false, &progress{upload: &in.Upload}, func(ctx context.Context, p *pipeline.Pipeline) error {
+		return a.with(ctx, host.MayCreate, func(s *session) error {
+			ended, err := a.work(ctx, s, false, &progress{upload: &in.Upload}, func(ctx context.Context, p *pipeline.WorkList) error {
 				return in.send(ctx, s, p)
-			}); err != nil {
+			})
+			if err != nil {
 				return err
 			}
 			fmt.Fprintln(a.stdout, in)
-			if s.folder == nil {
+			if !ended {
 				return nil
 			}
 			return a.conclude(ctx, s)
@@ -190,9 +171,13 @@ extracted, and hash list entries that name no file become missing.`,
 	}
 	wait := waitFlag(c)
 	return a.working(c, func(ctx context.Context, args []string) error {
-		return a.act(ctx, *wait, func(ctx context.Context, _ *session, p *pipeline.Pipeline) (string, error) {
+		return a.act(ctx, *wait, func(ctx context.Context, _ *session, p *pipeline.WorkList) (string, error) {
 			name := evidence.EscapeName(filepath.Clean(args[0]))
-			return fmt.Sprintf("Closed collection %q.", name), p.Close(ctx, name)
+			return fmt.Sprintf("Closed collection %q.", name), p.Intake().Close(ctx, name)
 		})
 	})
+}
+
+func (a *app) processCommands() []*cobra.Command {
+	return []*cobra.Command{a.runCommand(), a.uploadCommand(), a.closeCommand(), a.statusCommand()}
 }

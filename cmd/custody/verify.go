@@ -8,6 +8,7 @@ import (
 
 	"custody/shared/audit/seal"
 	"custody/shared/audit/verify"
+	"custody/shared/matter/host"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -55,7 +56,7 @@ evidence again. It exits 3 on any problem.`,
 		if !*readData {
 			return check()
 		}
-		return a.withUnchecked(ctx, mustExist, func(s *session) error {
+		return a.with(ctx, host.Unchecked, func(s *session) error {
 			options.Data = s.Matter
 			return check()
 		})

@@ -9,7 +9,7 @@ import (
 
 	"custody/functions/internal/handler"
 	"custody/functions/internal/pdfcache"
-	"custody/shared/backend/queue"
+	"custody/shared/evidence"
 	"custody/shared/extract/readers"
 	"custody/shared/extract/subprocess"
 	"custody/shared/pipeline"
@@ -20,7 +20,8 @@ func main() {
 		os.Exit(subprocess.Serve(readers.All()))
 	}
 	os.Exit(handler.Run("ingest", func(_ context.Context, p *handler.Program) error {
-		lambda.Start(p.Prompts(queue.Ingest, pipeline.Config{Extractor: pdfcache.New(p.Matter.Derived, p.Log)}))
+		extraction := pipeline.Extraction(pdfcache.New(p.Matter.Derived, p.Log))
+		lambda.Start(p.Messages(evidence.IngestLane, pipeline.Stages{evidence.IngestLane: extraction}))
 		return nil
 	}))
 }

@@ -39,7 +39,8 @@ func run(ctx context.Context, p *handler.Program) error {
 	defer stop()
 	extractor := pdfcache.New(p.Matter.Derived, p.Log)
 	defer extractor.Close()
-	err = p.Pipeline(pipeline.Config{Extractor: extractor}).RunTask(ctx, id, fence)
+	worker := p.WorkList().Worker(pipeline.Stages{evidence.LongLane: pipeline.Extraction(extractor)})
+	err = worker.RunTask(ctx, id, fence)
 	if err != nil && ctx.Err() != nil {
 		p.Log.Info("stopped on request", "worker", p.Actor, "item_id", id, "cause", err)
 		return nil

@@ -9,12 +9,11 @@ import (
 
 	"custody/functions/internal/handler"
 	"custody/functions/internal/pdfcache"
-	"custody/shared/backend/queue"
+	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/image/raster"
 	"custody/shared/extract/subprocess"
-	"custody/shared/ocr"
-	"custody/shared/pipeline"
+	"custody/shared/pipeline/stages"
 )
 
 func main() {
@@ -22,8 +21,8 @@ func main() {
 		os.Exit(subprocess.Serve([]extract.Format{raster.Format()}))
 	}
 	os.Exit(handler.Run("ocr", func(_ context.Context, p *handler.Program) error {
-		stages := map[queue.Lane]pipeline.Stage{queue.OCR: ocr.Stage(pdfcache.New(p.Matter.Derived, p.Log))}
-		lambda.Start(p.Prompts(queue.OCR, pipeline.Config{Stages: stages}))
+		parsers := pdfcache.New(p.Matter.Derived, p.Log)
+		lambda.Start(p.Messages(evidence.OCRLane, stages.Of(evidence.OCRLane, parsers)))
 		return nil
 	}))
 }

@@ -17,6 +17,7 @@ import (
 	"custody/shared/backend/queue/sqsqueue"
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/storetest"
+	"custody/shared/evidence"
 )
 
 var account testbed.Account
@@ -46,7 +47,7 @@ func TestQueue(t *testing.T) {
 	queuetest.Run(t, func(t *testing.T) queuetest.Fixture {
 		s := account.Start(t, nil)
 		q := s.Open(t, emulator.Operator).Queue.(*sqsqueue.Queue)
-		drain := func(lane queue.Lane) (prompts []queue.Prompt) {
+		drain := func(lane evidence.Lane) (prompts []queue.Message) {
 			mappings, err := q.Lambda.ListEventSourceMappings(t.Context(), &lambda.ListEventSourceMappingsInput{FunctionName: new(q.Lanes[lane].Function)})
 			must(t, err)
 			for *mappings.EventSourceMappings[0].State == "Enabled" {
@@ -66,7 +67,7 @@ func TestQueue(t *testing.T) {
 			return prompts
 		}
 		// A new stack's queue holds S3's test event.
-		if prompts := drain(queue.Ingest); len(prompts) > 0 {
+		if prompts := drain(evidence.IngestLane); len(prompts) > 0 {
 			t.Fatalf("the test event gave %v", prompts)
 		}
 		return queuetest.Fixture{Queue: q, Drain: drain}

@@ -15,8 +15,8 @@ import (
 
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/ledger/ledgertest"
-	"custody/shared/backend/queue"
 	"custody/shared/backend/store"
+	"custody/shared/evidence"
 	"custody/shared/matter"
 	"custody/shared/matter/stack"
 )
@@ -75,9 +75,9 @@ func TestFailuresInsideASuccessfulSend(t *testing.T) {
 	must(t, scripted(t,
 		turn{want: string(first), status: 200, reply: `{"Failed": [{"Id": "1", "Code": "InternalError"}]}`},
 		turn{want: string(second), shun: string(first), status: 200, reply: `{}`},
-	).Queue.Send(t.Context(), queue.Ingest, first, second))
+	).Queue.Send(t.Context(), evidence.IngestLane, first, second))
 	err := scripted(t, turn{status: 200, reply: `{"Failed": [{"Id": "0", "Code": "KMS.AccessDenied", "SenderFault": true}]}`}).
-		Queue.Send(t.Context(), queue.Ingest, first)
+		Queue.Send(t.Context(), evidence.IngestLane, first)
 	if err == nil || !strings.Contains(err.Error(), "KMS.AccessDenied") {
 		t.Errorf("got %v", err)
 	}

@@ -87,8 +87,8 @@ func TestFlowSetsTheMappingsCap(t *testing.T) {
 	s := account.Start(t, map[string]string{"IngestConcurrency": "7"})
 	q := s.Open(t, "SweeperRole").Queue.(*sqsqueue.Queue)
 	for _, step := range []struct{ set, want, updates int }{{0, 7, 0}, {20, 20, 1}, {20, 20, 1}, {1, 2, 2}, {0, 7, 3}} {
-		must(t, q.SetFlow(t.Context(), queue.Ingest, queue.Flow{Concurrency: step.set}))
-		out, err := q.Lambda.ListEventSourceMappings(t.Context(), &lambda.ListEventSourceMappingsInput{FunctionName: new(q.Lanes[queue.Ingest].Function)})
+		must(t, q.SetFlow(t.Context(), evidence.IngestLane, queue.Flow{Concurrency: step.set}))
+		out, err := q.Lambda.ListEventSourceMappings(t.Context(), &lambda.ListEventSourceMappingsInput{FunctionName: new(q.Lanes[evidence.IngestLane].Function)})
 		must(t, err)
 		got, usage := *out.EventSourceMappings[0].ScalingConfig.MaximumConcurrency, s.Usage()
 		if int(got) != step.want || int(usage.Total("lambda:UpdateEventSourceMapping")) != step.updates || int(usage.Total("lambda:PutFunctionConcurrency")) != step.updates {

@@ -68,7 +68,7 @@ func TestEachLaneIsCappedAndRedriven(t *testing.T) {
 			"ReserveConcurrency": reserve, "Attempts": "11", "IngestConcurrency": "12", "OcrConcurrency": "13", "RedactConcurrency": "14",
 		})
 		d := describe(t, s)
-		if d.Settings["retry.attempts"] != "11" || len(d.Lanes) != len(queue.Lanes())-1 {
+		if d.Settings["retry.attempts"] != "11" || len(d.Lanes) != len(evidence.Lanes())-1 {
 			t.Errorf("the programs are told %+v", d)
 		}
 		for name, lane := range d.Lanes {
@@ -281,10 +281,10 @@ func TestTheTaskFitsFargate(t *testing.T) {
 func TestAlarmsAndTheDashboardUseMetricsThatAreWritten(t *testing.T) {
 	var line bytes.Buffer
 	emf := metrics.NewEMF(&line, "acme")
-	emf.Item(queue.Ingest, evidence.DeadLetter, 1)
-	emf.Item(queue.Ingest, evidence.Excepted, 1)
-	emf.Lane(queue.Ingest, queue.Depth{}, true)
-	emf.Retry(queue.Ingest)
+	emf.Item(evidence.IngestLane, evidence.DeadLetter, 1)
+	emf.Item(evidence.IngestLane, evidence.Excepted, 1)
+	emf.Lane(evidence.IngestLane, queue.Depth{}, true)
+	emf.Retry(evidence.IngestLane)
 	emf.Put("Sealed", 1)
 	for _, result := range []evidence.Integrity{evidence.Matched, evidence.Mismatch, evidence.Unlisted, evidence.Unverified} {
 		emf.Integrity(result)

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/handover"
@@ -47,7 +46,7 @@ func TestAMatterThatIsNotReadyIsRefused(t *testing.T) {
 		"working": func(f *fixture) {
 			f.edit(evidence.RootID("c", "bob/b.txt"), func(row *ledger.Row) {
 				row.Item.Record.Status = evidence.Hashed
-				row.Work.Offer(queue.Ingest, 0)
+				row.Work.Offer(evidence.IngestLane, 0)
 			})
 		},
 	} {

@@ -21,7 +21,7 @@ func mailboxes(b *testing.B, items int) *fixture {
 	dir := filepath.Join(b.TempDir(), "matter")
 	f := &fixture{t: b, dir: b.TempDir()}
 	f.must(embedded.Create(b.Context(), dir))
-	folder, err := embedded.Open(dir)
+	folder, err := embedded.Open(b.Context(), dir)
 	f.must(err)
 	b.Cleanup(func() { f.must(folder.Close()) })
 	f.Matter = folder.Matter

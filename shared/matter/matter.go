@@ -33,12 +33,13 @@ type Matter struct {
 	// Launcher is nil where the Queue serves the long lane too.
 	Launcher queue.Launcher
 	Key      SigningKey
-	// Seal brings the log up to date. It is nil where a sealer does that unasked.
+	// Seal brings the log up to date, unless a sealer does that in its own time.
 	Seal func(ctx context.Context) error
 
 	// Defaults are the settings that hold until `custody config` changes them.
 	Defaults settings.Settings
-	// Scratch is a folder for temporary files, or empty for the system's.
+	// Scratch is a folder for temporary files that every process on the matter
+	// shares, or empty for the system's.
 	Scratch string
 }
 

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/image/raster"
@@ -162,7 +161,7 @@ func (d *document) handOn(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
 	return d.checkpoint(ctx, func(row *ledger.Row) (*ledger.Event, error) {
-		row.Work.Offer(queue.OCR, 0)
+		row.Work.Offer(evidence.OCRLane, 0)
 		return &ledger.Event{Type: ledger.Waiting, Detail: fmt.Sprintf("The worker stopped after page %d.", d.progress.Next)}, nil
 	})
 }

@@ -39,7 +39,7 @@ func must(t *testing.T, err error) {
 type bench struct {
 	t      *testing.T
 	matter *matter.Matter
-	p      *pipeline.Pipeline
+	p      *pipeline.Worker
 	id     evidence.ItemID
 
 	extractor extract.Extractor
@@ -52,12 +52,15 @@ func newBench(t *testing.T, file []byte) *bench {
 	testprog.Path(t, "tesseract")
 	b := &bench{t: t, matter: mattertest.New(t), id: evidence.RootID("c", "file")}
 	b.extractor = readers.New([]extract.Format{raster.Format(), picture.Format(), pdf.Format()})
-	b.p = pipeline.New(b.matter, pipeline.Config{Actor: "test", Extractor: b.extractor, Stages: map[queue.Lane]pipeline.Stage{queue.OCR: ocr.Stage(b)}})
+	b.p = pipeline.New(b.matter, pipeline.Config{Actor: "test"}).Worker(pipeline.Stages{
+		evidence.IngestLane: pipeline.Extraction(b.extractor),
+		evidence.OCRLane:    ocr.Stage(b),
+	})
 	version, err := b.matter.Evidence.Put(t.Context(), "c/file", store.Bytes(file), store.Notes{OCR: "on"})
 	must(t, err)
-	must(t, b.p.Receive(t.Context(), store.Listing{Key: "c/file", Versions: []string{version}}, nil))
-	must(t, b.p.Close(t.Context(), "c"))
-	must(t, b.p.Handle(t.Context(), queue.Ingest, queue.Prompt{ID: b.id}))
+	must(t, b.p.Intake().Receive(t.Context(), store.Listing{Key: "c/file", Versions: []string{version}}, nil))
+	must(t, b.p.Intake().Close(t.Context(), "c"))
+	must(t, b.p.Handle(t.Context(), evidence.IngestLane, queue.Message{ID: b.id}))
 	return b
 }
 
@@ -83,7 +86,7 @@ func (w watched) BeginChild(parent evidence.Type, child extract.Child) (io.Write
 }
 
 func (b *bench) recognise(ctx context.Context) error {
-	return b.p.Handle(ctx, queue.OCR, queue.Prompt{ID: b.id})
+	return b.p.Handle(ctx, evidence.OCRLane, queue.Message{ID: b.id})
 }
 
 func (b *bench) row() *ledger.Row {
@@ -200,7 +203,7 @@ func TestProgressIsKept(t *testing.T) {
 		return ctx.Err()
 	}
 	must(t, b.recognise(ctx))
-	if row := b.row(); row.Work.Lane != queue.OCR || row.Work.Holder != "" || row.Work.Attempts != 0 || row.Item.Record.OCR {
+	if row := b.row(); row.Work.Lane != evidence.OCRLane || row.Work.Holder != "" || row.Work.Attempts != 0 || row.Item.Record.OCR {
 		t.Fatalf("a worker whose time was up left %+v", row.Work)
 	}
 
@@ -229,19 +232,19 @@ func TestWhatIsMissingCanBeInstalledLater(t *testing.T) {
 	file, pages := sheets(1)
 	b, path := newBench(t, file), os.Getenv("PATH")
 	retry := func() {
-		_, err := b.p.Retry(t.Context(), pipeline.Selection{Exceptions: []evidence.Exception{evidence.NeedsOCR}}, "installed")
+		_, err := b.p.Operator().Retry(t.Context(), pipeline.Selection{Exceptions: []evidence.Exception{evidence.NeedsOCR}}, "installed")
 		must(t, err)
-		must(t, b.p.Handle(t.Context(), queue.Ingest, queue.Prompt{ID: b.id}))
+		must(t, b.p.Handle(t.Context(), evidence.IngestLane, queue.Message{ID: b.id}))
 	}
 	t.Setenv("PATH", t.TempDir())
 	b.finish(evidence.NeedsOCR, "tesseract-ocr,", "own")
 
 	t.Setenv("PATH", path)
-	must(t, b.p.Configure(t.Context(), map[string]string{"ocr.languages": "eng,absent"}, nil))
+	must(t, b.p.Operator().Configure(t.Context(), map[string]string{"ocr.languages": "eng,absent"}, nil))
 	retry()
 	b.finish(evidence.NeedsOCR, "tesseract-ocr-absent", "own")
 
-	must(t, b.p.Configure(t.Context(), nil, []string{"ocr.languages"}))
+	must(t, b.p.Operator().Configure(t.Context(), nil, []string{"ocr.languages"}))
 	retry()
 	b.finish("", "", pages...)
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
@@ -20,17 +19,17 @@ import (
 type Attempt struct {
 	// Row is the row as it was claimed or last committed.
 	Row      *ledger.Row
-	Lane     queue.Lane
+	Lane     evidence.Lane
 	Settings *settings.Settings
 	Matter   *matter.Matter
 
-	p     *Pipeline
-	lease *ledger.Lease
+	worker *Worker
+	lease  *ledger.Lease
 	// began is just before the claim.
-	began moment
-	// lasting outlives the work's context by windDown.
-	lasting context.Context
-	stages  map[string]int64
+	began readMark
+	// cleanupCtx outlives the work's context by windDown.
+	cleanupCtx context.Context
+	stages     map[string]int64
 	// taken holds a root's digests from when they are taken, so that they reach
 	// the row and an event however the attempt ends.
 	taken evidence.Digests
@@ -44,21 +43,21 @@ func (a *Attempt) Time(stage string) (stop func()) {
 	return func() {
 		took := time.Since(start)
 		a.stages[stage] += took.Milliseconds()
-		a.p.config.Observer.Stage(stage, took)
+		a.worker.config.Observer.Stage(stage, took)
 	}
 }
 
 // Commit applies change if the lease still holds, and otherwise returns
 // ledger.ErrLeaseLost. Unless change ends the lease with Finish, Offer or Park,
-// the attempt goes on. If the row is left ready, a worker is prompted.
+// the attempt goes on. If the row is left ready, a message is sent for it.
 func (a *Attempt) Commit(ctx context.Context, change ledger.Change) error {
-	if err := a.write(ctx, change); err != nil || !ready(a.Row) {
+	if err := a.write(ctx, change); err != nil || !a.Row.Work.Ready() {
 		return err
 	}
 	return a.Matter.Queue.Send(ctx, a.Row.Work.Lane, a.Row.ID)
 }
 
-// write is Commit without the prompt.
+// write is Commit without the message.
 func (a *Attempt) write(ctx context.Context, change ledger.Change) error {
 	start := time.Now()
 	var before evidence.Record
@@ -76,7 +75,7 @@ func (a *Attempt) write(ctx context.Context, change ledger.Change) error {
 		}
 		if row.Item != nil && row.Item.Custody != nil {
 			// A list or another upload may have come while the lease was held.
-			review(row)
+			applyGate(row)
 		}
 		happened = ""
 		if event != nil {
@@ -89,30 +88,10 @@ func (a *Attempt) write(ctx context.Context, change ledger.Change) error {
 	}
 	a.Row = row
 	if happened != "" {
-		a.p.config.Observer.Stage("commit", time.Since(start))
-		a.p.observe(a.Lane, happened, &before, row)
+		a.worker.config.Observer.Stage("commit", time.Since(start))
+		a.worker.observe(a.Lane, happened, &before, row)
 	}
 	return nil
-}
-
-// observe reports what an event changed. It logs no path, subject or text.
-func (p *Pipeline) observe(lane queue.Lane, event ledger.EventType, before *evidence.Record, row *ledger.Row) {
-	if row.Class != ledger.ItemClass {
-		p.config.Log.Info(string(event), "item_id", row.ID, "stage", lane, "class", row.Class)
-		return
-	}
-	now := &row.Item.Record
-	p.config.Log.Info(string(event), "item_id", row.ID, "stage", lane, "status", now.Status, "exception", now.Exception)
-	if now.Status != before.Status && !now.Status.Open() {
-		p.config.Observer.Item(lane, now.Status, now.Bytes())
-	}
-	switch {
-	case !now.IsRoot():
-	case now.Status == evidence.Quarantined && before.Status != evidence.Quarantined:
-		p.config.Observer.Integrity(evidence.Mismatch)
-	case now.Integrity != before.Integrity && now.Integrity != "" && now.Integrity != evidence.Mismatch:
-		p.config.Observer.Integrity(now.Integrity)
-	}
 }
 
 // keepAlive renews the lease until the function that it returns is called, and
@@ -126,7 +105,7 @@ func (a *Attempt) keepAlive(lost context.CancelCauseFunc) (end func()) {
 	mu.Lock()
 	defer mu.Unlock()
 	timer = time.AfterFunc(interval, func() {
-		if _, err := a.lease.Renew(a.lasting); errors.Is(err, ledger.ErrLeaseLost) {
+		if _, err := a.lease.Renew(a.cleanupCtx); errors.Is(err, ledger.ErrLeaseLost) {
 			lost(err)
 			return
 		}
@@ -176,16 +155,16 @@ func (a *Attempt) Passwords(ctx context.Context) ([]string, error) {
 // Fence returns the number of this claim, which no other claim on the row has.
 func (a *Attempt) Fence() int64 { return a.lease.Fence }
 
-// stopIfBarred ends the attempt if the item may not be parsed now: its root is
+// stopIfBlocked ends the attempt if the item may not be parsed now: its root is
 // quarantined, or its collection halted.
-func (a *Attempt) stopIfBarred(ctx context.Context) (stopped bool, err error) {
+func (a *Attempt) stopIfBlocked(ctx context.Context) (stopped bool, err error) {
 	if a.Row.Item == nil {
 		return false, nil
 	}
 	item := &a.Row.Item.Record
 	if !item.IsRoot() {
 		var inherited evidence.Record
-		quarantined, err := a.barredBy(ctx, item.RootID, func(root *ledger.Row) bool {
+		quarantined, err := a.blockedBy(ctx, item.RootID, func(root *ledger.Row) bool {
 			inherited = *item
 			inherited.Inherit(&root.Item.Record)
 			return inherited.Status == evidence.Quarantined
@@ -195,12 +174,12 @@ func (a *Attempt) stopIfBarred(ctx context.Context) (stopped bool, err error) {
 		}
 		if quarantined {
 			return true, a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
-				conclude(row, evidence.Quarantined, inherited.Detail)
+				setStatus(row, evidence.Quarantined, inherited.Detail)
 				return &ledger.Event{Type: ledger.Quarantined}, nil
 			})
 		}
 	}
-	halted, err := a.barredBy(ctx, ledger.CollectionID(item.Collection), func(row *ledger.Row) bool {
+	halted, err := a.blockedBy(ctx, ledger.CollectionID(item.Collection), func(row *ledger.Row) bool {
 		return row.Collection.Halted != ""
 	})
 	if errors.Is(err, ledger.ErrNotFound) {
@@ -217,42 +196,12 @@ func (a *Attempt) stopIfBarred(ctx context.Context) (stopped bool, err error) {
 	})
 }
 
-// barredBy reports whether another row bars the attempt. A bar is always read
+// blockedBy reports whether another row blocks the attempt. A block is always read
 // afresh, since nobody would come for a row stopped by one that has been lifted.
-func (a *Attempt) barredBy(ctx context.Context, id evidence.ItemID, bars func(*ledger.Row) bool) (bool, error) {
-	row, err := a.p.sightings.find(ctx, a.p.ledger, id, a.began)
-	if err == nil && bars(row) {
-		row, err = a.p.ledger.Load(ctx, id)
+func (a *Attempt) blockedBy(ctx context.Context, id evidence.ItemID, blocks func(*ledger.Row) bool) (bool, error) {
+	row, err := a.worker.rowCache.find(ctx, a.worker.ledger, id, a.began)
+	if err == nil && blocks(row) {
+		row, err = a.worker.ledger.Load(ctx, id)
 	}
-	return err == nil && bars(row), err
-}
-
-// conclude gives an item a final status other than an exception.
-func conclude(row *ledger.Row, status evidence.Status, detail string) {
-	record := &row.Item.Record
-	record.Status, record.Exception, record.Detail = status, "", detail
-	row.Work.Finish()
-}
-
-// Conclude gives an item its outcome: extracted, or an exception if fault is set.
-func Conclude(row *ledger.Row, fault *evidence.Fault) {
-	conclude(row, evidence.Extracted, "")
-	record := &row.Item.Record
-	if fault != nil {
-		record.Status, record.Exception, record.Detail = evidence.Excepted, fault.Code, sentence(fault.Detail)
-	}
-	row.Item.Checkpoint, row.Item.Expanded, row.Item.Recognised = evidence.ChildList{}, 0, ledger.OCRProgress{}
-}
-
-// maxDetail keeps an error that quotes a whole response out of the manifest.
-const maxDetail = 1000
-
-func sentence(detail string) string {
-	if len(detail) > maxDetail {
-		detail = detail[:maxDetail] + "…"
-	}
-	if detail == "" {
-		return "No reason was given."
-	}
-	return evidence.CleanText(detail)
+	return err == nil && blocks(row), err
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 )
 
@@ -34,30 +33,30 @@ type pendingCounts struct {
 	flushed time.Time
 }
 
-func breakerID(lane queue.Lane, shard int) evidence.ItemID {
+func breakerID(lane evidence.Lane, shard int) evidence.ItemID {
 	return evidence.DeriveID("breaker", string(lane), strconv.Itoa(shard))
 }
 
 // count tells the lane's breaker of an attempt. Successes are saved up for a
 // slice of time, so that healthy work costs next to no writes. A failure is
 // written at once. Its own errors are only logged: the work has its outcome.
-func (p *Pipeline) count(ctx context.Context, lane queue.Lane, failed bool) {
-	controls, err := p.recentControls(ctx, lane)
+func (l *WorkList) count(ctx context.Context, lane evidence.Lane, failed bool) {
+	controls, err := l.recentControls(ctx, lane)
 	if err == nil && controls.Frozen[lane] == "" {
-		err = p.addCount(ctx, lane, failed, controls)
+		err = l.addCount(ctx, lane, failed, controls)
 	}
 	if err != nil {
-		p.config.Log.Warn("the breaker missed an attempt", "stage", lane, "error", err)
+		l.config.Log.Warn("the breaker missed an attempt", "stage", lane, "error", err)
 	}
 }
 
-func (p *Pipeline) addCount(ctx context.Context, lane queue.Lane, failed bool, controls *Controls) error {
+func (l *WorkList) addCount(ctx context.Context, lane evidence.Lane, failed bool, controls *Controls) error {
 	now, window := ledger.Now(), controls.Settings.BreakerWindow
-	p.mu.Lock()
-	pending := p.counts[lane]
+	l.mu.Lock()
+	pending := l.counts[lane]
 	if pending == nil || pending.Resumes != controls.Resumes || now.Sub(pending.flushed) > window {
 		pending = &pendingCounts{slice{Resumes: controls.Resumes}, now}
-		p.counts[lane] = pending
+		l.counts[lane] = pending
 	}
 	pending.Attempts++
 	if failed {
@@ -67,13 +66,19 @@ func (p *Pipeline) addCount(ctx context.Context, lane queue.Lane, failed bool, c
 	if due {
 		*pending = pendingCounts{slice{Resumes: controls.Resumes}, now}
 	}
-	p.mu.Unlock()
+	l.mu.Unlock()
 	if !due {
 		return nil
 	}
 
+	select {
+	case l.breakerTurn <- struct{}{}:
+		defer func() { <-l.breakerTurn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	add.Start = now.Truncate(window / breakerSlices)
-	_, err := p.ledger.Update(ctx, breakerID(lane, int(draw(p.config.Actor)%breakerShards)), func(row *ledger.Row) (_ *ledger.Event, err error) {
+	_, err := l.ledger.Update(ctx, breakerID(lane, int(draw(l.config.Actor)%breakerShards)), func(row *ledger.Row) (_ *ledger.Event, err error) {
 		recent := recentSlices(row, controls)
 		if last := len(recent) - 1; last >= 0 && recent[last].Start.Equal(add.Start) {
 			recent[last].Attempts += add.Attempts
@@ -88,7 +93,7 @@ func (p *Pipeline) addCount(ctx context.Context, lane queue.Lane, failed bool, c
 	if err != nil || !failed {
 		return err
 	}
-	return p.checkBreaker(ctx, lane, controls)
+	return l.checkBreaker(ctx, lane, controls)
 }
 
 // recentSlices returns the slices of a breaker's row that still count.
@@ -102,10 +107,10 @@ func recentSlices(row *ledger.Row, controls *Controls) []slice {
 }
 
 // checkBreaker freezes a lane in which too many recent attempts have failed.
-func (p *Pipeline) checkBreaker(ctx context.Context, lane queue.Lane, controls *Controls) error {
+func (l *WorkList) checkBreaker(ctx context.Context, lane evidence.Lane, controls *Controls) error {
 	var attempts, failures int64
 	for shard := range breakerShards {
-		row, err := p.ledger.Find(ctx, breakerID(lane, shard))
+		row, err := l.ledger.Find(ctx, breakerID(lane, shard))
 		if err != nil {
 			return err
 		}
@@ -118,11 +123,11 @@ func (p *Pipeline) checkBreaker(ctx context.Context, lane queue.Lane, controls *
 		return nil
 	}
 	why := fmt.Sprintf("The breaker tripped: %d of %d attempts failed within %s.", failures, attempts, s.BreakerWindow)
-	_, err := p.updateMatter(ctx, func(m *ledger.Matter) (*ledger.Event, error) {
+	_, err := l.updateMatter(ctx, func(m *ledger.Matter) (*ledger.Event, error) {
 		if m.Resumes != controls.Resumes {
 			return nil, ledger.ErrNoChange
 		}
-		return freeze(m, []queue.Lane{lane}, why)
+		return freeze(m, []evidence.Lane{lane}, why)
 	})
 	return err
 }

@@ -14,20 +14,20 @@ import (
 // Close says that a collection is complete. Files that were waiting for a hash
 // list go on, and entries that name no file become missing. An interrupted Close
 // is finished by another.
-func (p *Pipeline) Close(ctx context.Context, name string) error {
+func (in *Intake) Close(ctx context.Context, name string) error {
 	found := false
 	var waiting atomic.Bool
 	for _, prefix := range []string{store.EvidenceKey(name, ""), store.HashListKey(name, "")} {
 		listings := func(yield func(store.Listing, error) bool) {
-			for listing, err := range p.matter.Evidence.List(ctx, prefix, "") {
+			for listing, err := range in.matter.Evidence.List(ctx, prefix, "") {
 				found = true
 				if !yield(listing, err) {
 					return
 				}
 			}
 		}
-		if err := each(ctx, listings, func(ctx context.Context, l store.Listing) error {
-			rows, err := p.receive(ctx, l, nil)
+		if err := each(ctx, listings, func(ctx context.Context, listing store.Listing) error {
+			rows, err := in.receive(ctx, listing, nil)
 			if len(rows) > 0 && rows[0].Item != nil && !cleared(rows[0].Item.Custody) {
 				waiting.Store(true)
 			}
@@ -36,7 +36,7 @@ func (p *Pipeline) Close(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	row, err := p.updateCollection(ctx, name, func(c *ledger.Collection, first bool) (*ledger.Event, error) {
+	row, err := in.updateCollection(ctx, name, func(c *ledger.Collection, first bool) (*ledger.Event, error) {
 		if first && !found {
 			return nil, fmt.Errorf("nothing has been uploaded to a collection called %q; custody status lists the collections", name)
 		}
@@ -50,10 +50,10 @@ func (p *Pipeline) Close(ctx context.Context, name string) error {
 
 	// A list that this listing misses finds the collection closed, and settles itself.
 	hasList := false
-	for listing, err := range p.matter.Evidence.List(ctx, store.HashListKey(name, ""), "") {
+	for listing, err := range in.matter.Evidence.List(ctx, store.HashListKey(name, ""), "") {
 		var lists []*ledger.Row
 		if err == nil {
-			lists, _, err = p.register(ctx, listing, nil)
+			lists, _, err = in.register(ctx, listing, nil)
 		}
 		if err != nil {
 			return err
@@ -63,7 +63,7 @@ func (p *Pipeline) Close(ctx context.Context, name string) error {
 				continue
 			}
 			hasList = hasList || !list.HashList.Own
-			if err := p.settle(ctx, list); err != nil {
+			if err := in.finishLoading(ctx, list); err != nil {
 				return fmt.Errorf("loading the hash list %q: %w", list.HashList.Name, err)
 			}
 		}
@@ -71,16 +71,16 @@ func (p *Pipeline) Close(ctx context.Context, name string) error {
 	if !hasList && !waiting.Load() {
 		return nil
 	}
-	return p.release(ctx, *row.Collection, hasList, true)
+	return in.release(ctx, *row.Collection, hasList, true)
 }
 
-// settle loads a list for Close, taking it from any worker that has it.
-func (p *Pipeline) settle(ctx context.Context, row *ledger.Row) error {
+// finishLoading loads a list for Close, taking it from any worker that has it.
+func (in *Intake) finishLoading(ctx context.Context, row *ledger.Row) error {
 	if row.HashList.Own && row.HashList.Settled {
 		return nil
 	}
-	if _, err := p.ledger.Update(ctx, row.ID, func(row *ledger.Row) (*ledger.Event, error) {
-		if row.Work.Lane == "" {
+	if _, err := in.ledger.Update(ctx, row.ID, func(row *ledger.Row) (*ledger.Event, error) {
+		if !row.Work.Open() {
 			return nil, ledger.ErrNoChange
 		}
 		row.Work.Park(ledger.AwaitingList)
@@ -88,18 +88,18 @@ func (p *Pipeline) settle(ctx context.Context, row *ledger.Row) error {
 	}); err != nil {
 		return err
 	}
-	l := &load{p: p, id: row.ID, state: *row.HashList}
+	l := &load{intake: in, id: row.ID, state: *row.HashList}
 	l.state.Cursor = 0
 	if err := l.run(ctx); err != nil {
 		return err
 	}
-	_, err := p.ledger.Update(ctx, row.ID, l.record)
+	_, err := in.ledger.Update(ctx, row.ID, l.record)
 	return err
 }
 
 // release tells each root of a collection whether the collector sent any list,
 // and, if closing, that no entry is to be waited for.
-func (p *Pipeline) release(ctx context.Context, collection ledger.Collection, hasList, closing bool) error {
+func (in *Intake) release(ctx context.Context, collection ledger.Collection, hasList, closing bool) error {
 	edit := func(row *ledger.Row) bool {
 		c := row.Item.Custody
 		// Every list has just been applied again, and none now names this path.
@@ -115,7 +115,7 @@ func (p *Pipeline) release(ctx context.Context, collection ledger.Collection, ha
 		return changed
 	}
 	roots := func(yield func(*evidence.Record, error) bool) {
-		for row, err := range p.ledger.Rows(ctx, ledger.ItemClass) {
+		for row, err := range in.ledger.Rows(ctx, ledger.ItemClass) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -127,6 +127,6 @@ func (p *Pipeline) release(ctx context.Context, collection ledger.Collection, ha
 		}
 	}
 	return each(ctx, roots, func(ctx context.Context, root *evidence.Record) error {
-		return p.updateRoot(ctx, root.Collection, root.Path, edit)
+		return in.updateRoot(ctx, root.Collection, root.Path, edit)
 	})
 }

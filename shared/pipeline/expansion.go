@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
 	"custody/shared/extract"
@@ -20,8 +19,8 @@ import (
 const (
 	// childrenInFlight hides the wait for a sync or a request behind the others.
 	childrenInFlight = 32
-	// promptBatch is what SQS takes in one call.
-	promptBatch = 10
+	// messageBatch is what SQS takes in one call.
+	messageBatch = 10
 	// A checkpoint costs one write, and bounds what a crash makes us repeat.
 	checkpointChildren = 1000
 	checkpointBytes    = 128 << 20
@@ -43,10 +42,10 @@ type expansion struct {
 	next    *ledger.Item
 	content *spool.Spool
 
-	storing    errgroup.Group
-	mu         sync.Mutex
-	unprompted []evidence.ItemID
-	failure    error
+	storing errgroup.Group
+	mu      sync.Mutex
+	unsent  []evidence.ItemID
+	failure error
 }
 
 func newExpansion(a *Attempt) *expansion {
@@ -98,7 +97,7 @@ func (e *expansion) EndChild(fault *evidence.Fault) error {
 	}
 	e.storing.Go(func() error {
 		defer content.Close()
-		if err := e.store(e.a.lasting, item, content); err != nil {
+		if err := e.store(e.a.cleanupCtx, item, content); err != nil {
 			e.mu.Lock()
 			defer e.mu.Unlock()
 			e.failure = err
@@ -124,7 +123,7 @@ func (e *expansion) store(ctx context.Context, item *ledger.Item, content *spool
 		}
 	}
 	var happened ledger.EventType
-	row, err := e.a.p.ledger.UpdateFrom(ctx, &ledger.Row{ID: item.Record.ItemID}, func(row *ledger.Row) (*ledger.Event, error) {
+	row, err := e.a.worker.ledger.UpdateFrom(ctx, &ledger.Row{ID: item.Record.ItemID}, func(row *ledger.Row) (*ledger.Event, error) {
 		event, err := registerChild(row, item)
 		happened = ""
 		if event != nil {
@@ -136,27 +135,27 @@ func (e *expansion) store(ctx context.Context, item *ledger.Item, content *spool
 		return err
 	}
 	if happened != "" {
-		e.a.p.observe(e.a.Lane, happened, &evidence.Record{}, row)
+		e.a.worker.observe(e.a.Lane, happened, &evidence.Record{}, row)
 	}
-	if !ready(row) || row.Work.Lane != queue.Ingest {
+	if !row.Work.Ready() || row.Work.Lane != evidence.IngestLane {
 		return nil
 	}
-	e.a.p.offers.keep(row)
+	e.a.worker.readyRows.keep(row)
 	e.mu.Lock()
 	var batch []evidence.ItemID
-	e.unprompted = append(e.unprompted, row.ID)
-	if len(e.unprompted) == promptBatch {
-		batch, e.unprompted = e.unprompted, nil
+	e.unsent = append(e.unsent, row.ID)
+	if len(e.unsent) == messageBatch {
+		batch, e.unsent = e.unsent, nil
 	}
 	e.mu.Unlock()
-	return e.prompt(ctx, batch)
+	return e.send(ctx, batch)
 }
 
-func (e *expansion) prompt(ctx context.Context, ids []evidence.ItemID) error {
+func (e *expansion) send(ctx context.Context, ids []evidence.ItemID) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	return e.a.Matter.Queue.Send(ctx, queue.Ingest, ids...)
+	return e.a.Matter.Queue.Send(ctx, evidence.IngestLane, ids...)
 }
 
 // registerChild makes row the row of item. One that exists is replaced only by
@@ -179,16 +178,15 @@ func registerChild(row *ledger.Row, item *ledger.Item) (event *ledger.Event, err
 		Conclude(row, item.Origin.Fault)
 		return &ledger.Event{Type: ledger.Committed}, nil
 	}
-	row.Work.Finish()
-	row.Work.Offer(queue.Ingest, 0)
+	row.Work.Restart(evidence.IngestLane)
 	return event, nil
 }
 
-// flush waits until every child so far has its row and its prompt.
+// flush waits until every child so far has its row and its message.
 func (e *expansion) flush() error {
 	_ = e.storing.Wait()
 	if e.failure == nil {
-		e.failure, e.unprompted = e.prompt(e.a.lasting, e.unprompted), nil
+		e.failure, e.unsent = e.send(e.a.cleanupCtx, e.unsent), nil
 	}
 	return e.failure
 }
@@ -198,7 +196,7 @@ func (e *expansion) checkpoint() error {
 		return err
 	}
 	e.saved = time.Now()
-	return e.a.Commit(e.a.lasting, func(row *ledger.Row) (*ledger.Event, error) {
+	return e.a.Commit(e.a.cleanupCtx, func(row *ledger.Row) (*ledger.Event, error) {
 		row.Item.Checkpoint, row.Item.Expanded, row.Work.Attempts = e.list, e.expanded, 0
 		return nil, nil
 	})

@@ -6,16 +6,31 @@ import (
 	"math"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/matter/settings"
 )
 
+// Extraction returns the stage of the ingest and long lanes. It loads hash lists,
+// and hashes, checks and extracts items.
+func Extraction(extractor extract.Extractor) Stage {
+	return func(ctx context.Context, a *Attempt) error {
+		switch {
+		case a.Row.Class == ledger.HashListClass:
+			return a.loadList(ctx)
+		case a.Lane == evidence.IngestLane && a.Row.Item.Record.Bytes() >= a.Settings.LongSize:
+			return a.reroute(ctx, "It is too large for the ingest lane.")
+		case a.Row.Item.Record.IsRoot():
+			return a.root(ctx, extractor)
+		}
+		return a.child(ctx, extractor)
+	}
+}
+
 // child extracts an item that was hashed as it came out of its parent.
-func (a *Attempt) child(ctx context.Context) error {
-	if stopped, err := a.stopIfBarred(ctx); stopped || err != nil {
+func (a *Attempt) child(ctx context.Context, extractor extract.Extractor) error {
+	if stopped, err := a.stopIfBlocked(ctx); stopped || err != nil {
 		return err
 	}
 	content, err := a.Content(ctx, &a.Row.Item.Record)
@@ -23,23 +38,19 @@ func (a *Attempt) child(ctx context.Context) error {
 		return err
 	}
 	defer content.Close()
-	return a.extract(ctx, content)
+	return a.extract(ctx, extractor, content)
 }
 
 // extract parses content, stores what comes out, and commits the outcome.
-func (a *Attempt) extract(ctx context.Context, content *spool.Spool) error {
+func (a *Attempt) extract(ctx context.Context, extractor extract.Extractor, content *spool.Spool) error {
 	out := newExpansion(a)
 	defer out.close()
-	extractor := a.p.config.Extractor
-	if a.Lane == queue.Long {
-		extractor = a.p.config.LongExtractor
-	}
 	stop := a.Time("extract")
 	result, err := extractor.Extract(ctx, a.job(ctx, content), out)
 	stop()
 
 	defer a.Time("store")()
-	if breakdown, ok := errors.AsType[*extract.Breakdown](err); ok && a.Lane == queue.Long {
+	if breakdown, ok := errors.AsType[*extract.Breakdown](err); ok && a.Lane == evidence.LongLane {
 		a.crashed, err = true, nil
 		result.Fault = &evidence.Fault{Code: breakdown.Code, Detail: breakdown.Detail}
 	}
@@ -69,7 +80,7 @@ func (a *Attempt) extract(ctx context.Context, content *spool.Spool) error {
 		Conclude(row, fault)
 		if record.Exception == evidence.NeedsOCR && wantOCR {
 			record.Status, record.Exception, record.Detail = evidence.Hashed, "", ""
-			row.Work.Offer(queue.OCR, 0)
+			row.Work.Offer(evidence.OCRLane, 0)
 			return &ledger.Event{Type: ledger.Rerouted, Detail: "It needs OCR."}, nil
 		}
 		return &ledger.Event{Type: ledger.Committed}, nil
@@ -91,7 +102,7 @@ func (a *Attempt) job(ctx context.Context, content *spool.Spool) extract.Job {
 	if item.Origin != nil {
 		job.Declared = item.Origin.Declared
 	}
-	if a.Lane == queue.Long {
+	if a.Lane == evidence.LongLane {
 		job.Limits.Memory, job.Limits.Time = s.LongParserMemory, s.LongParserTime
 	}
 	return job

@@ -60,7 +60,7 @@ func (w *world) copy(objects ...string) {
 }
 
 func (w *world) close(collection string) {
-	w.insist("closer", func(p *process) error { return p.Close(w.ctx, collection) })
+	w.insist("closer", func(p *process) error { return p.Intake().Close(w.ctx, collection) })
 }
 
 func (w *world) must(err error) {

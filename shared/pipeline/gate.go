@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 )
 
@@ -39,8 +38,8 @@ func isTheList(listed ledger.Listed, digests evidence.Digests) bool {
 	return listed.Self != "" && listed.Self == digests.SHA256
 }
 
-// objection says why a root with these digests must be quarantined, or "".
-func objection(c *ledger.Custody, digests evidence.Digests) string {
+// quarantineReason says why a root with these digests must be quarantined, or "".
+func quarantineReason(c *ledger.Custody, digests evidence.Digests) string {
 	if why, _ := mismatch(c, digests); why != "" && c.Accepted != digests.SHA256 {
 		return why
 	}
@@ -63,20 +62,20 @@ func uncompared(item *ledger.Item) []string {
 	return versions
 }
 
-// suspect reports whether a root must be hashed before anything else is done.
-func suspect(item *ledger.Item) bool {
+// needsHashing reports whether a root must be hashed before anything else is done.
+func needsHashing(item *ledger.Item) bool {
 	record := &item.Record
 	switch {
 	case record.Version == "":
 		return false
 	case record.Status == evidence.DeadLetter:
 		// It may have children already, which only a quarantine takes out of use.
-		return record.SHA256 != "" && objection(item.Custody, record.Digests) != ""
+		return record.SHA256 != "" && quarantineReason(item.Custody, record.Digests) != ""
 	case record.Status == evidence.Pending || len(uncompared(item)) > 0:
 		return true
 	}
 	_, known := mismatch(item.Custody, record.Digests)
-	return record.Status != evidence.Quarantined && (!known || objection(item.Custody, record.Digests) != "")
+	return record.Status != evidence.Quarantined && (!known || quarantineReason(item.Custody, record.Digests) != "")
 }
 
 func collectorListed(c *ledger.Custody) bool {
@@ -111,16 +110,16 @@ func integrity(item *ledger.Item) evidence.Integrity {
 	return evidence.Unverified
 }
 
-// review brings a root's integrity and work in line with its custody. It leaves
-// a held row's work alone, because the holder's commit reviews it again.
-func review(row *ledger.Row) {
+// applyGate brings a root's integrity and work in line with its custody. It leaves
+// a held row's work alone, because the holder's commit applies the gate to it again.
+func applyGate(row *ledger.Row) {
 	item, work := row.Item, &row.Work
 	item.Record.Integrity = integrity(item)
 	switch {
-	case work.Holder != "":
-	case suspect(item):
-		if work.Lane != queue.Ingest && work.Lane != queue.Long || work.Parked == ledger.AwaitingList || work.Parked == ledger.Halted {
-			work.Offer(queue.Ingest, 0)
+	case work.Leased():
+	case needsHashing(item):
+		if work.Lane != evidence.IngestLane && work.Lane != evidence.LongLane || work.Parked == ledger.AwaitingList || work.Parked == ledger.Halted {
+			work.Offer(evidence.IngestLane, 0)
 		}
 	case work.Parked == ledger.AwaitingList && cleared(item.Custody):
 		work.Offer(work.Lane, 0)

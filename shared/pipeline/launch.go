@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 )
 
@@ -17,25 +16,25 @@ const launching = "launching"
 // launchTasks starts tasks for as many waiting rows as the cap allows. A listing
 // of open rows may lag or be cut short, so the rows that have tasks are kept in
 // a row as well, and seen only adds to them.
-func (p *Pipeline) launchTasks(ctx context.Context, waiting, seen []evidence.ItemID, controls *Controls) error {
+func (s *Sweeper) launchTasks(ctx context.Context, waiting, seen []evidence.ItemID, controls *Controls) error {
 	if len(waiting) == 0 {
 		return nil
 	}
 	var chosen []evidence.ItemID
-	_, err := p.ledger.Update(ctx, evidence.DeriveID(string(ledger.SweepClass), "tasks"), func(row *ledger.Row) (_ *ledger.Event, err error) {
+	_, err := s.ledger.Update(ctx, evidence.DeriveID(string(ledger.SweepClass), "tasks"), func(row *ledger.Row) (_ *ledger.Event, err error) {
 		var known, running []evidence.ItemID
 		// A row that does not exist yet means none.
 		_ = json.Unmarshal(row.Data, &known)
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(append(known, seen...)))) {
-			task, err := p.ledger.Find(ctx, id)
+			task, err := s.ledger.Find(ctx, id)
 			if err != nil {
 				return nil, err
 			}
-			if task.Work.Lane == queue.Long && task.Work.Holder != "" {
+			if task.Work.Lane == evidence.LongLane && task.Work.Holder != "" {
 				running = append(running, id)
 			}
 		}
-		chosen = waiting[:min(len(waiting), max(0, controls.Settings.Concurrency(queue.Long)-len(running)))]
+		chosen = waiting[:min(len(waiting), max(0, controls.Settings.Concurrency(evidence.LongLane)-len(running)))]
 		if len(chosen) == 0 {
 			return nil, ledger.ErrNoChange
 		}
@@ -47,34 +46,33 @@ func (p *Pipeline) launchTasks(ctx context.Context, waiting, seen []evidence.Ite
 		return err
 	}
 	for _, id := range chosen {
-		err = errors.Join(err, p.launch(ctx, id, controls))
+		err = errors.Join(err, s.launch(ctx, id, controls))
 	}
 	return err
 }
 
 // launch reserves a row for a task and starts one. If the task never takes the
 // lease over, for whatever reason, the lease lapses and an attempt is spent.
-func (p *Pipeline) launch(ctx context.Context, id evidence.ItemID, controls *Controls) error {
-	row, err := p.ledger.Find(ctx, id)
+func (s *Sweeper) launch(ctx context.Context, id evidence.ItemID, controls *Controls) error {
+	row, err := s.ledger.Find(ctx, id)
 	if err != nil {
 		return err
 	}
 	var fence int64
-	err = p.mishap(ctx, row, controls, func(row *ledger.Row) (*ledger.Event, error) {
+	err = s.updateOrDeadLetter(ctx, row, controls, func(row *ledger.Row) (*ledger.Event, error) {
 		fence = 0
-		if row.Work.Lane != queue.Long || !ready(row) {
+		if row.Work.Lane != evidence.LongLane || !row.Work.Ready() {
 			return nil, ledger.ErrNoChange
 		}
 		if exhausted(row, &controls.Settings) {
 			return nil, nil
 		}
-		row.Work.Fence++
-		row.Work.Holder, row.Work.Due = launching, ledger.Now().Add(controls.Settings.LaunchTime)
+		row.Work.Lease(launching, controls.Settings.LaunchTime)
 		fence = row.Work.Fence
 		return &ledger.Event{Type: ledger.Launched}, nil
 	})
 	if err != nil || fence == 0 {
 		return err
 	}
-	return p.matter.Launcher.Launch(ctx, id, fence)
+	return s.matter.Launcher.Launch(ctx, id, fence)
 }

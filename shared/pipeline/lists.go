@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
@@ -21,9 +20,9 @@ const maxProblems = 1000
 
 // A load applies one hash list to the rows of the files that it names.
 type load struct {
-	p     *Pipeline
-	id    evidence.ItemID
-	state ledger.HashList
+	intake *Intake
+	id     evidence.ItemID
+	state  ledger.HashList
 	// collection is as it was when the load began. If it was closed, every file
 	// that is coming has come, and an entry without one is missing.
 	collection ledger.Collection
@@ -35,8 +34,8 @@ type load struct {
 // is offered again, and carries on from its cursor.
 func (a *Attempt) loadList(ctx context.Context) error {
 	defer a.Time("hashlist")()
-	l := &load{p: a.p, id: a.Row.ID, state: *a.Row.HashList, progress: func(line int64) error {
-		return a.Commit(a.lasting, func(row *ledger.Row) (*ledger.Event, error) {
+	l := &load{intake: a.worker.Intake(), id: a.Row.ID, state: *a.Row.HashList, progress: func(line int64) error {
+		return a.Commit(a.cleanupCtx, func(row *ledger.Row) (*ledger.Event, error) {
 			row.HashList.Cursor, row.Work.Attempts = line, 0
 			return nil, nil
 		})
@@ -44,11 +43,11 @@ func (a *Attempt) loadList(ctx context.Context) error {
 	start := l.state.Cursor
 	err := l.run(ctx)
 	if err == nil && l.collection.Closed && !l.state.Own {
-		err = a.p.release(ctx, l.collection, true, false)
+		err = l.intake.release(ctx, l.collection, true, false)
 	}
 	if errors.Is(context.Cause(ctx), errOutOfTime) && a.Row.HashList.Cursor > start {
-		return a.Commit(a.lasting, func(row *ledger.Row) (*ledger.Event, error) {
-			row.Work.Offer(queue.Ingest, 0)
+		return a.Commit(a.cleanupCtx, func(row *ledger.Row) (*ledger.Event, error) {
+			row.Work.Offer(evidence.IngestLane, 0)
 			return nil, nil
 		})
 	}
@@ -71,15 +70,15 @@ func (l *load) record(row *ledger.Row) (*ledger.Event, error) {
 }
 
 func (l *load) run(ctx context.Context) (err error) {
-	if l.collection, err = l.p.collection(ctx, l.state.Collection); err != nil {
+	if l.collection, err = l.intake.collection(ctx, l.state.Collection); err != nil {
 		return err
 	}
 	object := store.Object{Key: store.HashListKey(l.state.Collection, l.state.Name), Version: l.state.Version, Size: l.state.Size}
-	r, err := l.p.matter.Evidence.Open(ctx, object)
+	r, err := l.intake.matter.Evidence.Open(ctx, object)
 	if err != nil {
 		return err
 	}
-	content, err := spool.Fill(ctx, l.p.matter.Scratch, spool.SHA256, r)
+	content, err := spool.Fill(ctx, l.intake.matter.Scratch, spool.SHA256, r)
 	if err != nil {
 		return err
 	}
@@ -90,12 +89,13 @@ func (l *load) run(ctx context.Context) (err error) {
 		return l.runOwn(ctx, content)
 	}
 
-	alignment, err := hashlist.Align(l.p.matter.Scratch, hashlist.Read(s.Name, store.Stream(content)), l.files(ctx))
+	alignment, err := hashlist.Align(l.intake.matter.Scratch, hashlist.Read(s.Name, store.Stream(content)), l.files(ctx))
 	if err != nil {
 		return err
 	}
 	defer alignment.Close()
-	// While files may still come, a likeness is trusted only if it leaves no entry over.
+	// While the collection is open, an inexact path match is used only if every entry
+	// of the list finds a file.
 	s.Entries, s.Settled = alignment.Entries, l.collection.Closed || alignment.Absent == 0
 	work := newBatch(ctx, s.Cursor, l.progress)
 	for match, err := range alignment.Matches() {
@@ -126,7 +126,7 @@ func (l *load) run(ctx context.Context) (err error) {
 func (l *load) files(ctx context.Context) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		prefix := store.EvidenceKey(l.state.Collection, "")
-		for listing, err := range l.p.matter.Evidence.List(ctx, prefix, "") {
+		for listing, err := range l.intake.matter.Evidence.List(ctx, prefix, "") {
 			if err == nil && strings.HasSuffix(listing.Key, "/") {
 				continue
 			}
@@ -151,7 +151,7 @@ func (l *load) problem(line int64, reason string) {
 			return
 		}
 	}
-	l.state.Problems = append(problems, ledger.Problem{Line: line, Reason: sentence(reason)})
+	l.state.Problems = append(problems, ledger.Problem{Line: line, Reason: cleanDetail(reason)})
 }
 
 // apply writes one of the collector's entries to the row of the file it names.
@@ -160,7 +160,7 @@ func (l *load) apply(ctx context.Context, match hashlist.Match) error {
 	if baseName(match.File) == baseName(l.state.Name) {
 		listed.Self = l.state.SHA256
 	}
-	return l.p.updateRoot(ctx, l.state.Collection, match.File, func(row *ledger.Row) (changed bool) {
+	return l.intake.updateRoot(ctx, l.state.Collection, match.File, func(row *ledger.Row) (changed bool) {
 		c := row.Item.Custody
 		if !slices.ContainsFunc(c.Listed, func(have ledger.Listed) bool { return !have.Own && have.Digests == listed.Digests }) {
 			c.Listed, changed = append(c.Listed, listed), true
@@ -203,13 +203,13 @@ func (l *load) runOwn(ctx context.Context, content store.Content) error {
 
 func (l *load) applyOwn(ctx context.Context, entry hashlist.OwnEntry) error {
 	if key := store.EvidenceKey(l.state.Collection, entry.Path); len(key) <= store.MaxKey {
-		versions, err := l.p.matter.Evidence.Versions(ctx, key)
+		versions, err := l.intake.matter.Evidence.Versions(ctx, key)
 		if err != nil || len(versions) > 0 {
 			return err
 		}
 	}
 	listed := ledger.Listed{List: l.id, Name: l.state.Name, Line: entry.Line, Own: true, Digests: evidence.Digests{SHA256: entry.SHA256}}
-	return l.p.updateRoot(ctx, l.state.Collection, entry.Path, func(row *ledger.Row) bool {
+	return l.intake.updateRoot(ctx, l.state.Collection, entry.Path, func(row *ledger.Row) bool {
 		c := row.Item.Custody
 		if pinned(row) || entry.Fault != nil && c.NotSent != nil || slices.Contains(c.Listed, listed) {
 			return false
@@ -227,10 +227,10 @@ func (l *load) applyOwn(ctx context.Context, entry hashlist.OwnEntry) error {
 
 // updateRoot lets edit add to what is known of a root, which need not have
 // arrived, and then draws the consequences.
-func (p *Pipeline) updateRoot(ctx context.Context, collection, path string, edit func(*ledger.Row) (changed bool)) error {
+func (in *Intake) updateRoot(ctx context.Context, collection, path string, edit func(*ledger.Row) (changed bool)) error {
 	var before evidence.Record
 	var event *ledger.Event
-	row, err := p.Update(ctx, evidence.RootID(collection, path), func(row *ledger.Row) (*ledger.Event, error) {
+	row, err := in.Update(ctx, evidence.RootID(collection, path), func(row *ledger.Row) (*ledger.Event, error) {
 		asRoot(row, collection, path)
 		before, event = row.Item.Record, nil
 		if !edit(row) {
@@ -239,7 +239,7 @@ func (p *Pipeline) updateRoot(ctx context.Context, collection, path string, edit
 		if !pinned(row) {
 			concludeAbsent(row)
 		}
-		review(row)
+		applyGate(row)
 		switch now := &row.Item.Record; {
 		case row.Class != ledger.ItemClass:
 			if row.Events > 0 && before.Status == evidence.Missing {
@@ -255,7 +255,7 @@ func (p *Pipeline) updateRoot(ctx context.Context, collection, path string, edit
 		return event, nil
 	})
 	if err == nil && event != nil {
-		p.observe(queue.Ingest, event.Type, &before, row)
+		in.observe(evidence.IngestLane, event.Type, &before, row)
 	}
 	return err
 }
@@ -266,13 +266,13 @@ func concludeAbsent(row *ledger.Row) {
 	row.Class = ledger.ItemClass
 	switch {
 	case c.AbsentAt > 0 && c.NotSent != nil:
-		conclude(row, evidence.Missing, "The hash list names it, but it could not be uploaded. "+c.NotSent.Detail)
+		setStatus(row, evidence.Missing, "The hash list names it, but it could not be uploaded. "+c.NotSent.Detail)
 	case c.AbsentAt > 0:
-		conclude(row, evidence.Missing, "The hash list names it, but it was not uploaded.")
+		setStatus(row, evidence.Missing, "The hash list names it, but it was not uploaded.")
 	case c.NotSent != nil:
 		Conclude(row, c.NotSent)
 	case slices.ContainsFunc(c.Listed, func(l ledger.Listed) bool { return l.Own }):
-		conclude(row, evidence.Missing, "The upload says that it sent the file, but the store does not have it.")
+		setStatus(row, evidence.Missing, "The upload says that it sent the file, but the store does not have it.")
 	default:
 		row.Class = ledger.ExpectedClass
 		reopen(row.Item)

@@ -43,7 +43,7 @@ var errInjected = errors.New("injected fault")
 // A process is one program with its own view of the backends. Once it has
 // crashed, nothing that it does has any effect.
 type process struct {
-	*pipeline.Pipeline
+	*pipeline.Worker
 	w       *world
 	m       *matter.Matter
 	name    string
@@ -57,7 +57,9 @@ func (w *world) process(name string) *process {
 	p.m.Table, p.m.Evidence, p.m.Key = faultyTable{p, w.m.Table}, faultyEvidence{p, w.m.Evidence}, faultyKey{p, w.m.Key}
 	p.m.Derived, p.m.Log, p.m.Exports = faultyBlobs{p, w.m.Derived}, faultyBlobs{p, w.m.Log}, faultyBlobs{p, w.m.Exports}
 	p.m.Queue, p.m.Launcher = faultyQueue{p}, faultyQueue{p}
-	p.Pipeline = pipeline.New(p.m, pipeline.Config{Actor: name, Extractor: w.extractor})
+	extraction := pipeline.Extraction(w.extractor)
+	stages := pipeline.Stages{evidence.IngestLane: extraction, evidence.LongLane: extraction}
+	p.Worker = pipeline.New(p.m, pipeline.Config{Actor: name}).Worker(stages)
 	return p
 }
 
@@ -182,7 +184,7 @@ type faultyEvidence struct {
 func (f faultyEvidence) Put(ctx context.Context, key string, content store.Content, notes store.Notes) (version string, err error) {
 	err = f.p.do(ctx, "upload", key, func(c call) (err error) {
 		if version, err = f.Evidence.Put(ctx, key, content, notes); err == nil {
-			f.p.w.send(c, queue.Ingest, queue.Prompt{Key: key})
+			f.p.w.send(c, evidence.IngestLane, queue.Message{Key: key})
 		}
 		return err
 	})

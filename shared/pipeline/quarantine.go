@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -16,8 +15,8 @@ import (
 // or the newest with the SHA-256 given. The others stay stored, as rejected, and
 // what came out of them stays quarantined. An upload that differs from the hash
 // list is accepted only by its digest, and keeps the integrity "mismatch".
-func (p *Pipeline) Accept(ctx context.Context, id evidence.ItemID, sha256 evidence.Digest, why string) error {
-	row, err := p.item(ctx, id)
+func (o *Operator) Accept(ctx context.Context, id evidence.ItemID, sha256 evidence.Digest, why string) error {
+	row, err := o.item(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -25,16 +24,16 @@ func (p *Pipeline) Accept(ctx context.Context, id evidence.ItemID, sha256 eviden
 	if !record.IsRoot() || record.Status != evidence.Quarantined {
 		return fmt.Errorf("%q is not a quarantined upload: its status is %s", record.Path, record.Status)
 	}
-	versions, err := p.matter.Evidence.Versions(ctx, store.KeyOf(record))
+	versions, err := o.matter.Evidence.Versions(ctx, store.KeyOf(record))
 	if err != nil {
 		return err
 	}
-	object, digests, err := p.findUpload(ctx, row.Item, versions, sha256)
+	object, digests, err := o.findUpload(ctx, row.Item, versions, sha256)
 	if err != nil {
 		return err
 	}
 
-	_, err = p.Update(ctx, id, func(row *ledger.Row) (*ledger.Event, error) {
+	_, err = o.Update(ctx, id, func(row *ledger.Row) (*ledger.Event, error) {
 		item, c := row.Item, row.Item.Custody
 		if item.Record.Status != evidence.Quarantined {
 			return nil, fmt.Errorf("%q is no longer quarantined", item.Record.Path)
@@ -62,7 +61,7 @@ func (p *Pipeline) Accept(ctx context.Context, id evidence.ItemID, sha256 eviden
 			c.Accepted = sha256
 		}
 		row.Work.Finish()
-		review(row)
+		applyGate(row)
 		return &ledger.Event{Type: ledger.Accepted, Detail: why}, nil
 	})
 	return err
@@ -70,13 +69,13 @@ func (p *Pipeline) Accept(ctx context.Context, id evidence.ItemID, sha256 eviden
 
 // findUpload hashes a root's versions, newest first, until one has the SHA-256
 // wanted, if one is.
-func (p *Pipeline) findUpload(ctx context.Context, item *ledger.Item, versions []string, want evidence.Digest) (store.Object, evidence.Digests, error) {
+func (o *Operator) findUpload(ctx context.Context, item *ledger.Item, versions []string, want evidence.Digest) (store.Object, evidence.Digests, error) {
 	for i := len(versions) - 1; i >= 0; i-- {
-		object, err := p.matter.Evidence.Stat(ctx, store.KeyOf(&item.Record), versions[i])
+		object, err := o.matter.Evidence.Stat(ctx, store.KeyOf(&item.Record), versions[i])
 		if err != nil {
 			return object, evidence.Digests{}, err
 		}
-		r, err := p.matter.Evidence.Open(ctx, object)
+		r, err := o.matter.Evidence.Open(ctx, object)
 		if err != nil {
 			return object, evidence.Digests{}, err
 		}
@@ -91,42 +90,25 @@ func (p *Pipeline) findUpload(ctx context.Context, item *ledger.Item, versions [
 // WriteOff records that the matter goes on without something: a missing or
 // quarantined file, a dead letter, or the unusable lines of a hash list. It stays
 // in every report, with the reason.
-func (p *Pipeline) WriteOff(ctx context.Context, id evidence.ItemID, why string) error {
-	why = sentence(why)
-	_, err := p.ledger.Update(ctx, id, func(row *ledger.Row) (_ *ledger.Event, err error) {
+func (o *Operator) WriteOff(ctx context.Context, id evidence.ItemID, why string) error {
+	why = cleanDetail(why)
+	_, err := o.ledger.Update(ctx, id, func(row *ledger.Row) (*ledger.Event, error) {
 		switch row.Class {
 		case ledger.ItemClass:
 			record := &row.Item.Record
 			if record.Status != evidence.Missing && record.Status != evidence.Quarantined && record.Status != evidence.DeadLetter {
 				return nil, fmt.Errorf("%q is not missing, quarantined or a dead letter: its status is %s", record.Path, record.Status)
 			}
-			record.WrittenOff = why
 		case ledger.HashListClass:
 			if len(row.HashList.Problems) == 0 {
 				return nil, fmt.Errorf("the hash list %q has no unusable line", row.HashList.Name)
 			}
-			row.HashList.WrittenOff = why
 		default:
-			if buried := row.Work.Lane == "" && row.Work.LastError != ""; !buried && row.Class != ledger.MessageClass {
+			if !row.Work.Dead() && row.Class != ledger.MessageClass {
 				return nil, fmt.Errorf("nothing that can be written off has the id %q; custody status lists what can", id)
 			}
-			row.Data, err = withWrittenOff(row.Data, why)
 		}
-		return &ledger.Event{Type: ledger.WrittenOff, Detail: why}, err
+		return &ledger.Event{Type: ledger.WrittenOff, Detail: why}, row.WriteOff(why)
 	})
 	return err
-}
-
-// withWrittenOff adds the reason to the Data of a row of any class.
-func withWrittenOff(data json.RawMessage, why string) (_ json.RawMessage, err error) {
-	fields := map[string]json.RawMessage{}
-	if len(data) > 0 {
-		if err := json.Unmarshal(data, &fields); err != nil {
-			return nil, err
-		}
-	}
-	if fields["written_off"], err = json.Marshal(why); err != nil {
-		return nil, err
-	}
-	return json.Marshal(fields)
 }

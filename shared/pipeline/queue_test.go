@@ -19,7 +19,7 @@ type lane struct {
 }
 
 type message struct {
-	prompt   queue.Prompt
+	prompt   queue.Message
 	visible  time.Time
 	receives int64
 	dead     bool
@@ -30,7 +30,7 @@ func (l *lane) wake() {
 	l.changed = make(chan struct{})
 }
 
-func (w *world) send(c call, name queue.Lane, prompt queue.Prompt) {
+func (w *world) send(c call, name evidence.Lane, prompt queue.Message) {
 	w.set(func() {
 		c.key += string(prompt.ID)
 		l, copies, disorder := w.lanes[name], 1, time.Second
@@ -49,7 +49,7 @@ func (w *world) send(c call, name queue.Lane, prompt queue.Prompt) {
 }
 
 // receive waits for a message, and returns nil when the world stops.
-func (w *world) receive(name queue.Lane, dead bool) (got *message) {
+func (w *world) receive(name evidence.Lane, dead bool) (got *message) {
 	for w.ctx.Err() == nil {
 		var changed chan struct{}
 		wait := time.Hour
@@ -85,14 +85,14 @@ func (w *world) receive(name queue.Lane, dead bool) (got *message) {
 	return nil
 }
 
-func (w *world) hide(name queue.Lane, m *message, d time.Duration) {
+func (w *world) hide(name evidence.Lane, m *message, d time.Duration) {
 	w.set(func() {
 		m.visible = time.Now().Add(d)
 		w.lanes[name].wake()
 	})
 }
 
-func (w *world) delete(name queue.Lane, m *message) {
+func (w *world) delete(name evidence.Lane, m *message) {
 	w.set(func() {
 		w.lanes[name].messages = slices.DeleteFunc(w.lanes[name].messages, func(other *message) bool { return other == m })
 	})
@@ -100,19 +100,19 @@ func (w *world) delete(name queue.Lane, m *message) {
 
 type faultyQueue struct{ p *process }
 
-func (f faultyQueue) Send(ctx context.Context, name queue.Lane, ids ...evidence.ItemID) error {
-	if name == queue.Long {
+func (f faultyQueue) Send(ctx context.Context, name evidence.Lane, ids ...evidence.ItemID) error {
+	if name == evidence.LongLane {
 		return nil
 	}
 	return f.p.do(ctx, "send", ids, func(c call) error {
 		for _, id := range ids {
-			f.p.w.send(c, name, queue.Prompt{ID: id})
+			f.p.w.send(c, name, queue.Message{ID: id})
 		}
 		return nil
 	})
 }
 
-func (f faultyQueue) Depth(ctx context.Context, name queue.Lane) (queue.Depth, error) {
+func (f faultyQueue) Depth(ctx context.Context, name evidence.Lane) (queue.Depth, error) {
 	return get(ctx, f.p, "depth", name, func() (depth queue.Depth, _ error) {
 		f.p.w.set(func() {
 			for _, m := range f.p.w.lanes[name].messages {
@@ -125,7 +125,7 @@ func (f faultyQueue) Depth(ctx context.Context, name queue.Lane) (queue.Depth, e
 	})
 }
 
-func (f faultyQueue) SetFlow(ctx context.Context, name queue.Lane, flow queue.Flow) error {
+func (f faultyQueue) SetFlow(ctx context.Context, name evidence.Lane, flow queue.Flow) error {
 	return f.p.do(ctx, "flow", name, func(call) error {
 		f.p.w.set(func() {
 			f.p.w.lanes[name].paused = flow.Paused

@@ -10,18 +10,17 @@ import (
 
 	"custody/shared/audit/reconcile"
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/pipeline"
 )
 
 // invoke gives the next message to a function that has this long to run.
 func (w *world) invoke(limit time.Duration) {
-	m := w.receive(queue.Ingest, false)
+	m := w.receive(evidence.IngestLane, false)
 	ctx, cancel := context.WithTimeout(w.ctx, limit)
 	defer cancel()
-	w.must(w.process("function").Handle(ctx, queue.Ingest, m.prompt))
-	w.delete(queue.Ingest, m)
+	w.must(w.process("function").Handle(ctx, evidence.IngestLane, m.prompt))
+	w.delete(evidence.IngestLane, m)
 }
 
 func (w *world) failReadsOf(prefix string) {
@@ -74,14 +73,14 @@ func TestTheBreakerFreezesALaneAndDeadLettersNothing(t *testing.T) {
 		w.start()
 		time.Sleep(24 * time.Hour)
 		report := w.report()
-		if report.Frozen[queue.Ingest] == "" || report.Total.Status[evidence.Pending] != 80 {
+		if report.Frozen[evidence.IngestLane] == "" || report.Total.Status[evidence.Pending] != 80 {
 			t.Fatalf("after a day of failures: frozen %v, statuses %v", report.Frozen, report.Total.Status)
 		}
 		if reads := w.seen["openc/0"]; reads > 2 {
 			t.Errorf("a file was tried %d times in spite of the freeze", reads)
 		}
 		w.failReadsOf("nothing")
-		_, err := w.operator().Resume(w.ctx, queue.Lanes(), nil, "")
+		_, err := w.operator().Resume(w.ctx, evidence.Lanes(), nil, "")
 		w.must(err)
 		w.settle()
 		w.expectState(reconcile.Done)
@@ -116,10 +115,10 @@ func TestTheSweeperDoesNotDoubleABacklog(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.copyMany("c/", 5, "text")
 		w.close("c")
-		before := w.lanes[queue.Ingest].sent
+		before := w.lanes[evidence.IngestLane].sent
 		time.Sleep(time.Hour)
-		w.must(w.operator().Sweep(w.ctx))
-		if sent := w.lanes[queue.Ingest].sent - before; sent > 0 {
+		w.must(w.operator().Sweeper().Sweep(w.ctx))
+		if sent := w.lanes[evidence.IngestLane].sent - before; sent > 0 {
 			t.Errorf("the sweep added %d messages to a queue that still held them", sent)
 		}
 	})
@@ -158,7 +157,7 @@ func TestAContainerThatOutlastsItsFunctionGoesOnInATask(t *testing.T) {
 		w.invoke(3 * time.Second)
 		row, err := w.table.Load(w.ctx, id)
 		w.must(err)
-		if row.Work.Lane != queue.Long || row.Item.Checkpoint.Count == 0 || row.Work.Attempts > 0 {
+		if row.Work.Lane != evidence.LongLane || row.Item.Checkpoint.Count == 0 || row.Work.Attempts > 0 {
 			t.Fatalf("after the deadline the work is %+v at %+v", row.Work, row.Item.Checkpoint)
 		}
 		w.start().close("c")
@@ -192,7 +191,7 @@ func TestLimitsKeepWhatCameOutAndSaySo(t *testing.T) {
 func TestAnUnreadableMessageIsKeptOnce(t *testing.T) {
 	scenario(t, func(w *world) {
 		for range 2 {
-			w.must(w.operator().KeepUnreadable(w.ctx, queue.Ingest, "id", "<not json>", "It is not JSON."))
+			w.must(w.operator().Sweeper().KeepUnreadable(w.ctx, evidence.IngestLane, "id", "<not json>", "It is not JSON."))
 		}
 		messages := w.report().Messages
 		if messages.Count != 1 || !slices.Equal(w.events(messages.First[0].ID), []ledger.EventType{ledger.DeadLettered}) {

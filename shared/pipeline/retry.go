@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/internal/disksort"
 )
@@ -24,10 +23,10 @@ type Selection struct {
 }
 
 func (s *Selection) covers(row *ledger.Row) bool {
-	if row.Work.Lane != "" {
+	if row.Work.Open() {
 		return false
 	}
-	dead := s.DeadLetters && (row.Work.LastError != "" || row.Item != nil && row.Item.Record.Status == evidence.DeadLetter)
+	dead := s.DeadLetters && (row.Work.Dead() || row.Item != nil && row.Item.Record.Status == evidence.DeadLetter)
 	if row.Class != ledger.ItemClass {
 		return dead && row.HashList != nil && (s.Collection == "" || s.Collection == row.HashList.Collection)
 	}
@@ -38,17 +37,17 @@ func (s *Selection) covers(row *ledger.Row) bool {
 
 // Retry supersedes the outcomes of a selection and offers it to the workers
 // again, and returns how many rows that was. Every other row is left alone.
-func (p *Pipeline) Retry(ctx context.Context, s Selection, why string) (int64, error) {
+func (o *Operator) Retry(ctx context.Context, s Selection, why string) (int64, error) {
 	var count atomic.Int64
 	if s.Collection != "" {
-		if collection, err := p.collection(ctx, s.Collection); err != nil {
+		if collection, err := o.collection(ctx, s.Collection); err != nil {
 			return 0, err
 		} else if collection.Name == "" {
 			return 0, fmt.Errorf("there is no collection %q; custody status lists the collections", s.Collection)
 		}
 	}
 	for _, id := range s.Items {
-		row, err := p.item(ctx, id)
+		row, err := o.item(ctx, id)
 		if err != nil {
 			return 0, err
 		}
@@ -57,7 +56,7 @@ func (p *Pipeline) Retry(ctx context.Context, s Selection, why string) (int64, e
 		}
 	}
 	for _, id := range s.Items {
-		if err := p.retry(ctx, id, &s, why, &count); err != nil {
+		if err := o.retry(ctx, id, &s, why, &count); err != nil {
 			return count.Load(), err
 		}
 	}
@@ -67,9 +66,9 @@ func (p *Pipeline) Retry(ctx context.Context, s Selection, why string) (int64, e
 
 	// The selection is taken whole before any of it is retried, or a parent that
 	// finishes quickly would be retried again for each of its members.
-	selected := disksort.New(p.matter.Scratch)
+	selected := disksort.New(o.matter.Scratch)
 	defer selected.Close()
-	for row, err := range p.ledger.Rows(ctx) {
+	for row, err := range o.ledger.Rows(ctx) {
 		if err == nil && s.covers(row) {
 			err = selected.Add([]byte(source(row)), nil)
 		}
@@ -88,7 +87,7 @@ func (p *Pipeline) Retry(ctx context.Context, s Selection, why string) (int64, e
 			}
 		}
 	}
-	err := each(ctx, distinct, func(ctx context.Context, id evidence.ItemID) error { return p.retry(ctx, id, &s, why, &count) })
+	err := each(ctx, distinct, func(ctx context.Context, id evidence.ItemID) error { return o.retry(ctx, id, &s, why, &count) })
 	return count.Load(), err
 }
 
@@ -101,8 +100,8 @@ func source(row *ledger.Row) evidence.ItemID {
 	return row.ID
 }
 
-func (p *Pipeline) item(ctx context.Context, id evidence.ItemID) (*ledger.Row, error) {
-	row, err := p.ledger.Find(ctx, id)
+func (o *Operator) item(ctx context.Context, id evidence.ItemID) (*ledger.Row, error) {
+	row, err := o.ledger.Find(ctx, id)
 	if err == nil && row.Class != ledger.ItemClass {
 		err = fmt.Errorf("no item has the id %q; custody items lists them", id)
 	}
@@ -111,7 +110,7 @@ func (p *Pipeline) item(ctx context.Context, id evidence.ItemID) (*ledger.Row, e
 
 func whyNotRetried(row *ledger.Row) string {
 	switch record := &row.Item.Record; {
-	case record.Status == evidence.Quarantined && row.Work.LastError == "":
+	case record.Status == evidence.Quarantined && !row.Work.Dead():
 		return "it is quarantined; see custody accept and custody write-off"
 	case record.IsRoot() && !pinned(row):
 		return "it was never uploaded; upload it first"
@@ -119,28 +118,27 @@ func whyNotRetried(row *ledger.Row) string {
 	return ""
 }
 
-func (p *Pipeline) retry(ctx context.Context, id evidence.ItemID, s *Selection, why string, count *atomic.Int64) error {
-	row, err := p.ledger.Find(ctx, id)
+func (o *Operator) retry(ctx context.Context, id evidence.ItemID, selection *Selection, why string, count *atomic.Int64) error {
+	row, err := o.ledger.Find(ctx, id)
 	if err != nil {
 		return err
 	}
-	if source(row) != id && slices.Contains(s.Items, id) {
-		return p.retry(ctx, source(row), s, why, count)
+	if source(row) != id && slices.Contains(selection.Items, id) {
+		return o.retry(ctx, source(row), selection, why, count)
 	}
 	retried := false
-	_, err = p.updateFrom(ctx, row, func(row *ledger.Row) (*ledger.Event, error) {
-		retried = row.Work.Lane == "" && (row.Item == nil || whyNotRetried(row) == "")
+	_, err = o.updateFrom(ctx, row, func(row *ledger.Row) (*ledger.Event, error) {
+		retried = !row.Work.Open() && (row.Item == nil || whyNotRetried(row) == "")
 		if !retried {
 			return nil, ledger.ErrNoChange
 		}
 		if row.Item != nil && row.Item.Record.Status != evidence.Quarantined {
 			reopen(row.Item)
-			if s.OCR != nil {
-				row.Item.WantOCR = *s.OCR
+			if selection.OCR != nil {
+				row.Item.WantOCR = *selection.OCR
 			}
 		}
-		row.Work.Finish()
-		row.Work.Offer(queue.Ingest, 0)
+		row.Work.Restart(evidence.IngestLane)
 		return &ledger.Event{Type: ledger.Retried, Detail: why}, nil
 	})
 	if retried && err == nil {

@@ -12,7 +12,6 @@ import (
 
 	"custody/shared/audit/reconcile"
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/pipeline"
@@ -81,8 +80,8 @@ func TestARetryInAnUnknownCollectionIsRefused(t *testing.T) {
 func TestDeadLettersOfEveryClassCanBeWrittenOff(t *testing.T) {
 	scenario(t, func(w *world) {
 		const body = "caf\xe9 \x00"
-		p, job, message := w.operator(), evidence.DeriveID("job"), evidence.DeriveID("message", string(queue.Ingest), "1")
-		w.must(p.KeepUnreadable(w.ctx, queue.Ingest, "1", body, "It is not JSON."))
+		p, job, message := w.operator(), evidence.DeriveID("job"), evidence.DeriveID("message", string(evidence.IngestLane), "1")
+		w.must(p.Sweeper().KeepUnreadable(w.ctx, evidence.IngestLane, "1", body, "It is not JSON."))
 		_, err := p.Update(w.ctx, job, func(row *ledger.Row) (*ledger.Event, error) {
 			row.Class, row.Data, row.Work.LastError = "job", []byte(`{"pages":9007199254740993}`), "reset"
 			return &ledger.Event{Type: ledger.DeadLettered}, nil
@@ -90,7 +89,7 @@ func TestDeadLettersOfEveryClassCanBeWrittenOff(t *testing.T) {
 		w.must(err)
 		for _, id := range []evidence.ItemID{job, message} {
 			w.expectState(reconcile.Problem)
-			w.must(p.WriteOff(w.ctx, id, "Not needed."))
+			w.must(p.Operator().WriteOff(w.ctx, id, "Not needed."))
 		}
 		w.expectState(reconcile.Done)
 

@@ -10,10 +10,11 @@ import (
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
+	"custody/shared/extract"
 )
 
 // root hashes an uploaded file, checks its custody, and extracts it if it may.
-func (a *Attempt) root(ctx context.Context) error {
+func (a *Attempt) root(ctx context.Context, extractor extract.Extractor) error {
 	content, err := a.hashPinned(ctx)
 	if err != nil {
 		return err
@@ -26,7 +27,7 @@ func (a *Attempt) root(ctx context.Context) error {
 	}
 
 	item := a.Row.Item
-	why := objection(item.Custody, digests)
+	why := quarantineReason(item.Custody, digests)
 	if same, _ := digests.Compare(item.Record.Digests); !same {
 		why = fmt.Sprintf("The stored file has changed since it was first hashed, and now has SHA-256 %s.", digests.SHA256)
 	} else if digests.SHA512 != item.Record.SHA512 && item.Record.SHA256 != "" {
@@ -53,10 +54,10 @@ func (a *Attempt) root(ctx context.Context) error {
 			return &ledger.Event{Type: ledger.Hashed}, nil
 		})
 	}
-	if stopped, err := a.stopIfBarred(ctx); stopped || err != nil {
+	if stopped, err := a.stopIfBlocked(ctx); stopped || err != nil {
 		return err
 	}
-	return a.extract(ctx, content)
+	return a.extract(ctx, extractor, content)
 }
 
 // algorithms returns the digests that a root's row and lists call for.
@@ -141,7 +142,7 @@ func (a *Attempt) quarantine(ctx context.Context, why string) error {
 	// The halt comes first: a crash between the two writes then repeats both,
 	// whereas the other order would leave the collection running.
 	record := &a.Row.Item.Record
-	if _, err := a.p.updateCollection(ctx, record.Collection, func(c *ledger.Collection, _ bool) (*ledger.Event, error) {
+	if _, err := a.worker.updateCollection(ctx, record.Collection, func(c *ledger.Collection, _ bool) (*ledger.Event, error) {
 		if c.Halted != "" {
 			return nil, ledger.ErrNoChange
 		}
@@ -151,7 +152,7 @@ func (a *Attempt) quarantine(ctx context.Context, why string) error {
 		return err
 	}
 	return a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
-		conclude(row, evidence.Quarantined, sentence(why))
+		setStatus(row, evidence.Quarantined, cleanDetail(why))
 		// Whoever wrote it off as a dead letter did not know of this.
 		row.Item.Record.WrittenOff = ""
 		return &ledger.Event{Type: ledger.Quarantined, Detail: "A second read gave the same digest."}, nil

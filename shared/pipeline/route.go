@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/backend/store"
+	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/matter/settings"
 )
@@ -30,16 +30,16 @@ const (
 	backOff
 )
 
-// routeOf is the one place where an error becomes a route. A full disk is the
-// end of an embedded run, whereas a function's is a reason to use a task.
-func routeOf(err error, lane queue.Lane, interrupted, embedded bool) route {
+// routeOf is the one place where an error becomes a route. A full disk sends the
+// row to a task, which has a larger one. Where there are no tasks, it ends the run.
+func routeOf(err error, lane evidence.Lane, interrupted, hasTasks bool) route {
 	_, breakdown := errors.AsType[*extract.Breakdown](err)
 	switch {
 	case errors.Is(err, ledger.ErrLeaseLost):
 		return abandon
-	case lane == queue.Ingest && (breakdown || errors.Is(err, errOutOfTime) || store.Full(err) && !embedded):
+	case lane == evidence.IngestLane && (breakdown || errors.Is(err, errOutOfTime) || store.Full(err) && hasTasks):
 		return longLane
-	case interrupted && !errors.Is(err, errOutOfTime), store.Full(err) && embedded:
+	case interrupted && !errors.Is(err, errOutOfTime), store.Full(err) && !hasTasks:
 		return giveBack
 	}
 	return backOff
@@ -57,15 +57,6 @@ type Retry struct {
 func (r *Retry) Error() string { return r.Err.Error() }
 func (r *Retry) Unwrap() error { return r.Err }
 
-// Backoff returns how long to wait after an error from Handle.
-func (p *Pipeline) Backoff(err error) time.Duration {
-	if retry, ok := errors.AsType[*Retry](err); ok {
-		return retry.After
-	}
-	// The ledger itself may be out of reach, so no attempt count is known.
-	return delay(&p.matter.Defaults, 3, fmt.Sprint(p.config.Actor, time.Now().UnixNano()))
-}
-
 // delay doubles with each failure up to a cap, and is then drawn from the upper
 // half of that, so that rows that failed together do not return together.
 // The draw is a hash of who is waiting, so that a simulation can be repeated.
@@ -81,36 +72,36 @@ func draw(from string) uint64 {
 
 // fail records a failed attempt, and returns what Handle should.
 func (a *Attempt) fail(ctx context.Context, cause error, interrupted bool) error {
-	if a.Row.Work.Holder == "" {
-		// The outcome is committed, and only the prompt after it failed.
+	if !a.Row.Work.Leased() {
+		// The outcome is committed, and only the message after it failed.
 		return cause
 	}
 	var err error
-	switch routeOf(cause, a.Lane, interrupted, a.Matter.Launcher == nil) {
+	switch routeOf(cause, a.Lane, interrupted, a.Matter.Launcher != nil) {
 	case abandon:
 		return nil
 	case giveBack:
 		err = a.write(ctx, func(row *ledger.Row) (*ledger.Event, error) {
 			row.Work.Offer(a.Lane, 0)
-			return &ledger.Event{Type: ledger.Waiting, Detail: "The worker stopped: " + sentence(cause.Error())}, nil
+			return &ledger.Event{Type: ledger.Waiting, Detail: "The worker stopped: " + cleanDetail(cause.Error())}, nil
 		})
 		return errors.Join(cause, err)
 	case longLane:
 		_, crashed := errors.AsType[*extract.Breakdown](cause)
-		if err = a.reroute(ctx, sentence(cause.Error())); err == nil {
-			a.p.count(ctx, a.Lane, crashed)
+		if err = a.reroute(ctx, cleanDetail(cause.Error())); err == nil {
+			a.worker.count(ctx, a.Lane, crashed)
 			return nil
 		}
 	case backOff:
 		retry := &Retry{Err: cause}
 		err = a.write(ctx, func(row *ledger.Row) (*ledger.Event, error) {
-			event := spend(row, cause.Error())
+			event := countFailure(row, cause.Error())
 			retry.After, retry.Exhausted = delay(a.Settings, row.Work.Attempts, fmt.Sprint(row.ID, row.Work.Fence)), exhausted(row, a.Settings)
 			row.Work.Offer(a.Lane, retry.After)
 			return event, nil
 		})
-		a.p.config.Observer.Retry(a.Lane)
-		a.p.count(ctx, a.Lane, true)
+		a.worker.config.Observer.Retry(a.Lane)
+		a.worker.count(ctx, a.Lane, true)
 		if err == nil {
 			return retry
 		}
@@ -121,10 +112,9 @@ func (a *Attempt) fail(ctx context.Context, cause error, interrupted bool) error
 	return errors.Join(cause, err)
 }
 
-// spend counts a failed attempt.
-func spend(row *ledger.Row, why string) *ledger.Event {
-	row.Work.Attempts++
-	row.Work.LastError = sentence(why)
+// countFailure counts a failed attempt.
+func countFailure(row *ledger.Row, why string) *ledger.Event {
+	row.Work.CountFailure(cleanDetail(why))
 	return &ledger.Event{Type: ledger.Failed, Detail: row.Work.LastError}
 }
 
@@ -135,7 +125,7 @@ func exhausted(row *ledger.Row, s *settings.Settings) bool {
 // reroute hands the row to the long lane.
 func (a *Attempt) reroute(ctx context.Context, why string) error {
 	return a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
-		row.Work.Offer(queue.Long, 0)
+		row.Work.Offer(evidence.LongLane, 0)
 		return &ledger.Event{Type: ledger.Rerouted, Detail: why}, nil
 	})
 }

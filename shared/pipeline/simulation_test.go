@@ -13,7 +13,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/pipeline"
 )
@@ -68,7 +67,7 @@ func (s *simulation) run(t *testing.T, seed uint64, sabotage func(*world)) (reco
 			// A sweep or two, for what only a sweep can find.
 			time.Sleep(5 * time.Minute)
 			operator := w.operator()
-			_, err := operator.Resume(w.ctx, queue.Lanes(), []string{"own", "sync"}, "")
+			_, err := operator.Resume(w.ctx, evidence.Lanes(), []string{"own", "sync"}, "")
 			w.must(err)
 			w.settle()
 			retried, err := operator.Retry(w.ctx, pipeline.Selection{DeadLetters: true}, "")
@@ -126,13 +125,13 @@ func (s *simulation) play(w *world) {
 	})
 	if w.seed != 0 && w.chance(50, "freeze") {
 		after(&people, 5*time.Minute, "freeze", func() {
-			w.insist("freezer", func(p *process) error { return p.Freeze(w.ctx, queue.Lanes(), "A drill.") })
+			w.insist("freezer", func(p *process) error { return p.Operator().Freeze(w.ctx, evidence.Lanes(), "A drill.") })
 			w.sleep(w.within(10*time.Minute, "thaw"))
-			w.insist("freezer", func(p *process) error { _, err := p.Resume(w.ctx, queue.Lanes(), nil, ""); return err })
+			w.insist("freezer", func(p *process) error { _, err := p.Operator().Resume(w.ctx, evidence.Lanes(), nil, ""); return err })
 		})
 	}
 	after(&people, 30*time.Minute, "resume", func() {
-		_, _ = w.process("resumer").Resume(w.ctx, nil, []string{"sync"}, "")
+		_, _ = w.process("resumer").Operator().Resume(w.ctx, nil, []string{"sync"}, "")
 	})
 	people.Wait()
 }

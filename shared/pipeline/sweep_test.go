@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
+	"custody/shared/evidence"
 	"custody/shared/pipeline"
 )
 
@@ -17,11 +17,11 @@ type endless struct{ ledger.Table }
 func (e endless) Open(ctx context.Context) iter.Seq2[ledger.Ticket, error] {
 	return func(yield func(ledger.Ticket, error) bool) {
 		for ticket, err := range e.Table.Open(ctx) {
-			if !ticket.Held && !yield(ticket, err) {
+			if !ticket.Leased && !yield(ticket, err) {
 				return
 			}
 		}
-		for yield(ledger.Ticket{Lane: queue.Ingest, Parked: ledger.AwaitingList}, ctx.Err()) {
+		for yield(ledger.Ticket{Lane: evidence.IngestLane, Parked: ledger.AwaitingList}, ctx.Err()) {
 			time.Sleep(time.Second)
 		}
 	}
@@ -38,7 +38,7 @@ func TestASweepThatCannotListEverythingStillLaunchesWithinTheCap(t *testing.T) {
 		m.Table = endless{w.table}
 		for range 3 {
 			ctx, cancel := context.WithTimeout(w.ctx, 55*time.Second)
-			w.must(pipeline.New(m, pipeline.Config{Actor: "sweeper"}).Sweep(ctx))
+			w.must(pipeline.New(m, pipeline.Config{Actor: "sweeper"}).Sweeper().Sweep(ctx))
 			cancel()
 		}
 		if len(w.launched) != 2 {
@@ -52,7 +52,7 @@ func TestAnIdleSweeperRestsBetweenStretchesOfTheStore(t *testing.T) {
 		w.lose = func(call) bool { return true }
 		w.copyMany("c/", 1500, "text")
 		sweep := func() int {
-			w.must(w.process("sweeper").Sweep(w.ctx))
+			w.must(w.process("sweeper").Sweeper().Sweep(w.ctx))
 			return w.seen["list"]
 		}
 		first, second := sweep(), sweep()
@@ -65,8 +65,8 @@ func TestAnIdleSweeperRestsBetweenStretchesOfTheStore(t *testing.T) {
 
 func TestASweepAsksForEachDepthOnce(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.must(w.process("sweeper").Sweep(w.ctx))
-		if asked, listed := w.seen["depth"+string(queue.Ingest)], w.seen["list"]; asked != 1 || listed != 1 {
+		w.must(w.process("sweeper").Sweeper().Sweep(w.ctx))
+		if asked, listed := w.seen["depth"+string(evidence.IngestLane)], w.seen["list"]; asked != 1 || listed != 1 {
 			t.Errorf("the ingest queue was asked %d times, and the store listed %d times", asked, listed)
 		}
 	})

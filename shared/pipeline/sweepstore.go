@@ -25,8 +25,8 @@ type place struct {
 
 // sweepStore registers objects whose event never came. Each sweep takes the next
 // stretch of keys, and starts again at the end.
-func (p *Pipeline) sweepStore(ctx context.Context) error {
-	row, err := p.ledger.Find(ctx, evidence.DeriveID(string(ledger.SweepClass)))
+func (s *Sweeper) sweepStore(ctx context.Context) error {
+	row, err := s.ledger.Find(ctx, evidence.DeriveID(string(ledger.SweepClass)))
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (p *Pipeline) sweepStore(ctx context.Context) error {
 	}
 	count := 0
 	stretch := func(yield func(store.Listing, error) bool) {
-		for listing, err := range p.matter.Evidence.List(ctx, "", last.After) {
+		for listing, err := range s.matter.Evidence.List(ctx, "", last.After) {
 			if !yield(listing, err) {
 				return
 			}
@@ -49,14 +49,14 @@ func (p *Pipeline) sweepStore(ctx context.Context) error {
 			}
 		}
 	}
-	err = each(ctx, stretch, func(ctx context.Context, l store.Listing) error { return p.Receive(ctx, l, nil) })
+	err = each(ctx, stretch, func(ctx context.Context, listing store.Listing) error { return s.Intake().Receive(ctx, listing, nil) })
 	if rest := time.Duration(count) * restForKey; rest > time.Minute {
 		next.NotBefore = ledger.Now().Add(rest)
 	}
 	if err != nil || next == last {
 		return err
 	}
-	_, err = p.ledger.UpdateFrom(ctx, row, func(row *ledger.Row) (_ *ledger.Event, err error) {
+	_, err = s.ledger.UpdateFrom(ctx, row, func(row *ledger.Row) (_ *ledger.Event, err error) {
 		row.Class = ledger.SweepClass
 		row.Data, err = json.Marshal(next)
 		return nil, err

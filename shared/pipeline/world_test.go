@@ -12,7 +12,6 @@ import (
 	"custody/shared/audit/seal"
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/ledger/memledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/readers"
@@ -42,7 +41,7 @@ type world struct {
 	lose, echo func(c call) bool
 	calls      int
 	seen       map[string]int
-	lanes      map[queue.Lane]*lane
+	lanes      map[evidence.Lane]*lane
 	launched   map[string]bool
 	noTasks    bool
 }
@@ -55,9 +54,9 @@ func newWorld(t testing.TB, seed uint64) *world {
 	m.Defaults = settings.AWS()
 	w := &world{
 		t: t, seed: seed, m: m, table: m.Table.(*memledger.Table), extractor: readers.New(readers.All()),
-		seen: map[string]int{}, lanes: map[queue.Lane]*lane{}, launched: map[string]bool{},
+		seen: map[string]int{}, lanes: map[evidence.Lane]*lane{}, launched: map[string]bool{},
 	}
-	for _, name := range queue.Lanes() {
+	for _, name := range evidence.Lanes() {
 		w.lanes[name] = &lane{changed: make(chan struct{})}
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -107,7 +106,7 @@ func (w *world) start() *world {
 	w.group.Go(func() { w.poll("deadletter", true) })
 	w.group.Go(func() {
 		for w.sleep(time.Minute) {
-			_ = w.process("sweeper").Sweep(w.ctx)
+			_ = w.process("sweeper").Sweeper().Sweep(w.ctx)
 		}
 	})
 	return w
@@ -116,22 +115,22 @@ func (w *world) start() *world {
 // poll is an event source mapping with one instance of its function.
 func (w *world) poll(name string, dead bool) {
 	p := w.process(name)
-	for m := w.receive(queue.Ingest, dead); m != nil; m = w.receive(queue.Ingest, dead) {
+	for m := w.receive(evidence.IngestLane, dead); m != nil; m = w.receive(evidence.IngestLane, dead) {
 		ctx, cancel := context.WithTimeout(w.ctx, functionTime)
 		var err error
 		if dead {
-			err = p.DeadLetter(ctx, queue.Ingest, m.prompt)
+			err = p.Sweeper().DeadLetter(ctx, evidence.IngestLane, m.prompt)
 		} else {
-			err = p.Handle(ctx, queue.Ingest, m.prompt)
+			err = p.Handle(ctx, evidence.IngestLane, m.prompt)
 		}
 		cancel()
 		switch {
 		case p.crashed.Load():
 			p = w.process(name)
 		case err != nil:
-			w.hide(queue.Ingest, m, p.Backoff(err))
+			w.hide(evidence.IngestLane, m, p.Backoff(err))
 		default:
-			w.delete(queue.Ingest, m)
+			w.delete(evidence.IngestLane, m)
 		}
 	}
 }
@@ -163,11 +162,11 @@ func (w *world) insist(name string, command func(p *process) error) {
 	w.t.Errorf("seed %d: %s never succeeded: %v", w.seed, name, err)
 }
 
-// operator returns a pipeline that meets no fault.
-func (w *world) operator() *pipeline.Pipeline {
+// operator returns an operator who meets no fault.
+func (w *world) operator() *pipeline.Operator {
 	p := w.process("operator")
 	p.spared = true
-	return p.Pipeline
+	return p.Operator()
 }
 
 // settle waits until no row can move and no message is on its way.
@@ -175,7 +174,9 @@ func (w *world) settle() {
 	for deadline := time.Now().Add(48 * time.Hour); time.Now().Before(deadline); {
 		time.Sleep(30 * time.Second)
 		idle, err := w.operator().Idle(w.ctx)
-		w.set(func() { idle = idle && (w.lanes[queue.Ingest].paused || len(w.lanes[queue.Ingest].messages) == 0) })
+		w.set(func() {
+			idle = idle && (w.lanes[evidence.IngestLane].paused || len(w.lanes[evidence.IngestLane].messages) == 0)
+		})
 		if idle || err != nil {
 			return
 		}

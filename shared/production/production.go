@@ -77,7 +77,7 @@ func (p *Production) Jobs() (count int) {
 }
 
 // Request has every selected document planned.
-func (p *Production) Request(ctx context.Context, work *pipeline.Pipeline) error {
+func (p *Production) Request(ctx context.Context, work *pipeline.WorkList) error {
 	desk := redaction.NewDesk(p.Matter, work)
 	controls, err := work.Controls(ctx)
 	if err != nil {
@@ -118,7 +118,7 @@ func (p *Production) refresh(ctx context.Context, desk *redaction.Desk) error {
 // Number gives each page its Bates number. A document keeps the numbers that it
 // had under these rules, and the others get unused ones in the order of the
 // selection. A held document gets its own, so reviewing it changes no other.
-func (p *Production) Number(ctx context.Context, work *pipeline.Pipeline) error {
+func (p *Production) Number(ctx context.Context, work *pipeline.WorkList) error {
 	desk := redaction.NewDesk(p.Matter, work)
 	if err := p.refresh(ctx, desk); err != nil {
 		return err

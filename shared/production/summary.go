@@ -7,7 +7,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"custody/shared/audit/reconcile"
 	"custody/shared/evidence"
 )
 
@@ -57,7 +56,7 @@ func (p *Production) WriteSummary(w io.Writer, dir string) error {
 			fmt.Fprintf(&b, "\n%s %s%s\n", english.Plural(count, "document", ""), title, advice)
 		}
 		for _, o := range omissions {
-			fmt.Fprintf(&b, "  %s  %s\n    %s\n", o.Item, reconcile.Printable(p.Rules.Redact(o.Path)), reconcile.Printable(o.Why))
+			fmt.Fprintf(&b, "  %s  %s\n    %s\n", o.Item, evidence.Printable(p.Rules.Redact(o.Path)), evidence.Printable(o.Why))
 		}
 		if count > len(omissions) {
 			fmt.Fprintf(&b, "  and %d more, which %s lists\n", count-len(omissions), omittedFile)

@@ -23,7 +23,7 @@ const volume = "REDACTED"
 
 // Write replaces dir's contents with the published documents. Nothing in them
 // names an item id or a source's digest, since either lets a secret be guessed.
-func (p *Production) Write(ctx context.Context, work *pipeline.Pipeline, dir string) (*Summary, error) {
+func (p *Production) Write(ctx context.Context, work *pipeline.WorkList, dir string) (*Summary, error) {
 	desk := redaction.NewDesk(p.Matter, work)
 	if err := p.refresh(ctx, desk); err != nil {
 		return nil, err

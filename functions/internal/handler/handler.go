@@ -12,14 +12,13 @@ import (
 	"strings"
 
 	"custody/shared/backend/metrics"
-	"custody/shared/matter"
 	"custody/shared/matter/stack"
 	"custody/shared/pipeline"
 )
 
 // A Program is one running instance of a function or task.
 type Program struct {
-	Matter *matter.Matter
+	Matter *stack.Stack
 	// Actor names the instance in logs, leases and events.
 	Actor   string
 	Log     *slog.Logger
@@ -56,9 +55,7 @@ func (p *Program) open(ctx context.Context) (err error) {
 	return errors.Join(os.RemoveAll(p.Matter.Scratch), os.Mkdir(p.Matter.Scratch, 0o700))
 }
 
-// Pipeline returns a pipeline with config's readers and stages, and the program's
-// name, log and metrics.
-func (p *Program) Pipeline(config pipeline.Config) *pipeline.Pipeline {
-	config.Actor, config.Log, config.Observer = p.Actor, p.Log, p.Metrics
-	return pipeline.New(p.Matter, config)
+// WorkList returns the matter's work list, under the program's name, log and metrics.
+func (p *Program) WorkList() *pipeline.WorkList {
+	return pipeline.New(p.Matter.Matter, pipeline.Config{Actor: p.Actor, Log: p.Log, Observer: p.Metrics})
 }

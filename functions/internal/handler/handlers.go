@@ -10,23 +10,23 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 
 	"custody/shared/audit/seal"
-	"custody/shared/backend/ledger/dynamo"
 	"custody/shared/backend/queue"
 	"custody/shared/backend/queue/sqsqueue"
+	"custody/shared/evidence"
 	"custody/shared/pipeline"
 )
 
 // A QueueHandler is a Lambda handler for messages from SQS.
 type QueueHandler = func(context.Context, events.SQSEvent) (events.SQSEventResponse, error)
 
-// Prompts returns the handler of a lane's queue.
-func (p *Program) Prompts(lane queue.Lane, config pipeline.Config) QueueHandler {
-	work, queues := p.Pipeline(config), p.Matter.Queue.(*sqsqueue.Queue)
+// Messages returns the handler of a lane's queue.
+func (p *Program) Messages(lane evidence.Lane, stages pipeline.Stages) QueueHandler {
+	work := p.WorkList().Worker(stages)
 	return p.eachMessage(func(ctx context.Context, message events.SQSMessage) error {
-		err := act(ctx, work, lane, message, work.Handle)
+		err := act(ctx, work.Sweeper(), lane, message, work.Handle)
 		if err != nil {
 			// The message waits in the queue, so the backoff holds no slot.
-			return errors.Join(err, queues.Postpone(ctx, lane, message.ReceiptHandle, work.Backoff(err)))
+			return errors.Join(err, p.Matter.SQS.Postpone(ctx, lane, message.ReceiptHandle, work.Backoff(err)))
 		}
 		return nil
 	})
@@ -34,9 +34,9 @@ func (p *Program) Prompts(lane queue.Lane, config pipeline.Config) QueueHandler 
 
 // DeadLetters returns the handler of every lane's dead-letter queue.
 func (p *Program) DeadLetters() QueueHandler {
-	work, queues := p.Pipeline(pipeline.Config{}), p.Matter.Queue.(*sqsqueue.Queue)
+	work := p.WorkList().Sweeper()
 	return p.eachMessage(func(ctx context.Context, message events.SQSMessage) error {
-		for lane, resources := range queues.Lanes {
+		for lane, resources := range p.Matter.SQS.Lanes {
 			if strings.HasSuffix(message.EventSourceARN, ":"+path.Base(resources.DeadURL)) {
 				return act(ctx, work, lane, message, work.DeadLetter)
 			}
@@ -45,15 +45,16 @@ func (p *Program) DeadLetters() QueueHandler {
 	})
 }
 
-// act passes on each prompt in a message. A message that cannot be read never
+// act passes on each request in an SQS message. A message that cannot be read never
 // will be, so it is recorded at once.
-func act(ctx context.Context, work *pipeline.Pipeline, lane queue.Lane, message events.SQSMessage, on func(context.Context, queue.Lane, queue.Prompt) error) error {
-	prompts, err := sqsqueue.Decode(message.Body)
+func act(ctx context.Context, work *pipeline.Sweeper, lane evidence.Lane, message events.SQSMessage,
+	on func(context.Context, evidence.Lane, queue.Message) error) error {
+	requests, err := sqsqueue.Decode(message.Body)
 	if err != nil {
 		return work.KeepUnreadable(ctx, lane, message.MessageId, message.Body, err.Error())
 	}
-	for _, prompt := range prompts {
-		err = errors.Join(err, on(ctx, lane, prompt))
+	for _, request := range requests {
+		err = errors.Join(err, on(ctx, lane, request))
 	}
 	return err
 }
@@ -75,7 +76,7 @@ func (p *Program) eachMessage(handle func(context.Context, events.SQSMessage) er
 
 // Sweeps returns the handler of the schedule.
 func (p *Program) Sweeps() func(context.Context) error {
-	work := p.Pipeline(pipeline.Config{})
+	work := p.WorkList().Sweeper()
 	return func(ctx context.Context) error {
 		defer p.Metrics.Flush()
 		return work.Sweep(ctx)
@@ -85,16 +86,15 @@ func (p *Program) Sweeps() func(context.Context) error {
 // Seals returns the handler of the event table's stream. After an error Lambda
 // repeats the whole batch, and the log's readers pass over repeated events.
 func (p *Program) Seals() func(context.Context, events.DynamoDBEvent) error {
-	table := p.Matter.Table.(*dynamo.Table)
 	var log *seal.Log
 	return func(ctx context.Context, batch events.DynamoDBEvent) error {
 		defer p.Metrics.Flush()
-		entries, err := table.StreamEntries(ctx, batch)
+		entries, err := p.Matter.DynamoDB.StreamEntries(ctx, batch)
 		if err != nil {
 			return err
 		}
 		if log == nil {
-			if log, err = seal.Open(ctx, p.Matter); err != nil {
+			if log, err = seal.Open(ctx, p.Matter.Matter); err != nil {
 				return err
 			}
 		}

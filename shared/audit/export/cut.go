@@ -91,10 +91,8 @@ func (c *cut) take(ctx context.Context, options Options) error {
 }
 
 func (c *cut) readLog(ctx context.Context) (err error) {
-	if c.matter.Seal != nil {
-		if err := c.matter.Seal(ctx); err != nil {
-			return fmt.Errorf("sealing the log: %w", err)
-		}
+	if err := c.matter.Seal(ctx); err != nil {
+		return fmt.Errorf("sealing the log: %w", err)
 	}
 	c.checkpoint, err = c.reader.Read(ctx, func(entry []byte) error {
 		if c.log.size >= int64(len(c.ends))*logPartBytes {
@@ -125,7 +123,7 @@ func (c *cut) readRows(ctx context.Context) error {
 		}
 		// The flag says that the note is needed even if the log has every event.
 		value = append(binary.BigEndian.AppendUint64(value[:0], uint64(row.Events)), 0)
-		if row.Events == 0 || s.Lane != "" || s.Buried || len(s.Versions) > 0 {
+		if row.Events == 0 || s.Lane != "" || s.GivenUp || len(s.Versions) > 0 {
 			value[8] = 1
 		}
 		if s.Record != nil {

@@ -191,7 +191,7 @@ func (d *Derivation) conclude(s *story) error {
 	subject, e := &observed.Subject, s.last
 	subject.ID, subject.Class, subject.Record, subject.Data = s.id, e.Class, e.Record, e.Data
 	subject.HashList, subject.Collection, subject.Matter = e.HashList, e.Collection, e.Matter
-	subject.Buried = subject.Buried || e.Type == ledger.DeadLettered
+	subject.GivenUp = subject.GivenUp || e.Type == ledger.DeadLettered
 	err := d.report.Add(subject)
 	if err == nil && observed.Behind {
 		entry := reconcile.Entry{ID: s.id, Detail: "The log has events of it that the ledger no longer has."}

@@ -18,6 +18,7 @@ import (
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
 	"custody/shared/backend/store/folder"
+	"custody/shared/internal/fsync"
 	"custody/shared/matter"
 )
 
@@ -42,7 +43,7 @@ type Result struct {
 // takeTurn waits until no other process is exporting an embedded matter. In a
 // folder, an export under way looks like one that was killed, and would be cleared.
 func takeTurn(ctx context.Context, m *matter.Matter) (unlock func(), err error) {
-	if m.Seal == nil || m.Scratch == "" {
+	if m.Scratch == "" {
 		return func() {}, nil
 	}
 	lock := flock.New(filepath.Join(m.Scratch, "export.lock"))
@@ -160,5 +161,5 @@ func clearFolder(dir, origin string) error {
 			return fmt.Errorf("replacing the earlier export: %w", err)
 		}
 	}
-	return folder.SyncDir(dir)
+	return fsync.SyncDir(dir)
 }

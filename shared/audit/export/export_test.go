@@ -99,7 +99,7 @@ func TestARowThatLeftTheLedger(t *testing.T) {
 	c := exporttest.New(t)
 	c.Root("a.txt", "a")
 	c.Must(c.Seal(t.Context()))
-	c.Table, c.Seal = new(memledger.Table), nil
+	c.Table, c.Seal = new(memledger.Table), noSealer
 	if result := sound(t, c, toFolder(t, c, t.TempDir()).Location); result.Items != 1 || result.Report.Imbalances.Count != 2 {
 		t.Errorf("%+v", result.Report)
 	}
@@ -118,7 +118,7 @@ func TestAStreamThatRepeatsReordersAndLoses(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := exporttest.New(t)
 		c.Archive("x.zip", "a", "b")
-		c.Seal = nil
+		c.Seal = noSealer
 		all, _ := c.Memory.Feed(t.Context(), 0)
 		log, err := seal.Open(t.Context(), c.Matter)
 		c.Must(err)
@@ -223,3 +223,5 @@ func TestAthenaSeesTheNewestWholeExport(t *testing.T) {
 	}
 	sound(t, c, again.Location)
 }
+
+func noSealer(context.Context) error { return nil }

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/internal/disksort"
 )
@@ -19,10 +18,10 @@ type Subject struct {
 	ID    evidence.ItemID `json:"id"`
 	Class ledger.Class    `json:"class"`
 
-	Lane   queue.Lane  `json:"lane,omitempty"`
-	Parked ledger.Hold `json:"parked,omitempty"`
-	// Buried is set for a row that was given up on after too many failures.
-	Buried bool `json:"buried,omitempty"`
+	Lane   evidence.Lane     `json:"lane,omitempty"`
+	Parked ledger.ParkReason `json:"parked,omitempty"`
+	// GivenUp is set for a row that was given up on after too many failures.
+	GivenUp bool `json:"buried,omitempty"`
 	// Versions are a root's uploads besides Record.Version.
 	Versions []string `json:"versions,omitempty"`
 	// Ahead is set when the row has a state that the log does not have yet.
@@ -43,7 +42,7 @@ func SubjectOf(row *ledger.Row) *Subject {
 		ID: row.ID, Class: row.Class, Lane: row.Work.Lane, Parked: row.Work.Parked, revision: row.Revision,
 		HashList: row.HashList, Collection: row.Collection, Matter: row.Matter, Data: row.Data,
 		// An item's status says this for it.
-		Buried: row.Class != ledger.ItemClass && row.Work.Lane == "" && row.Work.LastError != "",
+		GivenUp: row.Class != ledger.ItemClass && row.Work.Dead(),
 	}
 	if row.Class == ledger.ItemClass && row.Item != nil {
 		s.Record = &row.Item.Record
@@ -65,17 +64,12 @@ func (s *Subject) Dead() (dead bool, writtenOff string) {
 		return s.Record.Status == evidence.DeadLetter, s.Record.WrittenOff
 	}
 	if s.HashList != nil {
-		return s.Buried, s.HashList.WrittenOff
+		return s.GivenUp, s.HashList.WrittenOff
 	}
-	if !s.Buried && s.Class != ledger.MessageClass {
+	if !s.GivenUp && s.Class != ledger.MessageClass {
 		return false, ""
 	}
-	var data struct {
-		WrittenOff string `json:"written_off"`
-	}
-	// Data of any other shape is its owner's business.
-	_ = json.Unmarshal(s.Data, &data)
-	return true, data.WrittenOff
+	return true, ledger.WrittenOffIn(s.Data)
 }
 
 // A Builder makes a Report, in memory that grows only with the number of

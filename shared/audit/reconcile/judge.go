@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"custody/shared/backend/queue"
+	"custody/shared/evidence"
 )
 
 // A standing is which states apply.
@@ -112,7 +112,7 @@ func (r *Report) judgeCollection(c *Collection) standing {
 		r.problem("Lift the halt with `custody resume` once the quarantined files are understood.", "Collection %q is halted: %s", c.Name, c.Halted)
 	}
 
-	_, frozen := r.Frozen[queue.Ingest]
+	_, frozen := r.Frozen[evidence.IngestLane]
 	s := standing{
 		problem: len(r.Problems) > earlier || c.Imbalances > 0,
 		moving:  c.Arriving.Count > 0 && !frozen,

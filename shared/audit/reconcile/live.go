@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"custody/shared/audit/manifest"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/matter"
 )
@@ -29,7 +28,7 @@ func Matter(ctx context.Context, m *matter.Matter) (*Report, error) {
 	// The queue only tells a late upload from a lost one. An auditor may not be
 	// allowed to ask it, and then the upload is named, which is the safe side.
 	if m.Queue != nil {
-		depth, err := m.Queue.Depth(ctx, queue.Ingest)
+		depth, err := m.Queue.Depth(ctx, evidence.IngestLane)
 		second.prompted = err == nil && depth.Waiting > 0
 	}
 	return second.read(ctx, m)

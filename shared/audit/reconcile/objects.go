@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"custody/shared/backend/queue"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
 )
@@ -113,7 +112,7 @@ func (b *Builder) checkObject(object, row []byte, stored, inFlight bool) error {
 		return nil
 	}
 	entry := Entry{Collection: name, Path: path, Detail: fmt.Sprintf("Version %s of this %s is in the store, and has no row.", version, what)}
-	if _, frozen := b.report.Frozen[queue.Ingest]; !c.Closed || inFlight || frozen {
+	if _, frozen := b.report.Frozen[evidence.IngestLane]; !c.Closed || inFlight || frozen {
 		c.Arriving.add(entry)
 		return nil
 	}

@@ -11,7 +11,6 @@ import (
 	"custody/shared/audit/export/exporttest"
 	"custody/shared/audit/reconcile"
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
 )
@@ -63,8 +62,10 @@ func TestStates(t *testing.T) {
 		"a message let go": {func(s scene) { s.Message(ledger.Message{WrittenOff: "A test."}) }, reconcile.Done, "A test."},
 		"unsettled list":   {func(s scene) { s.list(ledger.HashList{Entries: 2}) }, reconcile.Waiting, "not settled yet"},
 		"a lost entry":     {func(s scene) { s.list(ledger.HashList{Settled: true, Entries: 2, Applied: 1}) }, reconcile.Problem, "2 entries, 1 applied to a file"},
-		"held for review":  {func(s scene) { s.other(ledger.Waiting, ledger.Work{Lane: queue.Redact, Parked: ledger.InReview}) }, reconcile.InReview, "1 held for review"},
-		"another is dead":  {func(s scene) { s.other(ledger.DeadLettered, ledger.Work{LastError: "x"}) }, reconcile.Problem, `class "redaction" ended`},
+		"held for review": {func(s scene) {
+			s.other(ledger.Waiting, ledger.Work{Lane: evidence.RedactLane, Parked: ledger.InReview})
+		}, reconcile.InReview, "1 held for review"},
+		"another is dead": {func(s scene) { s.other(ledger.DeadLettered, ledger.Work{LastError: "x"}) }, reconcile.Problem, `class "redaction" ended`},
 		"open, but all on the collector's list": {func(s scene) {
 			s.SetCollection(ledger.Collection{})
 			s.list(ledger.HashList{Settled: true, Entries: 1, Applied: 1})
@@ -101,9 +102,9 @@ func TestStates(t *testing.T) {
 		}, reconcile.Done, "Written off: 1"},
 		"frozen": {func(s scene) {
 			s.Edit(ledger.MatterID(), ledger.Freeze, func(row *ledger.Row) {
-				row.Class, row.Matter = ledger.MatterClass, &ledger.Matter{Frozen: map[queue.Lane]string{queue.Ingest: "by hand"}}
+				row.Class, row.Matter = ledger.MatterClass, &ledger.Matter{Frozen: map[evidence.Lane]string{evidence.IngestLane: "by hand"}}
 			})
-			s.editZip(func(row *ledger.Row) { row.Work.Offer(queue.Ingest, 0) })
+			s.editZip(func(row *ledger.Row) { row.Work.Offer(evidence.IngestLane, 0) })
 		}, reconcile.Problem, "1 held by a freeze"},
 		"too many to name": {func(s scene) {
 			for i := range 40 {

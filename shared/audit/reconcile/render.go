@@ -4,9 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -89,22 +87,8 @@ func (r *Report) WriteText(w io.Writer) error {
 type page struct{ strings.Builder }
 
 func (p *page) line(format string, args ...any) {
-	p.WriteString(Printable(fmt.Sprintf(format, args...)))
+	p.WriteString(evidence.Printable(fmt.Sprintf(format, args...)))
 	p.WriteByte('\n')
-}
-
-// Printable escapes whatever would let a file's name forge a line of a report, or
-// command a terminal.
-func Printable(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }
 
 func (p *page) row(label, text string) {

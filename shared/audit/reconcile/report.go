@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 )
 
@@ -44,7 +43,7 @@ type Report struct {
 	// Imbalances names what does not balance, in any collection or in none.
 	Imbalances List `json:"imbalances"`
 
-	Frozen map[queue.Lane]string `json:"frozen,omitempty"`
+	Frozen map[evidence.Lane]string `json:"frozen,omitempty"`
 	// Messages are dead letters that could not be read.
 	Messages           List `json:"unreadable_messages,omitzero"`
 	MessagesWrittenOff List `json:"unreadable_messages_written_off,omitzero"`
@@ -126,8 +125,8 @@ type Work struct {
 }
 
 type place struct {
-	lane   queue.Lane
-	parked ledger.Hold
+	lane   evidence.Lane
+	parked ledger.ParkReason
 }
 
 func (w *Work) add(s *Subject) {
@@ -142,7 +141,7 @@ func (w *Work) add(s *Subject) {
 
 // settle sorts the open rows. One parked for a reason that has since been lifted
 // is about to be offered again, and one in a frozen lane is about to be parked.
-func (w *Work) settle(halted bool, frozen map[queue.Lane]string) {
+func (w *Work) settle(halted bool, frozen map[evidence.Lane]string) {
 	for at, n := range w.open {
 		_, isFrozen := frozen[at.lane]
 		switch {

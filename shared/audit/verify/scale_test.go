@@ -75,7 +75,8 @@ func (m mailboxStore) List(context.Context, string, string) iter.Seq2[store.List
 
 func sealedMailboxes(b *testing.B, items int) *exporttest.Case {
 	c := exporttest.New(b)
-	c.Table, c.Evidence, c.Log, c.Seal = mailboxTable{count: items / 100}, mailboxStore{count: items / 100}, folder.Folder(b.TempDir()), nil
+	c.Table, c.Evidence, c.Log = mailboxTable{count: items / 100}, mailboxStore{count: items / 100}, folder.Folder(b.TempDir())
+	c.Seal = func(context.Context) error { return nil }
 	log, err := seal.Open(b.Context(), c.Matter)
 	c.Must(err)
 	var batch []ledger.Entry

@@ -87,7 +87,7 @@ type checker struct {
 func (c *checker) problem(format string, args ...any) {
 	c.Problems++
 	if c.Problem != nil {
-		c.Problem(reconcile.Printable(fmt.Sprintf(format, args...)))
+		c.Problem(evidence.Printable(fmt.Sprintf(format, args...)))
 	}
 }
 

@@ -3,9 +3,9 @@ package ledger
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 )
 
@@ -34,11 +34,10 @@ func (l *Ledger) Claim(ctx context.Context, row *Row, term time.Duration, ready 
 	var fence int64
 	row, err := l.UpdateFrom(ctx, row, func(row *Row) (*Event, error) {
 		fence = 0
-		if row.Work.Lane == "" || !ready(row) {
+		if !row.Work.Open() || !ready(row) {
 			return nil, ErrNoChange
 		}
-		row.Work.Fence++
-		row.Work.Holder, row.Work.Due, row.Work.Parked = l.Actor, Now().Add(term), ""
+		row.Work.Lease(l.Actor, term)
 		fence = row.Work.Fence
 		return nil, nil
 	})
@@ -67,7 +66,7 @@ func (l *Lease) Update(ctx context.Context, change Change) (*Row, error) {
 		}
 	}
 	row, err := l.ledger.UpdateFrom(ctx, row, func(row *Row) (*Event, error) {
-		if row.Work.Fence != l.Fence || row.Work.Holder == "" {
+		if row.Work.Fence != l.Fence || !row.Work.Leased() {
 			return nil, ErrLeaseLost
 		}
 		row.Work.Due = Now().Add(l.term)
@@ -85,18 +84,7 @@ func (l *Lease) Renew(ctx context.Context) (*Row, error) {
 	return l.Update(ctx, func(*Row) (*Event, error) { return nil, nil })
 }
 
-// Finish says that nothing remains to be done, and ends any lease.
-func (w *Work) Finish() { *w = Work{Fence: w.Fence} }
-
-// Offer makes the row ready for a lane's workers after delay, and ends any lease.
-func (w *Work) Offer(lane queue.Lane, delay time.Duration) {
-	w.Lane, w.Due, w.Holder, w.Parked = lane, Now().Add(delay), "", ""
-}
-
-// Park keeps the row open but from the workers, and ends any lease.
-func (w *Work) Park(hold Hold) { w.Due, w.Holder, w.Parked = Now(), "", hold }
-
-// Clone copies as deeply as any Change edits in place.
+// Clone returns a copy of the row that shares nothing that a Change edits in place.
 func (r *Row) Clone() *Row {
 	c := *r
 	if r.Item != nil {
@@ -110,6 +98,14 @@ func (r *Row) Clone() *Row {
 	}
 	if r.HashList != nil {
 		c.HashList = new(*r.HashList)
+	}
+	if r.Collection != nil {
+		c.Collection = new(*r.Collection)
+	}
+	if r.Matter != nil {
+		c.Matter = new(*r.Matter)
+		c.Matter.Settings = maps.Clone(r.Matter.Settings)
+		c.Matter.Frozen = maps.Clone(r.Matter.Frozen)
 	}
 	return &c
 }

@@ -1,7 +1,9 @@
 package ledger
 
 import (
+	"bytes"
 	"context"
+	crand "crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -49,8 +51,7 @@ func (l *Ledger) Update(ctx context.Context, id evidence.ItemID, change Change) 
 	return l.UpdateFrom(ctx, row, change)
 }
 
-// rememberedWriters is how many writes may land between ours and our next read
-// before we can no longer tell whether ours took effect.
+// rememberedWriters is how many writes leave their mark on a row.
 const rememberedWriters = 4
 
 // UpdateFrom is Update for a caller that has just read the row, or expects that
@@ -79,7 +80,11 @@ func (l *Ledger) UpdateFrom(ctx context.Context, row *Row, change Change) (*Row,
 		if err != nil {
 			return nil, fmt.Errorf("reading the ledger after a failed write (%w): %w", failure, err)
 		}
-		if slices.Contains(latest.Writers, mark) {
+		applied, err := l.applied(ctx, latest, row.Revision, mark, entry)
+		if err != nil {
+			return nil, fmt.Errorf("after a failed write to the ledger (%w): %w", failure, err)
+		}
+		if applied {
 			return latest, nil
 		}
 		if !errors.Is(failure, ErrStale) {
@@ -87,6 +92,28 @@ func (l *Ledger) UpdateFrom(ctx context.Context, row *Row, change Change) (*Row,
 		}
 		row = latest
 	}
+}
+
+// ErrUncertain means that a write may have taken effect, and that too many others
+// have followed to tell. Repeating the change could apply it twice.
+var ErrUncertain = errors.New("other writers have hidden whether it took effect")
+
+// applied reports whether the write of a revision took effect although it
+// returned an error. Its mark says so until later marks push it out of the row.
+// After that its event does, which no other write could have stored.
+func (l *Ledger) applied(ctx context.Context, latest *Row, revision int64, mark uint32, entry *Entry) (bool, error) {
+	if latest.Revision-revision < rememberedWriters {
+		return slices.Contains(latest.Writers, mark), nil
+	}
+	if entry == nil {
+		return false, ErrUncertain
+	}
+	for stored, err := range l.Events(ctx, entry.Subject) {
+		if err != nil || stored.Seq == entry.Seq {
+			return bytes.Equal(stored.JSON, entry.JSON), err
+		}
+	}
+	return false, nil
 }
 
 // entry completes event from the row that it describes, and encodes it.
@@ -102,6 +129,7 @@ func (l *Ledger) entry(row *Row, event *Event) (*Entry, error) {
 	row.Events++
 	event.Format, event.Subject, event.Seq, event.Class = Format, row.ID, row.Events, row.Class
 	event.Time, event.Actor = Now(), l.Actor
+	event.Nonce = crand.Text()
 	event.Attempts = max(event.Attempts, row.Work.Attempts)
 	event.HashList, event.Collection, event.Matter = row.HashList, row.Collection, row.Matter
 	if row.Class == ItemClass {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 )
 
@@ -52,47 +51,6 @@ type Row struct {
 	Data       json.RawMessage `json:"data,omitempty"`
 }
 
-// Work is what remains to be done for a row, and who is doing it.
-type Work struct {
-	// Lane is empty when nothing remains.
-	Lane queue.Lane `json:"lane,omitempty"`
-	// Due is when the lease ends if there is a Holder, and otherwise when the
-	// row was or will be ready for a worker.
-	Due    time.Time `json:"due,omitzero"`
-	Holder string    `json:"holder,omitempty"`
-	Parked Hold      `json:"parked,omitempty"`
-	// Fence numbers the claims, and never resets.
-	Fence int64 `json:"fence,omitempty"`
-	// Attempts counts failures since the last checkpoint or operator's retry.
-	Attempts  int    `json:"attempts,omitempty"`
-	LastError string `json:"last_error,omitempty"`
-}
-
-// A Hold is why an open row is not offered to workers.
-type Hold string
-
-// The holds.
-const (
-	AwaitingList Hold = "hashlist"
-	Halted       Hold = "halt"
-	Frozen       Hold = "freeze"
-	InReview     Hold = "review"
-)
-
-// A Ticket is the part of an open row that is needed to schedule it.
-type Ticket struct {
-	ID     evidence.ItemID
-	Lane   queue.Lane
-	Due    time.Time
-	Held   bool
-	Parked Hold
-}
-
-// Ticket returns the row's ticket. Its Lane is empty unless the row is open.
-func (r *Row) Ticket() Ticket {
-	return Ticket{ID: r.ID, Lane: r.Work.Lane, Due: r.Work.Due, Held: r.Work.Holder != "", Parked: r.Work.Parked}
-}
-
 // An Item is a record with the state that the pipeline needs to finish it.
 type Item struct {
 	Record evidence.Record `json:"record"`
@@ -100,7 +58,7 @@ type Item struct {
 	Received time.Time `json:"received,omitzero"`
 	// WantOCR is "on", "off", or empty for the matter's setting.
 	WantOCR string `json:"want_ocr,omitempty"`
-	// Checkpoint lists the children whose rows are stored and prompts sent.
+	// Checkpoint lists the children whose rows are stored and messages sent.
 	Checkpoint evidence.ChildList `json:"checkpoint,omitzero"`
 	// Expanded is the sum of their sizes.
 	Expanded int64 `json:"expanded,omitempty"`
@@ -233,7 +191,7 @@ type Matter struct {
 	// Settings holds the values changed through `custody config`, by name.
 	Settings map[string]string `json:"settings,omitempty"`
 	// Frozen says why each frozen lane is frozen.
-	Frozen map[queue.Lane]string `json:"frozen,omitempty"`
+	Frozen map[evidence.Lane]string `json:"frozen,omitempty"`
 	// Resumes counts the times that a freeze was lifted. Failures from before
 	// the last one no longer count towards a breaker.
 	Resumes int64 `json:"resumes,omitempty"`
@@ -241,7 +199,7 @@ type Matter struct {
 
 // A Message is the Data of a MessageClass row.
 type Message struct {
-	Lane queue.Lane `json:"lane"`
+	Lane evidence.Lane `json:"lane"`
 	// Body is the message, byte for byte. JSON cannot hold one that is not UTF-8,
 	// and then BodyBase64 has the bytes.
 	Body       string `json:"body"`

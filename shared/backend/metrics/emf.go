@@ -82,7 +82,7 @@ func (e *EMF) flush() {
 func title[T ~string](word T) string { return strings.ToUpper(string(word[:1])) + string(word[1:]) }
 
 // Item adds to Items and Bytes, and to Exceptions or DeadLetters.
-func (e *EMF) Item(_ queue.Lane, status evidence.Status, bytes int64) {
+func (e *EMF) Item(_ evidence.Lane, status evidence.Status, bytes int64) {
 	e.Put("Items", 1)
 	e.Put("Bytes", float64(bytes))
 	switch status {
@@ -100,10 +100,10 @@ func (e *EMF) Integrity(result evidence.Integrity) { e.Put("Integrity"+title(res
 func (e *EMF) Stage(name string, took time.Duration) { e.Put(title(name)+"Seconds", took.Seconds()) }
 
 // Retry adds to Retries.
-func (e *EMF) Retry(queue.Lane) { e.Put("Retries", 1) }
+func (e *EMF) Retry(evidence.Lane) { e.Put("Retries", 1) }
 
 // Lane adds to Waiting, DeadLetterDepth and Frozen, whose sums cover all lanes.
-func (e *EMF) Lane(_ queue.Lane, depth queue.Depth, frozen bool) {
+func (e *EMF) Lane(_ evidence.Lane, depth queue.Depth, frozen bool) {
 	e.Put("Waiting", float64(depth.Waiting))
 	e.Put("DeadLetterDepth", float64(depth.Dead))
 	e.Put("Frozen", map[bool]float64{true: 1}[frozen])

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"custody/shared/backend/metrics"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 )
 
@@ -16,7 +15,7 @@ func TestEMFDeclaresEachValueAndKeepsToAHundredALine(t *testing.T) {
 	var out bytes.Buffer
 	emf := metrics.NewEMF(&out, "acme")
 	for range 250 {
-		emf.Item(queue.Ingest, evidence.DeadLetter, 10)
+		emf.Item(evidence.IngestLane, evidence.DeadLetter, 10)
 		emf.Stage("hash", 2*time.Second)
 	}
 	emf.Integrity(evidence.Mismatch)

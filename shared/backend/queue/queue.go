@@ -1,5 +1,5 @@
-// Package queue defines how workers are prompted. The ledger is the work list:
-// a prompt may be lost, repeated or late, and no result depends on it.
+// Package queue defines how workers are told of work. The ledger is the work list:
+// a message may be lost, repeated or late, and no result depends on it.
 package queue
 
 import (
@@ -8,41 +8,27 @@ import (
 	"custody/shared/evidence"
 )
 
-// A Lane is one kind of work, with its own workers, cap and breaker.
-type Lane string
-
-// The lanes.
-const (
-	Ingest Lane = "ingest"
-	Long   Lane = "long"
-	OCR    Lane = "ocr"
-	Redact Lane = "redact"
-)
-
-// Lanes lists every lane.
-func Lanes() []Lane { return []Lane{Ingest, Long, OCR, Redact} }
-
-// A Prompt asks a worker to look at a ledger row, or at a key of the evidence
+// A Message asks a worker to look at a ledger row, or at a key of the evidence
 // store that may have a new version. Exactly one field is set.
-type Prompt struct {
+type Message struct {
 	ID  evidence.ItemID `json:"id,omitempty"`
 	Key string          `json:"key,omitempty"`
 }
 
-// A Queue carries prompts to the workers of each lane.
+// A Queue carries messages to the workers of each lane.
 type Queue interface {
-	// Send prompts the lane's workers to look at rows, and never waits for them.
-	// After an error any of the prompts may have been sent. Where a Launcher
+	// Send tells the lane's workers to look at rows, and never waits for them.
+	// After an error any of the messages may have been sent. Where a Launcher
 	// serves the long lane, sending to that lane does nothing.
-	Send(ctx context.Context, lane Lane, ids ...evidence.ItemID) error
+	Send(ctx context.Context, lane evidence.Lane, ids ...evidence.ItemID) error
 
-	// Depth estimates how many prompts are waiting for a worker, and how many are
+	// Depth estimates how many messages are waiting for a worker, and how many are
 	// in the lane's dead-letter queue.
-	Depth(ctx context.Context, lane Lane) (Depth, error)
+	Depth(ctx context.Context, lane evidence.Lane) (Depth, error)
 
 	// SetFlow pauses, resumes or caps delivery. Repeating it changes nothing. It
 	// takes effect in its own time, so workers check the ledger's flag as well.
-	SetFlow(ctx context.Context, lane Lane, flow Flow) error
+	SetFlow(ctx context.Context, lane evidence.Lane, flow Flow) error
 }
 
 // Depth is the size of a lane's backlog.
@@ -51,7 +37,7 @@ type Depth struct {
 	Dead    int64
 }
 
-// Flow says how fast a lane's prompts are delivered.
+// Flow says how fast a lane's messages are delivered.
 type Flow struct {
 	Paused bool
 	// Concurrency caps the lane's workers. Zero is what the deployment gave it.

@@ -66,6 +66,8 @@ type Object struct {
 // Notes is what `custody upload` says of a file. Other uploaders say nothing.
 type Notes struct {
 	Modified  time.Time `json:"modified,omitzero"`
+	Created   time.Time `json:"created,omitzero"`
+	Accessed  time.Time `json:"accessed,omitzero"`
 	Custodian string    `json:"custodian,omitempty"`
 	// SHA256 was taken from the source file, and guards the transfer.
 	SHA256 evidence.Digest `json:"sha256,omitempty"`

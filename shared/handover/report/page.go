@@ -196,8 +196,8 @@ func (p *page) render(w io.Writer) error {
 		"size":  func(n int64) string { return humanize.Bytes(uint64(n)) },
 		"count": func(n int64, one, many string) string { return english.Plural(int(n), one, many) },
 		// A name must not be able to reverse or hide the words around it.
-		"text":     reconcile.Printable,
-		"who":      func(name string) string { return cmp.Or(reconcile.Printable(name), "(no custodian)") },
+		"text":     evidence.Printable,
+		"who":      func(name string) string { return cmp.Or(evidence.Printable(name), "(no custodian)") },
 		"typeName": typeName,
 		"beyond":   func(count int64) int64 { return max(0, count-listed) },
 	}).ParseFS(templates, "*.html")

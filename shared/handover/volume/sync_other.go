@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sync/errgroup"
+	"custody/shared/internal/fsync"
 
-	"custody/shared/backend/store/folder"
+	"golang.org/x/sync/errgroup"
 )
 
 // syncTree makes everything under dir durable. Syncs that wait together share
@@ -24,7 +24,7 @@ func syncTree(dir string) error {
 		}
 		group.Go(func() error {
 			if entry.IsDir() {
-				return folder.SyncDir(path)
+				return fsync.SyncDir(path)
 			}
 			file, err := os.OpenFile(path, os.O_WRONLY, 0)
 			if err != nil {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"custody/shared/backend/store/folder"
 	"custody/shared/handover/deliveries"
+	"custody/shared/internal/fsync"
 )
 
 // What a volume holds besides its load file.
@@ -170,7 +170,7 @@ func (v *Volume) Publish(matterID string, d *deliveries.Delivery) error {
 		return err
 	}
 	v.Holds = receipt
-	return folder.SyncDir(v.dir)
+	return fsync.SyncDir(v.dir)
 }
 
 // Close releases the folder, and empties it unless it holds a finished volume.

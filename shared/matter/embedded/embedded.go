@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,6 +60,8 @@ type Folder struct {
 	queue   *memqueue.Queue
 	using   *flock.Flock
 	working atomic.Bool
+	// checked is set once the ledger and the log have been found to agree.
+	checked bool
 
 	sealing sync.Mutex
 	log     *seal.Log
@@ -126,8 +129,32 @@ func readKey(dir string) (ed25519.PrivateKey, error) {
 	return nil, fmt.Errorf("%s is not an Ed25519 key", keyFile)
 }
 
-// Open opens the matter in dir, or returns ErrNoMatter.
-func Open(dir string) (_ *Folder, err error) {
+// Actor returns who audit events will name: the account and the machine.
+func Actor() string {
+	name := fmt.Sprint("uid", os.Getuid())
+	if account, err := user.Current(); err == nil {
+		name = account.Username
+	}
+	machine, _ := os.Hostname()
+	return name + "@" + machine
+}
+
+// Open opens the matter in dir, or returns ErrNoMatter. It checks the ledger and
+// the log against each other, and refuses a ledger that has lost events.
+func Open(ctx context.Context, dir string) (*Folder, error) {
+	f, err := OpenUnchecked(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.checkHistory(ctx); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	f.checked = true
+	return f, nil
+}
+
+// OpenUnchecked is Open without the check, for examining a damaged matter.
+func OpenUnchecked(dir string) (_ *Folder, err error) {
 	data, err := os.ReadFile(filepath.Join(dir, markerFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNoMatter
@@ -200,6 +227,9 @@ func (f *Folder) openStores() (err error) {
 
 // Close releases the folder. Work must have returned.
 func (f *Folder) Close() (err error) {
+	if f.checked {
+		f.noteHistory(context.Background())
+	}
 	if f.db != nil {
 		err = f.db.Close()
 	}

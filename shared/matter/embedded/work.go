@@ -23,12 +23,12 @@ const workerLock = "worker.lock"
 // Work serves each lane with that many goroutines, and seals the log, until ctx
 // ends or the folder cannot be written to. If another process is the matter's
 // worker, it waits to take over.
-func (f *Folder) Work(ctx context.Context, p *pipeline.Pipeline, slots map[queue.Lane]int) error {
+func (f *Folder) Work(ctx context.Context, worker *pipeline.Worker, slots map[evidence.Lane]int) error {
 	lock := flock.New(filepath.Join(f.dir, workerLock))
 	_, err := lock.TryLockContext(ctx, tick/4)
 	if err == nil {
 		defer lock.Close()
-		err = f.work(ctx, p, slots)
+		err = f.work(ctx, worker, slots)
 	}
 	if ctx.Err() != nil {
 		return nil
@@ -36,8 +36,8 @@ func (f *Folder) Work(ctx context.Context, p *pipeline.Pipeline, slots map[queue
 	return err
 }
 
-func (f *Folder) work(ctx context.Context, p *pipeline.Pipeline, slots map[queue.Lane]int) error {
-	if err := errors.Join(p.Reclaim(ctx), p.WakeAll(ctx)); err != nil {
+func (f *Folder) work(ctx context.Context, worker *pipeline.Worker, slots map[evidence.Lane]int) error {
+	if err := errors.Join(worker.Sweeper().Reclaim(ctx), worker.Sweeper().WakeAll(ctx)); err != nil {
 		return err
 	}
 	f.working.Store(true)
@@ -46,15 +46,15 @@ func (f *Folder) work(ctx context.Context, p *pipeline.Pipeline, slots map[queue
 	for lane, count := range slots {
 		group.Go(func() error { return f.feed(ctx, lane) })
 		for range count {
-			group.Go(func() error { return f.serve(ctx, p, lane) })
+			group.Go(func() error { return f.serve(ctx, worker, lane) })
 		}
 	}
 	group.Go(func() error {
 		for ticker := time.Tick(tick); ; {
-			controls, err := p.Controls(ctx)
+			controls, err := worker.Controls(ctx)
 			if err == nil {
-				_, err = p.Survey(ctx, controls)
-				err = errors.Join(err, p.SyncFlow(ctx, controls), f.seal(ctx))
+				_, err = worker.QueueDepths(ctx, controls)
+				err = errors.Join(err, worker.SyncFlow(ctx, controls), f.seal(ctx))
 			}
 			if err != nil {
 				return err
@@ -69,13 +69,13 @@ func (f *Folder) work(ctx context.Context, p *pipeline.Pipeline, slots map[queue
 	return group.Wait()
 }
 
-func (f *Folder) serve(ctx context.Context, p *pipeline.Pipeline, lane queue.Lane) error {
+func (f *Folder) serve(ctx context.Context, worker *pipeline.Worker, lane evidence.Lane) error {
 	for ctx.Err() == nil {
 		id, ok := f.queue.Receive(ctx, lane)
 		if !ok {
 			break
 		}
-		err := f.handle(ctx, p, lane, id)
+		err := f.handle(ctx, worker, lane, id)
 		f.queue.Done(lane, id)
 		if err != nil && ctx.Err() == nil {
 			return err
@@ -86,14 +86,14 @@ func (f *Folder) serve(ctx context.Context, p *pipeline.Pipeline, lane queue.Lan
 
 // handle is this queue's redrive policy. A failure that the pipeline could not
 // even record is the folder's own, and ends the run.
-func (f *Folder) handle(ctx context.Context, p *pipeline.Pipeline, lane queue.Lane, id evidence.ItemID) error {
-	err := p.Handle(ctx, lane, queue.Prompt{ID: id})
+func (f *Folder) handle(ctx context.Context, worker *pipeline.Worker, lane evidence.Lane, id evidence.ItemID) error {
+	err := worker.Handle(ctx, lane, queue.Message{ID: id})
 	retry, ok := errors.AsType[*pipeline.Retry](err)
 	switch {
 	case !ok:
 		return err
 	case retry.Exhausted:
-		return p.DeadLetter(ctx, lane, queue.Prompt{ID: id})
+		return worker.Sweeper().DeadLetter(ctx, lane, queue.Message{ID: id})
 	}
 	time.AfterFunc(retry.After, func() { _ = f.queue.Send(ctx, lane, id) })
 	return nil
@@ -101,7 +101,7 @@ func (f *Folder) handle(ctx context.Context, p *pipeline.Pipeline, lane queue.La
 
 // feed fills a lane from the ledger: with what did not fit in the queue, what an
 // earlier run left, and what other processes add.
-func (f *Folder) feed(ctx context.Context, lane queue.Lane) error {
+func (f *Folder) feed(ctx context.Context, lane evidence.Lane) error {
 	for ctx.Err() == nil {
 		var waited time.Duration
 		start := time.Now()
@@ -125,13 +125,13 @@ func (f *Folder) feed(ctx context.Context, lane queue.Lane) error {
 }
 
 func due(ticket ledger.Ticket) bool {
-	return !ticket.Held && ticket.Parked == "" && !ticket.Due.After(time.Now())
+	return !ticket.Leased && ticket.Parked == "" && !ticket.Due.After(time.Now())
 }
 
 // WaitForRoom slows a directory walk to the pace of this process's workers.
 func (f *Folder) WaitForRoom(ctx context.Context) {
 	if f.working.Load() {
-		f.queue.WaitForRoom(ctx, queue.Ingest)
+		f.queue.WaitForRoom(ctx, evidence.IngestLane)
 	}
 }
 
@@ -141,15 +141,15 @@ func (f *Folder) WaitForIdle(ctx context.Context) bool {
 }
 
 // Wait returns when no open row can move without an operator.
-func (f *Folder) Wait(ctx context.Context, p *pipeline.Pipeline) error {
+func (f *Folder) Wait(ctx context.Context, list *pipeline.WorkList) error {
 	for pause := time.Millisecond; ; pause = min(2*pause, tick/4) {
 		if f.WaitForIdle(ctx) {
 			// The feeders would find the same in their own time.
-			if err := f.refill(ctx, p); err != nil {
+			if err := f.refill(ctx, list); err != nil {
 				return err
 			}
 		}
-		if idle, err := p.Idle(ctx); idle || err != nil {
+		if idle, err := list.Idle(ctx); idle || err != nil {
 			return err
 		}
 		select {
@@ -160,7 +160,7 @@ func (f *Folder) Wait(ctx context.Context, p *pipeline.Pipeline) error {
 	}
 }
 
-func (f *Folder) refill(ctx context.Context, p *pipeline.Pipeline) error {
+func (f *Folder) refill(ctx context.Context, list *pipeline.WorkList) error {
 	found := 0
 	for ticket, err := range f.Table.Open(ctx) {
 		if err != nil || found == queueCapacity {
@@ -174,7 +174,7 @@ func (f *Folder) refill(ctx context.Context, p *pipeline.Pipeline) error {
 	if found > 0 {
 		return nil
 	}
-	return p.WakeAll(ctx)
+	return list.Sweeper().WakeAll(ctx)
 }
 
 // HasWorker reports whether any process is working on the matter.

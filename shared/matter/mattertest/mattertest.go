@@ -2,6 +2,7 @@
 package mattertest
 
 import (
+	"context"
 	"crypto/ed25519"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 	"custody/shared/matter/settings"
 )
 
-// New returns an empty matter whose Table is a *memory.Table. Its Seal is nil.
+// New returns an empty matter whose Table is a *memledger.Table. Its Seal does nothing.
 func New(t testing.TB) *matter.Matter {
 	return &matter.Matter{
 		ID:    "test",
@@ -20,6 +21,7 @@ func New(t testing.TB) *matter.Matter {
 		Derived: new(memstore.Blobs), Log: new(memstore.Blobs), Exports: new(memstore.Blobs), ExportsURL: "memory://",
 		Queue:    memqueue.New(1 << 20),
 		Key:      matter.LocalKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))),
+		Seal:     func(context.Context) error { return nil },
 		Defaults: settings.Embedded(),
 		Scratch:  t.TempDir(),
 	}

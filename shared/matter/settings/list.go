@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"custody/shared/evidence"
 )
 
 // A Setting is one named value of a Settings.
@@ -16,11 +18,12 @@ type Setting struct {
 // List returns every setting, bound to s.
 func (s *Settings) List() []Setting {
 	const day = 24 * time.Hour
-	return []Setting{
-		{"concurrency.ingest", "items in progress at once; 0 is the deployment's own", count{&s.IngestConcurrency, 0, 1000}},
-		{"concurrency.long", "large items in progress at once", count{&s.LongConcurrency, 0, 1000}},
-		{"concurrency.ocr", "items in OCR at once", count{&s.OCRConcurrency, 0, 1000}},
-		{"concurrency.redact", "documents in redaction at once", count{&s.RedactConcurrency, 0, 1000}},
+	var caps []Setting
+	for _, lane := range evidence.Lanes() {
+		meaning := fmt.Sprintf("items in the %s lane at once; 0 is the deployment's own", lane)
+		caps = append(caps, Setting{"concurrency." + string(lane), meaning, count{s.capOf(lane), 0, 1000}})
+	}
+	return append(caps, []Setting{
 		{"limit.depth", "levels of files inside files", count{&s.MaxDepth, 1, 1000}},
 		{"limit.children", "children of one item", count{&s.MaxChildren, 1, 1 << 40}},
 		{"limit.expanded", "what any uploaded file may expand to", size{&s.MaxExpanded, 1}},
@@ -46,7 +49,7 @@ func (s *Settings) List() []Setting {
 		{"ocr.time", "time that OCR has for a page", duration{&s.OCRPageTime, time.Second, day}},
 		{"review.word-confidence", "OCR confidence under which a hit is held for review", count{&s.ReviewWordConfidence, 0, 100}},
 		{"review.page-confidence", "mean OCR confidence under which a page is held", count{&s.ReviewPageConfidence, 0, 100}},
-	}
+	}...)
 }
 
 // With returns s with the named values changed.

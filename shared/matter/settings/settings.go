@@ -2,14 +2,16 @@
 package settings
 
 import (
+	"slices"
 	"time"
 
-	"custody/shared/backend/queue"
+	"custody/shared/evidence"
 )
 
 // Settings are the values in force. List says what each means.
 type Settings struct {
-	IngestConcurrency, LongConcurrency, OCRConcurrency, RedactConcurrency int64
+	// concurrency holds each lane's cap, in the order of evidence.Lanes.
+	concurrency [evidence.LaneCount]int64
 
 	MaxDepth, MaxChildren, MaxExpanded, MaxExpansionRatio, MaxText int64
 
@@ -57,14 +59,13 @@ func Embedded() Settings {
 func AWS() Settings {
 	s := Embedded()
 	s.Attempts, s.RetryDelay, s.MaxDelay = 8, time.Minute, 15*time.Minute
-	s.LongConcurrency = 2
+	*s.capOf(evidence.LongLane) = 2
 	return s
 }
 
 // Concurrency returns the cap on a lane's workers, or 0 for the deployment's own.
-func (s *Settings) Concurrency(lane queue.Lane) int {
-	return int(map[queue.Lane]int64{
-		queue.Ingest: s.IngestConcurrency, queue.Long: s.LongConcurrency,
-		queue.OCR: s.OCRConcurrency, queue.Redact: s.RedactConcurrency,
-	}[lane])
+func (s *Settings) Concurrency(lane evidence.Lane) int { return int(*s.capOf(lane)) }
+
+func (s *Settings) capOf(lane evidence.Lane) *int64 {
+	return &s.concurrency[slices.Index(evidence.Lanes(), lane)]
 }

@@ -21,7 +21,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"custody/shared/backend/ledger/dynamo"
-	"custody/shared/backend/queue"
 	"custody/shared/backend/queue/sqsqueue"
 	"custody/shared/backend/store/s3store"
 	"custody/shared/evidence"
@@ -49,16 +48,24 @@ type Description struct {
 	Exports    string `json:"exports"`
 	SigningKey string `json:"signing_key"`
 
-	Lanes    map[queue.Lane]sqsqueue.Lane `json:"lanes"`
-	Reserved bool                         `json:"reserved"`
-	Task     sqsqueue.Task                `json:"task"`
+	Lanes    map[evidence.Lane]sqsqueue.Lane `json:"lanes"`
+	Reserved bool                            `json:"reserved"`
+	Task     sqsqueue.Task                   `json:"task"`
 
 	// Settings holds the template's parameters, under the names of `custody config`.
 	Settings map[string]string `json:"settings"`
 }
 
+// A Stack is a matter on AWS.
+type Stack struct {
+	*matter.Matter
+	// DynamoDB is the matter's Table and SQS its Queue, for what only they can do.
+	DynamoDB *dynamo.Table
+	SQS      *sqsqueue.Queue
+}
+
 // Open returns the matter aws://name, found with the SDK's usual settings.
-func Open(ctx context.Context, name string) (*matter.Matter, error) {
+func Open(ctx context.Context, name string) (*Stack, error) {
 	if !regexp.MustCompile(`^[a-z][a-z0-9-]*$`).MatchString(name) {
 		return nil, fmt.Errorf("%q cannot name a matter on AWS: use lower-case letters, digits and hyphens, as in aws://acme", name)
 	}
@@ -77,7 +84,7 @@ func Open(ctx context.Context, name string) (*matter.Matter, error) {
 }
 
 // FromEnv returns the matter that a function or task belongs to. It makes no request.
-func FromEnv(ctx context.Context) (*matter.Matter, error) {
+func FromEnv(ctx context.Context) (*Stack, error) {
 	description := os.Getenv(Variable)
 	if description == "" {
 		return nil, fmt.Errorf("%s is not set: this program runs as part of a deployed matter", Variable)
@@ -102,9 +109,8 @@ func Caller(ctx context.Context) (string, error) {
 	return aws.ToString(out.Arn), nil
 }
 
-// New returns the matter with this Description. Its Table is a *dynamo.Table and
-// its Queue a *sqsqueue.Queue.
-func New(config aws.Config, description string) (*matter.Matter, error) {
+// New returns the matter with this Description.
+func New(config aws.Config, description string) (*Stack, error) {
 	var d Description
 	err := json.Unmarshal([]byte(description), &d)
 	switch {
@@ -127,15 +133,20 @@ func New(config aws.Config, description string) (*matter.Matter, error) {
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	})
 	derived := s3store.NewBlobs(objects, d.Derived)
-	return &matter.Matter{
+	table := &dynamo.Table{Client: dynamodb.NewFromConfig(config), RowTable: d.RowTable, EventTable: d.EventTable, Spill: derived}
+	queues := &sqsqueue.Queue{SQS: sqs.NewFromConfig(config), Lambda: lambda.NewFromConfig(config), Lanes: d.Lanes, Reserved: d.Reserved}
+	m := &matter.Matter{
 		ID:       d.ID,
-		Table:    &dynamo.Table{Client: dynamodb.NewFromConfig(config), RowTable: d.RowTable, EventTable: d.EventTable, Spill: derived},
+		Table:    table,
 		Evidence: s3store.NewEvidence(objects, d.Evidence),
 		Derived:  derived, Log: s3store.NewBlobs(objects, d.Log),
 		Exports: s3store.NewBlobs(objects, d.Exports), ExportsURL: "s3://" + d.Exports + "/",
-		Queue:    &sqsqueue.Queue{SQS: sqs.NewFromConfig(config), Lambda: lambda.NewFromConfig(config), Lanes: d.Lanes, Reserved: d.Reserved},
+		Queue:    queues,
 		Launcher: &sqsqueue.Launcher{ECS: ecs.NewFromConfig(config), Task: d.Task},
 		Key:      &signingKey{client: kms.NewFromConfig(config), id: d.SigningKey},
+		// The stack's sealer does this unasked.
+		Seal:     func(context.Context) error { return nil },
 		Defaults: defaults,
-	}, nil
+	}
+	return &Stack{Matter: m, DynamoDB: table, SQS: queues}, nil
 }

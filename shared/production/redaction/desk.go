@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 	"custody/shared/matter"
 	"custody/shared/matter/settings"
@@ -20,11 +19,11 @@ import (
 // Reserve adds nothing.
 type Desk struct {
 	Vault    Vault
-	pipeline *pipeline.Pipeline
+	pipeline *pipeline.WorkList
 }
 
 // NewDesk returns a Desk that acts as p's actor.
-func NewDesk(m *matter.Matter, p *pipeline.Pipeline) *Desk { return &Desk{Vault{m.Derived}, p} }
+func NewDesk(m *matter.Matter, p *pipeline.WorkList) *Desk { return &Desk{Vault{m.Derived}, p} }
 
 func thresholds(s *settings.Settings) locate.Thresholds {
 	return locate.Thresholds{Word: int(s.ReviewWordConfidence), Page: int(s.ReviewPageConfidence)}
@@ -46,8 +45,7 @@ func (d *Desk) Request(ctx context.Context, item *evidence.Record, rules RulesID
 		default:
 			return nil, ledger.ErrNoChange
 		}
-		work.Finish()
-		work.Offer(queue.Redact, 0)
+		work.Restart(evidence.RedactLane)
 		return &ledger.Event{Type: EventRequested}, nil
 	}))
 	return id, err
@@ -66,7 +64,7 @@ func (d *Desk) Number(ctx context.Context, id evidence.ItemID, span Span) error 
 		job.Bates = span.Bates
 		if job.State != Held {
 			job.State = Planned
-			work.Offer(queue.Redact, 0)
+			work.Offer(evidence.RedactLane, 0)
 		}
 		return &ledger.Event{Type: EventNumbered}, nil
 	}))
@@ -119,7 +117,7 @@ func (d *Desk) Held(ctx context.Context) (jobs []*Job, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if ticket.Lane != queue.Redact || ticket.Parked != ledger.InReview {
+		if ticket.Lane != evidence.RedactLane || ticket.Parked != ledger.InReview {
 			continue
 		}
 		job, err := d.Job(ctx, ticket.ID)
@@ -178,7 +176,7 @@ func (d *Desk) Decide(ctx context.Context, id evidence.ItemID, decision plan.Dec
 		job.State, job.Detail, job.Plan, job.Reviewer = Planned, "", digest, reviewer
 		work.Finish()
 		if job.Bates != (Bates{}) {
-			work.Offer(queue.Redact, 0)
+			work.Offer(evidence.RedactLane, 0)
 		}
 		return &ledger.Event{Type: EventReviewed, Detail: "It decides the plan " + string(decision.Plan) + "."}, nil
 	}))

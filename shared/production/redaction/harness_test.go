@@ -73,7 +73,7 @@ func smallPDF(pages ...string) []byte {
 type bench struct {
 	*matter.Matter
 	t     *testing.T
-	work  *pipeline.Pipeline
+	work  *pipeline.Worker
 	desk  *redaction.Desk
 	log   bytes.Buffer
 	out   string
@@ -85,15 +85,14 @@ func newBench(t *testing.T, files map[string][]byte) *bench {
 	testprog.Path(t, "tesseract")
 	b := &bench{Matter: mattertest.New(t), t: t, rules: rulesFile, out: filepath.Join(t.TempDir(), "out")}
 	b.work = pipeline.New(b.Matter, pipeline.Config{
-		Actor: "tester", Extractor: pool, Log: slog.New(slog.NewJSONHandler(&b.log, nil)),
-		Stages: map[queue.Lane]pipeline.Stage{queue.Redact: redaction.Stage(pool)},
-	})
-	b.desk = redaction.NewDesk(b.Matter, b.work)
+		Actor: "tester", Log: slog.New(slog.NewJSONHandler(&b.log, nil)),
+	}).Worker(pipeline.Stages{evidence.IngestLane: pipeline.Extraction(pool), evidence.RedactLane: redaction.Stage(pool)})
+	b.desk = redaction.NewDesk(b.Matter, b.work.WorkList)
 	for name, data := range files {
 		key := store.EvidenceKey("c", name)
 		_, err := b.Evidence.Put(t.Context(), key, store.Bytes(data), store.Notes{SHA256: evidence.SumSHA256(data)})
 		must(t, err)
-		must(t, b.work.Handle(t.Context(), queue.Ingest, queue.Prompt{Key: key}))
+		must(t, b.work.Handle(t.Context(), evidence.IngestLane, queue.Message{Key: key}))
 	}
 	must(t, b.drain())
 	return b
@@ -104,8 +103,8 @@ func (b *bench) drain() error {
 	for moved := true; moved; {
 		moved = false
 		for ticket, err := range b.Table.Open(b.t.Context()) {
-			if err == nil && ticket.Parked == "" && !ticket.Held {
-				moved, err = true, b.work.Handle(b.t.Context(), ticket.Lane, queue.Prompt{ID: ticket.ID})
+			if err == nil && ticket.Parked == "" && !ticket.Leased {
+				moved, err = true, b.work.Handle(b.t.Context(), ticket.Lane, queue.Message{ID: ticket.ID})
 			}
 			if err != nil {
 				return err
@@ -126,7 +125,7 @@ func (b *bench) request(start int64, names ...string) *production.Production {
 		ids = append(ids, string(evidence.RootID("c", name)))
 	}
 	must(b.t, p.Select(b.t.Context(), ids, b.Defaults.ReviewPageConfidence))
-	must(b.t, p.Request(b.t.Context(), b.work))
+	must(b.t, p.Request(b.t.Context(), b.work.WorkList))
 	return p
 }
 
@@ -135,13 +134,13 @@ func (b *bench) number(start int64, names ...string) *production.Production {
 	b.t.Helper()
 	p := b.request(start, names...)
 	must(b.t, b.drain())
-	must(b.t, p.Number(b.t.Context(), b.work))
+	must(b.t, p.Number(b.t.Context(), b.work.WorkList))
 	return p
 }
 
 func (b *bench) write(p *production.Production) *production.Summary {
 	b.t.Helper()
-	summary, err := p.Write(b.t.Context(), b.work, b.out)
+	summary, err := p.Write(b.t.Context(), b.work.WorkList, b.out)
 	must(b.t, err)
 	return summary
 }

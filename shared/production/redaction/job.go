@@ -121,7 +121,7 @@ func JobOf(row *ledger.Row) (*Job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the redaction %s is damaged: %w", row.ID, err)
 	}
-	if !job.Open && row.Work.LastError != "" {
+	if row.Work.Dead() {
 		job.State, job.Detail = Failed, fmt.Sprintf("It failed %d times, last with: %s", row.Work.Attempts, row.Work.LastError)
 	}
 	return job, nil

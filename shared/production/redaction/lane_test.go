@@ -75,7 +75,7 @@ func TestProduction(t *testing.T) {
 
 	t.Run("again, and redelivered, it adds nothing", func(t *testing.T) {
 		before := b.events()
-		must(t, b.work.Handle(t.Context(), queue.Redact, queue.Prompt{ID: before[0].Subject}))
+		must(t, b.work.Handle(t.Context(), evidence.RedactLane, queue.Message{ID: before[0].Subject}))
 		b.redact()
 		if len(b.events()) != len(before) || !maps.EqualFunc(files, b.files(), bytes.Equal) {
 			t.Error("something changed")
@@ -111,7 +111,7 @@ func TestABatesNumberNamesOnePage(t *testing.T) {
 	expect(b.redact("a.pdf"), "ABC000002", "ABC000003", "ABC000002")
 
 	// Both keep their numbers, even when they are planned again.
-	must(t, b.work.Configure(t.Context(), map[string]string{"review.word-confidence": "10"}, nil))
+	must(t, b.work.Operator().Configure(t.Context(), map[string]string{"review.word-confidence": "10"}, nil))
 	expect(b.redact(), "ABC000001", "ABC000003", "")
 
 	b.rules = "rules: [{preset: ssn}]"
@@ -188,9 +188,9 @@ func TestADeadJobIsRetried(t *testing.T) {
 			return nil, nil
 		})
 		must(t, err)
-		must(t, b.work.DeadLetter(t.Context(), queue.Redact, queue.Prompt{ID: row.ID}))
+		must(t, b.work.Sweeper().DeadLetter(t.Context(), evidence.RedactLane, queue.Message{ID: row.ID}))
 	}
-	must(t, b.work.WriteOff(t.Context(), last, "Not needed."))
+	must(t, b.work.Operator().WriteOff(t.Context(), last, "Not needed."))
 	for _, c := range []struct {
 		collection string
 		want       int64
@@ -292,11 +292,11 @@ func TestRevisedRulesEndTheOldHolds(t *testing.T) {
 func TestThresholdsFollowTheSettings(t *testing.T) {
 	file, _ := scan(t, smallPDF(sentence), 300)
 	b := newBench(t, map[string][]byte{"scan.png": file})
-	must(t, b.work.Configure(t.Context(), map[string]string{"review.word-confidence": "100"}, nil))
+	must(t, b.work.Operator().Configure(t.Context(), map[string]string{"review.word-confidence": "100"}, nil))
 	if s := b.redact(); len(s.Held) != 1 || !strings.Contains(s.Held[0].Why, string(plan.LowConfidence)) {
 		t.Errorf("got %+v", s)
 	}
-	must(t, b.work.Configure(t.Context(), nil, []string{"review.word-confidence"}))
+	must(t, b.work.Operator().Configure(t.Context(), nil, []string{"review.word-confidence"}))
 	if s := b.redact(); s.Documents != 1 {
 		t.Errorf("got %+v", s)
 	}

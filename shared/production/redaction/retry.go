@@ -3,9 +3,8 @@ package redaction
 import (
 	"context"
 
-	"custody/shared/audit/reconcile"
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
+	"custody/shared/evidence"
 )
 
 // RetryDead offers the dead letters among the jobs to the lane again, those of one
@@ -37,8 +36,7 @@ func (d *Desk) RetryDead(ctx context.Context, collection, why string) (count int
 			if !retried {
 				return nil, ledger.ErrNoChange
 			}
-			row.Work.Finish()
-			row.Work.Offer(queue.Redact, 0)
+			row.Work.Restart(evidence.RedactLane)
 			return &ledger.Event{Type: ledger.Retried, Detail: why}, nil
 		})
 		if err != nil {
@@ -52,6 +50,5 @@ func (d *Desk) RetryDead(ctx context.Context, collection, why string) (count int
 }
 
 func awaitsRetry(row *ledger.Row) bool {
-	dead, writtenOff := reconcile.SubjectOf(row).Dead()
-	return dead && writtenOff == ""
+	return row.Work.Dead() && ledger.WrittenOffIn(row.Data) == ""
 }

@@ -15,6 +15,7 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/queue"
 	"custody/shared/backend/store"
+	"custody/shared/evidence"
 	"custody/shared/extract/pdf/pdftest"
 	"custody/shared/production"
 	"custody/shared/production/redaction"
@@ -97,7 +98,7 @@ func TestOthersFilesInTheFolderAreKept(t *testing.T) {
 		}
 		p := b.number(1)
 		must(t, b.drain())
-		_, err := p.Write(t.Context(), b.work, b.out)
+		_, err := p.Write(t.Context(), b.work.WorkList, b.out)
 		if kept := b.files()[c.files[len(c.files)-1]]; err == nil || string(kept) != "mine" {
 			t.Errorf("%s: got %v, and the file holds %q", name, err, kept)
 		}
@@ -120,13 +121,13 @@ func TestDeadJobNamesNoSecretAndIsTriedAgain(t *testing.T) {
 	for range b.Defaults.Attempts {
 		// The next attempt is made due now.
 		_, err := b.work.Update(t.Context(), id, func(row *ledger.Row) (*ledger.Event, error) {
-			row.Work.Offer(queue.Redact, 0)
+			row.Work.Offer(evidence.RedactLane, 0)
 			return nil, nil
 		})
 		must(t, err)
-		_ = b.work.Handle(t.Context(), queue.Redact, queue.Prompt{ID: id})
+		_ = b.work.Handle(t.Context(), evidence.RedactLane, queue.Message{ID: id})
 	}
-	must(t, b.work.DeadLetter(t.Context(), queue.Redact, queue.Prompt{ID: id}))
+	must(t, b.work.Sweeper().DeadLetter(t.Context(), evidence.RedactLane, queue.Message{ID: id}))
 	s := b.write(p)
 	if len(s.Failed) != 1 || len(b.events(ledger.DeadLettered)) != 1 {
 		t.Fatalf("got %+v", s)

@@ -42,7 +42,7 @@ type Server struct {
 }
 
 // Listen opens a port on loopback, or any free one for 0. The caller must call Serve.
-func Listen(m *matter.Matter, p *pipeline.Pipeline, port int) (*Server, error) {
+func Listen(m *matter.Matter, p *pipeline.WorkList, port int) (*Server, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
 		return nil, fmt.Errorf("serving the review page: %w", err)

@@ -14,7 +14,6 @@ import (
 	"custody/shared/audit/seal"
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/ledger/memledger"
-	"custody/shared/backend/queue"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/matter"
@@ -131,7 +130,7 @@ func (c *Case) Child(parent *evidence.Record, name string, status evidence.Statu
 	c.Edit(r.ItemID, event, func(row *ledger.Row) {
 		row.Class, row.Item = ledger.ItemClass, (&ledger.Item{Record: *r})
 		if status.Open() {
-			row.Work.Offer(queue.Ingest, 0)
+			row.Work.Offer(evidence.IngestLane, 0)
 		}
 	})
 	return r

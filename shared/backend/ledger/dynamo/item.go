@@ -7,7 +7,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 )
 
@@ -76,7 +75,7 @@ func rowItem(row *ledger.Row) item {
 	}
 	to[attrShard], to[attrLane] = text(string(shards[int(sum)%len(shards)])), text(string(ticket.Lane))
 	to[attrDue] = number(ticket.Due.UnixMilli())
-	if ticket.Held {
+	if ticket.Leased {
 		to[attrHeld] = number(1)
 	}
 	if ticket.Parked != "" {
@@ -87,9 +86,9 @@ func rowItem(row *ledger.Row) item {
 
 func ticketOf(from item) ledger.Ticket {
 	return ledger.Ticket{
-		ID: evidence.ItemID(textOf(from[attrID])), Lane: queue.Lane(textOf(from[attrLane])),
-		Due: time.UnixMilli(numberOf(from[attrDue])).UTC(), Held: numberOf(from[attrHeld]) != 0,
-		Parked: ledger.Hold(textOf(from[attrParked])),
+		ID: evidence.ItemID(textOf(from[attrID])), Lane: evidence.Lane(textOf(from[attrLane])),
+		Due: time.UnixMilli(numberOf(from[attrDue])).UTC(), Leased: numberOf(from[attrHeld]) != 0,
+		Parked: ledger.ParkReason(textOf(from[attrParked])),
 	}
 }
 

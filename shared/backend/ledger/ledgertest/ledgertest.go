@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 )
 
@@ -44,7 +43,7 @@ func Item(path string) *ledger.Row {
 	id := evidence.RootID("c", path)
 	return &ledger.Row{
 		ID: id, Class: ledger.ItemClass, Revision: 1,
-		Work: ledger.Work{Lane: queue.Ingest, Due: time.Date(2020, 1, 2, 3, 4, 5, 6e6, time.UTC)},
+		Work: ledger.Work{Lane: evidence.IngestLane, Due: time.Date(2020, 1, 2, 3, 4, 5, 6e6, time.UTC)},
 		Item: &ledger.Item{Record: evidence.Record{
 			ItemID: id, RootID: id, FamilyID: id, Collection: "c", Path: path, Name: path,
 			Size: new(int64(10)), Status: evidence.Pending,
@@ -173,7 +172,7 @@ func eventOrder(t *testing.T, table ledger.Table) {
 
 func tickets(t *testing.T, table ledger.Table) {
 	held, parked, done := Item("held"), Item("parked"), Item("done")
-	held.Work.Holder, held.Work.Lane = "worker", queue.Long
+	held.Work.Holder, held.Work.Lane = "worker", evidence.LongLane
 	parked.Work.Parked = ledger.Halted
 	for _, row := range []*ledger.Row{held, parked, done, {ID: ledger.MatterID(), Class: ledger.MatterClass, Revision: 1}} {
 		advance(t, table, row, nil)

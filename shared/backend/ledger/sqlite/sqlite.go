@@ -60,7 +60,7 @@ func (t *Table) Advance(ctx context.Context, row *ledger.Row, event *ledger.Entr
 			VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO NOTHING`
 	}
 	ticket := row.Ticket()
-	args := []any{string(row.ID), row.Revision, string(row.Class), string(ticket.Lane), ticket.Due.UnixMilli(), ticket.Held, string(ticket.Parked), size, body}
+	args := []any{string(row.ID), row.Revision, string(row.Class), string(ticket.Lane), ticket.Due.UnixMilli(), ticket.Leased, string(ticket.Parked), size, body}
 	return t.db.Write(ctx, func(tx *sqlitedb.Tx) error {
 		changed, err := tx.Exec(query, args...)
 		if err == nil && changed == 0 {
@@ -80,7 +80,7 @@ func (t *Table) Open(ctx context.Context) iter.Seq2[ledger.Ticket, error] {
 	return sqlitedb.Pages(ctx, func() ([]ledger.Ticket, error) {
 		return sqlitedb.Select(t.db, func(scan sqlitedb.Scanner) (ticket ledger.Ticket, err error) {
 			var due int64
-			err = scan(&last, (*string)(&ticket.ID), (*string)(&ticket.Lane), &due, &ticket.Held, (*string)(&ticket.Parked))
+			err = scan(&last, (*string)(&ticket.ID), (*string)(&ticket.Lane), &due, &ticket.Leased, (*string)(&ticket.Parked))
 			ticket.Due = time.UnixMilli(due).UTC()
 			return ticket, err
 		}, `SELECT n, id, lane, due, held, parked FROM rows INDEXED BY open_rows WHERE lane != '' AND n > ? ORDER BY n LIMIT 256`, last)

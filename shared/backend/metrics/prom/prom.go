@@ -44,7 +44,7 @@ func New() *Observer {
 			Name: "esi_batch_stage_seconds", Help: "Time taken by each stage.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 11),
 		}, []string{"stage"}),
 	}
-	for _, lane := range queue.Lanes() {
+	for _, lane := range evidence.Lanes() {
 		o.Lane(lane, queue.Depth{}, false)
 		o.dead.WithLabelValues(string(lane))
 		o.retries.WithLabelValues(string(lane))
@@ -52,13 +52,13 @@ func New() *Observer {
 	for _, result := range []evidence.Integrity{evidence.Matched, evidence.Mismatch, evidence.Unlisted, evidence.Unverified} {
 		o.integrity.WithLabelValues(string(result))
 	}
-	o.items.WithLabelValues(string(queue.Ingest), string(evidence.Extracted))
+	o.items.WithLabelValues(string(evidence.IngestLane), string(evidence.Extracted))
 	o.stages.WithLabelValues("hash")
 	return o
 }
 
 // Item implements metrics.Observer.
-func (o *Observer) Item(lane queue.Lane, status evidence.Status, bytes int64) {
+func (o *Observer) Item(lane evidence.Lane, status evidence.Status, bytes int64) {
 	o.items.WithLabelValues(string(lane), string(status)).Inc()
 	o.bytes.WithLabelValues(string(lane)).Add(float64(bytes))
 	if status == evidence.DeadLetter {
@@ -77,10 +77,10 @@ func (o *Observer) Stage(name string, took time.Duration) {
 }
 
 // Retry implements metrics.Observer.
-func (o *Observer) Retry(lane queue.Lane) { o.retries.WithLabelValues(string(lane)).Inc() }
+func (o *Observer) Retry(lane evidence.Lane) { o.retries.WithLabelValues(string(lane)).Inc() }
 
 // Lane implements metrics.Observer.
-func (o *Observer) Lane(lane queue.Lane, depth queue.Depth, frozen bool) {
+func (o *Observer) Lane(lane evidence.Lane, depth queue.Depth, frozen bool) {
 	o.waiting.WithLabelValues(string(lane)).Set(float64(depth.Waiting))
 	o.frozen.WithLabelValues(string(lane)).Set(map[bool]float64{true: 1}[frozen])
 }

@@ -9,14 +9,14 @@ import (
 	"custody/shared/evidence"
 )
 
-// A Queue holds a bounded number of prompts for each lane. Send never waits,
+// A Queue holds a bounded number of messages for each lane. Send never waits,
 // since the workers that would make room may be the senders. It drops what does
 // not fit and says so through WaitForOverflow, and the ledger supplies those later.
 type Queue struct {
 	capacity int
 	mu       sync.Mutex
 	changed  *sync.Cond
-	lanes    map[queue.Lane]*lane
+	lanes    map[evidence.Lane]*lane
 }
 
 type lane struct {
@@ -28,18 +28,18 @@ type lane struct {
 	overflowed bool
 }
 
-// New returns a Queue that holds capacity prompts for each lane.
+// New returns a Queue that holds capacity messages for each lane.
 func New(capacity int) *Queue {
-	q := &Queue{capacity: capacity, lanes: map[queue.Lane]*lane{}}
+	q := &Queue{capacity: capacity, lanes: map[evidence.Lane]*lane{}}
 	q.changed = sync.NewCond(&q.mu)
-	for _, name := range queue.Lanes() {
+	for _, name := range evidence.Lanes() {
 		q.lanes[name] = &lane{ready: sync.NewCond(&q.mu), queued: map[evidence.ItemID]bool{}, busy: map[evidence.ItemID]int{}}
 	}
 	return q
 }
 
 // Send implements queue.Queue.
-func (q *Queue) Send(_ context.Context, name queue.Lane, ids ...evidence.ItemID) error {
+func (q *Queue) Send(_ context.Context, name evidence.Lane, ids ...evidence.ItemID) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, id := range ids {
@@ -50,7 +50,7 @@ func (q *Queue) Send(_ context.Context, name queue.Lane, ids ...evidence.ItemID)
 
 // Refill is Send for a row found in the ledger, which may be in a worker's hands
 // already.
-func (q *Queue) Refill(name queue.Lane, id evidence.ItemID) {
+func (q *Queue) Refill(name evidence.Lane, id evidence.ItemID) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if l := q.lanes[name]; l.busy[id] == 0 {
@@ -70,14 +70,14 @@ func (q *Queue) add(l *lane, id evidence.ItemID) {
 }
 
 // Depth implements queue.Queue. Dead letters go straight to the ledger.
-func (q *Queue) Depth(_ context.Context, name queue.Lane) (queue.Depth, error) {
+func (q *Queue) Depth(_ context.Context, name evidence.Lane) (queue.Depth, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return queue.Depth{Waiting: int64(len(q.lanes[name].waiting))}, nil
 }
 
 // SetFlow implements queue.Queue.
-func (q *Queue) SetFlow(_ context.Context, name queue.Lane, flow queue.Flow) error {
+func (q *Queue) SetFlow(_ context.Context, name evidence.Lane, flow queue.Flow) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if l := q.lanes[name]; l.flow != flow {
@@ -107,9 +107,9 @@ func (q *Queue) await(ctx context.Context, cond *sync.Cond, met func() bool) boo
 	return false
 }
 
-// Receive waits for a prompt, and returns false if ctx ends first. The worker
-// calls Done when it has finished with the prompt.
-func (q *Queue) Receive(ctx context.Context, name queue.Lane) (evidence.ItemID, bool) {
+// Receive waits for a message, and returns false if ctx ends first. The worker
+// calls Done when it has finished with the message.
+func (q *Queue) Receive(ctx context.Context, name evidence.Lane) (evidence.ItemID, bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.lanes[name]
@@ -129,7 +129,7 @@ func (q *Queue) Receive(ctx context.Context, name queue.Lane) (evidence.ItemID, 
 }
 
 // Done ends a Receive.
-func (q *Queue) Done(name queue.Lane, id evidence.ItemID) {
+func (q *Queue) Done(name evidence.Lane, id evidence.ItemID) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.lanes[name]
@@ -147,16 +147,16 @@ func (q *Queue) Done(name queue.Lane, id evidence.ItemID) {
 
 // WaitForRoom holds back a sender that is no worker, such as the directory walk,
 // while the lane is more than half full. A paused lane holds back nobody.
-func (q *Queue) WaitForRoom(ctx context.Context, name queue.Lane) {
+func (q *Queue) WaitForRoom(ctx context.Context, name evidence.Lane) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.lanes[name]
 	q.await(ctx, q.changed, func() bool { return l.flow.Paused || len(l.waiting) <= q.capacity/2 })
 }
 
-// WaitForOverflow waits until a lane that dropped prompts has room again, and
+// WaitForOverflow waits until a lane that dropped messages has room again, and
 // returns false if ctx ends first.
-func (q *Queue) WaitForOverflow(ctx context.Context, name queue.Lane) bool {
+func (q *Queue) WaitForOverflow(ctx context.Context, name evidence.Lane) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.lanes[name]
@@ -165,7 +165,7 @@ func (q *Queue) WaitForOverflow(ctx context.Context, name queue.Lane) bool {
 	return hungry
 }
 
-// WaitForIdle waits until no worker is busy and no prompt can be delivered, and
+// WaitForIdle waits until no worker is busy and no message can be delivered, and
 // returns false if ctx ends first.
 func (q *Queue) WaitForIdle(ctx context.Context) bool {
 	q.mu.Lock()

@@ -12,12 +12,12 @@ import (
 	"custody/shared/evidence"
 )
 
-func drain(q *memqueue.Queue, lane queue.Lane) []queue.Prompt {
+func drain(q *memqueue.Queue, lane evidence.Lane) []queue.Message {
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
-	var prompts []queue.Prompt
+	var prompts []queue.Message
 	for id, ok := q.Receive(ended, lane); ok; id, ok = q.Receive(ended, lane) {
-		prompts = append(prompts, queue.Prompt{ID: id})
+		prompts = append(prompts, queue.Message{ID: id})
 		q.Done(lane, id)
 	}
 	return prompts
@@ -26,7 +26,7 @@ func drain(q *memqueue.Queue, lane queue.Lane) []queue.Prompt {
 func TestConformance(t *testing.T) {
 	queuetest.Run(t, func(*testing.T) queuetest.Fixture {
 		q := memqueue.New(100)
-		return queuetest.Fixture{Queue: q, Drain: func(lane queue.Lane) []queue.Prompt { return drain(q, lane) }}
+		return queuetest.Fixture{Queue: q, Drain: func(lane evidence.Lane) []queue.Message { return drain(q, lane) }}
 	})
 }
 
@@ -34,18 +34,18 @@ func TestAFullLaneHoldsBackTheWalkAndAsksForARefill(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q := memqueue.New(8)
 		for i := range 20 {
-			if err := q.Send(t.Context(), queue.Ingest, evidence.RootID("c", fmt.Sprint(i))); err != nil {
+			if err := q.Send(t.Context(), evidence.IngestLane, evidence.RootID("c", fmt.Sprint(i))); err != nil {
 				t.Fatal(err)
 			}
 		}
 		woken := make(chan bool, 2)
-		go func() { q.WaitForRoom(t.Context(), queue.Ingest); woken <- true }()
-		go func() { woken <- q.WaitForOverflow(t.Context(), queue.Ingest) }()
+		go func() { q.WaitForRoom(t.Context(), evidence.IngestLane); woken <- true }()
+		go func() { woken <- q.WaitForOverflow(t.Context(), evidence.IngestLane) }()
 		synctest.Wait()
 		if len(woken) > 0 {
 			t.Fatal("a full lane had room")
 		}
-		if got := len(drain(q, queue.Ingest)); got != 8 {
+		if got := len(drain(q, evidence.IngestLane)); got != 8 {
 			t.Errorf("the lane held %d prompts, want 8", got)
 		}
 		synctest.Wait()

@@ -14,7 +14,7 @@ import (
 type Fixture struct {
 	Queue queue.Queue
 	// Drain takes every prompt that the lane would deliver now.
-	Drain func(lane queue.Lane) []queue.Prompt
+	Drain func(lane evidence.Lane) []queue.Message
 }
 
 // Run checks the queues that open returns, a new one for each subtest.
@@ -31,7 +31,7 @@ func Run(t *testing.T, open func(*testing.T) Fixture) {
 			t.Fatal(err)
 		}
 	}
-	expect := func(t *testing.T, f Fixture, lane queue.Lane, want []evidence.ItemID) {
+	expect := func(t *testing.T, f Fixture, lane evidence.Lane, want []evidence.ItemID) {
 		t.Helper()
 		var got []evidence.ItemID
 		for _, prompt := range f.Drain(lane) {
@@ -45,25 +45,25 @@ func Run(t *testing.T, open func(*testing.T) Fixture) {
 
 	t.Run("each prompt reaches its own lane", func(t *testing.T) {
 		f := open(t)
-		must(t, f.Queue.Send(t.Context(), queue.Ingest))
-		must(t, f.Queue.Send(t.Context(), queue.Ingest, ids[1:]...))
-		must(t, f.Queue.Send(t.Context(), queue.OCR, ids[0]))
-		depth, err := f.Queue.Depth(t.Context(), queue.Ingest)
+		must(t, f.Queue.Send(t.Context(), evidence.IngestLane))
+		must(t, f.Queue.Send(t.Context(), evidence.IngestLane, ids[1:]...))
+		must(t, f.Queue.Send(t.Context(), evidence.OCRLane, ids[0]))
+		depth, err := f.Queue.Depth(t.Context(), evidence.IngestLane)
 		if want := (queue.Depth{Waiting: int64(len(ids) - 1)}); err != nil || depth != want {
 			t.Errorf("got depth %+v (%v), want %+v", depth, err, want)
 		}
-		expect(t, f, queue.Ingest, ids[1:])
-		expect(t, f, queue.OCR, ids[:1])
+		expect(t, f, evidence.IngestLane, ids[1:])
+		expect(t, f, evidence.OCRLane, ids[:1])
 	})
 
 	t.Run("a paused lane keeps its prompts", func(t *testing.T) {
 		f := open(t)
 		for range 2 {
-			must(t, f.Queue.SetFlow(t.Context(), queue.Ingest, queue.Flow{Paused: true}))
+			must(t, f.Queue.SetFlow(t.Context(), evidence.IngestLane, queue.Flow{Paused: true}))
 		}
-		must(t, f.Queue.Send(t.Context(), queue.Ingest, ids...))
-		expect(t, f, queue.Ingest, nil)
-		must(t, f.Queue.SetFlow(t.Context(), queue.Ingest, queue.Flow{}))
-		expect(t, f, queue.Ingest, ids)
+		must(t, f.Queue.Send(t.Context(), evidence.IngestLane, ids...))
+		expect(t, f, evidence.IngestLane, nil)
+		must(t, f.Queue.SetFlow(t.Context(), evidence.IngestLane, queue.Flow{}))
+		expect(t, f, evidence.IngestLane, ids)
 	})
 }

@@ -12,12 +12,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
 	"custody/shared/backend/queue"
+	"custody/shared/evidence"
 )
 
 // SetFlow implements queue.Queue, by changing the lane's event source mapping.
 // A mapping's cap cannot go under 2.
-func (q *Queue) SetFlow(ctx context.Context, name queue.Lane, flow queue.Flow) error {
-	if name == queue.Long {
+func (q *Queue) SetFlow(ctx context.Context, name evidence.Lane, flow queue.Flow) error {
+	if name == evidence.LongLane {
 		return nil
 	}
 	lane, err := q.lane(name)

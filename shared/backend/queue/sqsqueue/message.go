@@ -12,7 +12,7 @@ import (
 
 // Decode returns the prompts in a message: one of ours, or an S3 event. S3's
 // test event has none. An error means that the message will never be readable.
-func Decode(body string) ([]queue.Prompt, error) {
+func Decode(body string) ([]queue.Message, error) {
 	var message struct {
 		ID      evidence.ItemID `json:"id"`
 		Event   string
@@ -25,20 +25,20 @@ func Decode(body string) ([]queue.Prompt, error) {
 	}
 	switch {
 	case message.ID.Valid():
-		return []queue.Prompt{{ID: message.ID}}, nil
+		return []queue.Message{{ID: message.ID}}, nil
 	case message.Event == "s3:TestEvent":
 		return nil, nil
 	case len(message.Records) == 0:
 		return nil, errors.New("the message names no item and no object")
 	}
-	var prompts []queue.Prompt
+	var prompts []queue.Message
 	for _, record := range message.Records {
 		// Events carry keys form-encoded.
 		key, err := url.QueryUnescape(record.S3.Object.Key)
 		if err != nil || key == "" {
 			return nil, errors.New("the S3 event has no readable key")
 		}
-		prompts = append(prompts, queue.Prompt{Key: key})
+		prompts = append(prompts, queue.Message{Key: key})
 	}
 	return prompts, nil
 }

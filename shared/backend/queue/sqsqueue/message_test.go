@@ -12,7 +12,7 @@ import (
 
 func TestDecode(t *testing.T) {
 	id := strings.Repeat("a1", 16)
-	for body, want := range map[string][]queue.Prompt{
+	for body, want := range map[string][]queue.Message{
 		`{"id":"` + id + `"}`:                            {{ID: evidence.ItemID(id)}},
 		`{"Service":"Amazon S3","Event":"s3:TestEvent"}`: nil,
 		`{"Records":[{"s3":{"object":{"key":"c/a+b%2B%25%0A%C3%A9"}}},{"s3":{"object":{"key":"c/d"}}}]}`: {{Key: "c/a b+%\né"}, {Key: "c/d"}},

@@ -20,7 +20,7 @@ import (
 	"custody/shared/evidence"
 )
 
-// A Lane is the resources that serve one queue.Lane.
+// A Lane is the resources that serve one evidence.Lane.
 type Lane struct {
 	URL     string `json:"url"`
 	DeadURL string `json:"dead_url"`
@@ -34,12 +34,12 @@ type Lane struct {
 type Queue struct {
 	SQS    *sqs.Client
 	Lambda *lambda.Client
-	Lanes  map[queue.Lane]Lane
+	Lanes  map[evidence.Lane]Lane
 	// Reserved says that each function has its lane's concurrency reserved.
 	Reserved bool
 }
 
-func (q *Queue) lane(name queue.Lane) (Lane, error) {
+func (q *Queue) lane(name evidence.Lane) (Lane, error) {
 	lane, ok := q.Lanes[name]
 	if !ok {
 		return lane, fmt.Errorf("this matter has no %s queue", name)
@@ -51,8 +51,8 @@ func (q *Queue) lane(name queue.Lane) (Lane, error) {
 const maxBatch = 10
 
 // Send implements queue.Queue.
-func (q *Queue) Send(ctx context.Context, name queue.Lane, ids ...evidence.ItemID) error {
-	if name == queue.Long {
+func (q *Queue) Send(ctx context.Context, name evidence.Lane, ids ...evidence.ItemID) error {
+	if name == evidence.LongLane {
 		return nil
 	}
 	lane, err := q.lane(name)
@@ -74,7 +74,7 @@ func (q *Queue) Send(ctx context.Context, name queue.Lane, ids ...evidence.ItemI
 func (q *Queue) send(ctx context.Context, url string, ids []evidence.ItemID) error {
 	entries := make([]types.SendMessageBatchRequestEntry, len(ids))
 	for i, id := range ids {
-		body, err := json.Marshal(queue.Prompt{ID: id})
+		body, err := json.Marshal(queue.Message{ID: id})
 		if err != nil {
 			return err
 		}
@@ -99,8 +99,8 @@ func (q *Queue) send(ctx context.Context, url string, ids []evidence.ItemID) err
 }
 
 // Depth implements queue.Queue.
-func (q *Queue) Depth(ctx context.Context, name queue.Lane) (depth queue.Depth, err error) {
-	if name == queue.Long {
+func (q *Queue) Depth(ctx context.Context, name evidence.Lane) (depth queue.Depth, err error) {
+	if name == evidence.LongLane {
 		return depth, nil
 	}
 	lane, err := q.lane(name)
@@ -134,7 +134,7 @@ func (q *Queue) count(ctx context.Context, url string, names ...types.QueueAttri
 }
 
 // Postpone has a received message delivered again after delay, rounded up to a second.
-func (q *Queue) Postpone(ctx context.Context, name queue.Lane, receipt string, delay time.Duration) error {
+func (q *Queue) Postpone(ctx context.Context, name evidence.Lane, receipt string, delay time.Duration) error {
 	lane, err := q.lane(name)
 	if err != nil {
 		return err

@@ -11,12 +11,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"custody/shared/backend/store"
 	"custody/shared/internal/bufpool"
+	"custody/shared/internal/fsync"
 )
 
 // partial starts the name of a file that is still being written.
@@ -68,17 +68,17 @@ func (f Folder) write(ctx context.Context, key string, content store.Content, pu
 // target. Both the bytes and the name are durable when it returns.
 func Write(ctx context.Context, scratch, target string, content store.Content, publish func(from, to string) error) error {
 	dir := filepath.Dir(target)
-	if err := MakeDir(dir); err != nil {
+	if err := fsync.MakeDir(dir); err != nil {
 		return err
 	}
 	// A finished file in scratch needs no copy, only a sync and another name.
 	if local, ok := content.(store.LocalFile); ok && local.LocalPath() != "" && filepath.Dir(local.LocalPath()) == scratch {
 		if twin := local.LocalPath() + ".kept"; os.Link(local.LocalPath(), twin) == nil {
 			defer os.Remove(twin)
-			if err := syncPath(twin, os.O_RDWR); err != nil {
+			if err := fsync.Path(twin, os.O_RDWR); err != nil {
 				return err
 			}
-			return errors.Join(publish(twin, target), SyncDir(dir))
+			return errors.Join(publish(twin, target), fsync.SyncDir(dir))
 		}
 	}
 	file, err := os.CreateTemp(scratch, partial)
@@ -94,7 +94,7 @@ func Write(ctx context.Context, scratch, target string, content store.Content, p
 	if err := publish(file.Name(), target); err != nil {
 		return err
 	}
-	return SyncDir(dir)
+	return fsync.SyncDir(dir)
 }
 
 // fill writes content to a new file, makes it durable and closes it.
@@ -118,38 +118,6 @@ func fill(ctx context.Context, file *os.File, content store.Content) error {
 		return err
 	}
 	return file.Close()
-}
-
-// MakeDir creates dir and its parents, durably.
-func MakeDir(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := MakeDir(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return SyncDir(filepath.Dir(dir))
-}
-
-// SyncDir makes the names in a directory durable.
-func SyncDir(dir string) error {
-	if runtime.GOOS == "windows" {
-		// NTFS journals names, and refuses to sync a directory.
-		return nil
-	}
-	return syncPath(dir, os.O_RDONLY)
-}
-
-func syncPath(path string, flag int) error {
-	file, err := os.OpenFile(path, flag, 0)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return file.Sync()
 }
 
 // A File is a stored file that is open for reading.

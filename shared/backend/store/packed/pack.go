@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"custody/shared/backend/store/folder"
+	"custody/shared/internal/fsync"
 	"custody/shared/internal/sqlitedb"
 )
 
@@ -60,7 +60,7 @@ func (p *pack) flush() error {
 func (p *pack) write() error {
 	path, flags := filepath.Join(p.dir, filepath.FromSlash(p.name)), os.O_WRONLY
 	if p.stored == 0 {
-		if err := folder.MakeDir(filepath.Dir(path)); err != nil {
+		if err := fsync.MakeDir(filepath.Dir(path)); err != nil {
 			return err
 		}
 		flags |= os.O_CREATE | os.O_EXCL
@@ -86,7 +86,7 @@ func (p *pack) write() error {
 	if err := errors.Join(file.Sync(), file.Close()); err != nil || p.stored > 0 {
 		return err
 	}
-	return folder.SyncDir(filepath.Dir(path))
+	return fsync.SyncDir(filepath.Dir(path))
 }
 
 // A part is one object of an open pack.

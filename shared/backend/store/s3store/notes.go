@@ -13,6 +13,8 @@ import (
 // The names of the object metadata that holds store.Notes.
 const (
 	metaModified  = "custody-modified"
+	metaCreated   = "custody-created"
+	metaAccessed  = "custody-accessed"
 	metaCustodian = "custody-custodian"
 	metaSHA256    = "custody-sha256"
 	metaAwaitList = "custody-await-list"
@@ -28,6 +30,8 @@ func metadataOf(notes store.Notes) map[string]string {
 		}
 	}
 	set(metaModified, notes.Modified.UTC().Format(time.RFC3339Nano), !notes.Modified.IsZero())
+	set(metaCreated, notes.Created.UTC().Format(time.RFC3339Nano), !notes.Created.IsZero())
+	set(metaAccessed, notes.Accessed.UTC().Format(time.RFC3339Nano), !notes.Accessed.IsZero())
 	set(metaCustodian, url.QueryEscape(notes.Custodian), notes.Custodian != "")
 	set(metaSHA256, string(notes.SHA256), notes.SHA256 != "")
 	set(metaAwaitList, "true", notes.AwaitList)
@@ -39,9 +43,9 @@ func metadataOf(notes store.Notes) map[string]string {
 // metadata, and a file must get its row whatever was said of it.
 func notesOf(metadata map[string]string) store.Notes {
 	notes := store.Notes{AwaitList: metadata[metaAwaitList] == "true"}
-	if modified, err := time.Parse(time.RFC3339Nano, metadata[metaModified]); err == nil {
-		notes.Modified = modified.UTC()
-	}
+	notes.Modified = timeOf(metadata[metaModified])
+	notes.Created = timeOf(metadata[metaCreated])
+	notes.Accessed = timeOf(metadata[metaAccessed])
 	if custodian, err := url.QueryUnescape(metadata[metaCustodian]); err == nil {
 		notes.Custodian = strings.ToValidUTF8(custodian, "\uFFFD")
 	}
@@ -52,4 +56,10 @@ func notesOf(metadata map[string]string) store.Notes {
 		notes.OCR = ocr
 	}
 	return notes
+}
+
+// timeOf returns the zero time for metadata that is absent or is no time.
+func timeOf(value string) time.Time {
+	t, _ := time.Parse(time.RFC3339Nano, value)
+	return t.UTC()
 }

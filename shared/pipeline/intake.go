@@ -6,26 +6,31 @@ import (
 	"strings"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/backend/queue"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/intake/hashlist"
 )
 
-// Receive registers every version of a key in the evidence store, and prompts a
+// An Intake registers uploads, applies hash lists and closes collections.
+type Intake struct{ *WorkList }
+
+// Intake returns the role that takes files in.
+func (l *WorkList) Intake() *Intake { return &Intake{l} }
+
+// Receive registers every version of a key in the evidence store, and tells a
 // worker for what is new. Repeating it adds nothing. Known is the object that
 // the caller has just stored, if any, which saves asking the store.
-func (p *Pipeline) Receive(ctx context.Context, listing store.Listing, known *store.Object) error {
-	_, err := p.receive(ctx, listing, known)
+func (in *Intake) Receive(ctx context.Context, listing store.Listing, known *store.Object) error {
+	_, err := in.receive(ctx, listing, known)
 	return err
 }
 
-func (p *Pipeline) receive(ctx context.Context, listing store.Listing, known *store.Object) ([]*ledger.Row, error) {
-	rows, changed, err := p.register(ctx, listing, known)
+func (in *Intake) receive(ctx context.Context, listing store.Listing, known *store.Object) ([]*ledger.Row, error) {
+	rows, changed, err := in.register(ctx, listing, known)
 	for _, row := range rows {
-		if changed && err == nil && ready(row) {
-			p.offers.keep(row)
-			err = p.matter.Queue.Send(ctx, row.Work.Lane, row.ID)
+		if changed && err == nil && row.Work.Ready() {
+			in.readyRows.keep(row)
+			err = in.matter.Queue.Send(ctx, row.Work.Lane, row.ID)
 		}
 	}
 	return rows, err
@@ -33,16 +38,16 @@ func (p *Pipeline) receive(ctx context.Context, listing store.Listing, known *st
 
 // receiveKey registers a key that an event named. The store is asked for the
 // versions, so events that repeat or cross cannot change which one is pinned.
-func (p *Pipeline) receiveKey(ctx context.Context, key string) ([]*ledger.Row, error) {
-	versions, err := p.matter.Evidence.Versions(ctx, key)
+func (in *Intake) receiveKey(ctx context.Context, key string) ([]*ledger.Row, error) {
+	versions, err := in.matter.Evidence.Versions(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	rows, _, err := p.register(ctx, store.Listing{Key: key, Versions: versions}, nil)
+	rows, _, err := in.register(ctx, store.Listing{Key: key, Versions: versions}, nil)
 	return rows, err
 }
 
-func (p *Pipeline) register(ctx context.Context, listing store.Listing, known *store.Object) (rows []*ledger.Row, changed bool, err error) {
+func (in *Intake) register(ctx context.Context, listing store.Listing, known *store.Object) (rows []*ledger.Row, changed bool, err error) {
 	if len(listing.Versions) == 0 {
 		return nil, false, nil
 	}
@@ -50,7 +55,7 @@ func (p *Pipeline) register(ctx context.Context, listing store.Listing, known *s
 		if known != nil && known.Version == version {
 			return *known, nil
 		}
-		return p.matter.Evidence.Stat(ctx, listing.Key, version)
+		return in.matter.Evidence.Stat(ctx, listing.Key, version)
 	}
 	if strings.HasSuffix(listing.Key, "/") {
 		// Consoles make an empty key for each folder. One with content is a file.
@@ -59,14 +64,14 @@ func (p *Pipeline) register(ctx context.Context, listing store.Listing, known *s
 		}
 	}
 	if _, path, isList := store.SplitKey(listing.Key); !isList || path == "" {
-		row, changed, err := p.registerRoot(ctx, listing, stat)
+		row, changed, err := in.registerRoot(ctx, listing, stat)
 		if err != nil {
 			return nil, false, err
 		}
 		return []*ledger.Row{row}, changed, nil
 	}
 	for _, version := range listing.Versions {
-		row, added, err := p.registerList(ctx, listing.Key, version, stat)
+		row, added, err := in.registerList(ctx, listing.Key, version, stat)
 		if err != nil {
 			return nil, false, err
 		}
@@ -75,26 +80,26 @@ func (p *Pipeline) register(ctx context.Context, listing store.Listing, known *s
 	return rows, changed, nil
 }
 
-func (p *Pipeline) registerList(ctx context.Context, key, version string, stat func(string) (store.Object, error)) (*ledger.Row, bool, error) {
+func (in *Intake) registerList(ctx context.Context, key, version string, stat func(string) (store.Object, error)) (*ledger.Row, bool, error) {
 	collection, name, _ := store.SplitKey(key)
-	row, err := p.ledger.Find(ctx, ledger.HashListID(collection, name, version))
+	row, err := in.ledger.Find(ctx, ledger.HashListID(collection, name, version))
 	if err != nil || row.Revision > 0 {
 		return row, false, err
 	}
 	object, err := stat(version)
 	if err == nil {
-		err = p.open(ctx, collection, nil)
+		err = in.open(ctx, collection, nil)
 	}
 	if err != nil {
 		return nil, false, err
 	}
-	row, err = p.ledger.UpdateFrom(ctx, row, func(row *ledger.Row) (*ledger.Event, error) {
+	row, err = in.ledger.UpdateFrom(ctx, row, func(row *ledger.Row) (*ledger.Event, error) {
 		if row.Revision > 0 {
 			return nil, ledger.ErrNoChange
 		}
 		row.Class = ledger.HashListClass
 		row.HashList = &ledger.HashList{Collection: collection, Name: name, Version: version, Own: hashlist.IsOwn(name), Size: object.Size}
-		row.Work.Offer(queue.Ingest, 0)
+		row.Work.Offer(evidence.IngestLane, 0)
 		return &ledger.Event{Type: ledger.Arrived}, nil
 	})
 	return row, true, err
@@ -102,8 +107,8 @@ func (p *Pipeline) registerList(ctx context.Context, key, version string, stat f
 
 // open makes sure that a collection has its row. If it is closed and isNew says
 // that something new has come, it is reopened.
-func (p *Pipeline) open(ctx context.Context, name string, isNew func() (bool, error)) error {
-	_, err := p.updateCollection(ctx, name, func(c *ledger.Collection, first bool) (*ledger.Event, error) {
+func (in *Intake) open(ctx context.Context, name string, isNew func() (bool, error)) error {
+	_, err := in.updateCollection(ctx, name, func(c *ledger.Collection, first bool) (*ledger.Event, error) {
 		if first {
 			return &ledger.Event{Type: ledger.Opened}, nil
 		}
@@ -123,18 +128,18 @@ func (p *Pipeline) open(ctx context.Context, name string, isNew func() (bool, er
 
 func pinned(row *ledger.Row) bool { return row.Item != nil && row.Item.Record.Version != "" }
 
-func (p *Pipeline) registerRoot(ctx context.Context, listing store.Listing, stat func(string) (store.Object, error)) (row *ledger.Row, changed bool, err error) {
+func (in *Intake) registerRoot(ctx context.Context, listing store.Listing, stat func(string) (store.Object, error)) (row *ledger.Row, changed bool, err error) {
 	collection, path, _ := store.SplitKey(listing.Key)
 	id := evidence.RootID(collection, path)
-	if row, err = p.ledger.Find(ctx, id); err != nil {
+	if row, err = in.ledger.Find(ctx, id); err != nil {
 		return nil, false, err
 	}
 	var first store.Object
 	if !pinned(row) {
 		// Close registers every file before it marks the collection closed. So a
 		// row still absent after that is a new file, not a late event.
-		err = p.open(ctx, collection, func() (bool, error) {
-			latest, err := p.ledger.Find(ctx, id)
+		err = in.open(ctx, collection, func() (bool, error) {
+			latest, err := in.ledger.Find(ctx, id)
 			return err == nil && !pinned(latest), err
 		})
 		if err == nil {
@@ -144,7 +149,7 @@ func (p *Pipeline) registerRoot(ctx context.Context, listing store.Listing, stat
 			return nil, false, err
 		}
 	}
-	row, err = p.ledger.UpdateFrom(ctx, row, func(row *ledger.Row) (event *ledger.Event, _ error) {
+	row, err = in.ledger.UpdateFrom(ctx, row, func(row *ledger.Row) (event *ledger.Event, _ error) {
 		if !pinned(row) {
 			if row.Class == ledger.ItemClass {
 				event = &ledger.Event{Type: ledger.Arrived}
@@ -163,7 +168,7 @@ func (p *Pipeline) registerRoot(ctx context.Context, listing store.Listing, stat
 		if !changed {
 			return nil, ledger.ErrNoChange
 		}
-		review(row)
+		applyGate(row)
 		return event, nil
 	})
 	return row, changed, err
@@ -196,18 +201,11 @@ func pin(item *ledger.Item, object store.Object) {
 	record, c, notes := &item.Record, item.Custody, object.Notes
 	record.Version, record.Size, record.Digests = object.Version, &object.Size, evidence.Digests{}
 	record.FileModified = evidence.CleanTime(notes.Modified)
+	record.FileCreated = evidence.CleanTime(notes.Created)
+	record.FileAccessed = evidence.CleanTime(notes.Accessed)
 	if notes.Custodian != "" {
 		record.Custodian = evidence.CleanText(notes.Custodian)
 	}
 	c.Source, c.AwaitList, c.NotSent, c.Closed = notes.SHA256, notes.AwaitList, nil, false
 	item.WantOCR = notes.OCR
-}
-
-// reopen clears an item's outcome, and everything that extraction gave it.
-func reopen(item *ledger.Item) {
-	r := &item.Record
-	r.Status, r.Exception, r.Detail, r.WrittenOff = evidence.Pending, "", "", ""
-	r.Children, r.ChildrenDigest, r.TextSHA256, r.OCR, r.OCRConfidence = nil, "", "", false, nil
-	r.Metadata = evidence.Metadata{}
-	item.Checkpoint, item.Expanded = evidence.ChildList{}, 0
 }

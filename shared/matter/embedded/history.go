@@ -1,4 +1,4 @@
-package main
+package embedded
 
 import (
 	"context"
@@ -18,42 +18,38 @@ import (
 const sealedKey = "sealed-entries"
 
 // sealed returns that size, and then the log's size now.
-func (s *session) sealed(ctx context.Context) (known, size int64, err error) {
-	data, err := store.ReadAll(ctx, s.Derived, sealedKey)
+func (f *Folder) sealed(ctx context.Context) (known, size int64, err error) {
+	data, err := store.ReadAll(ctx, f.Derived, sealedKey)
 	if err == nil {
 		known, err = strconv.ParseInt(string(data), 10, 64)
 	}
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return 0, 0, err
 	}
-	size, err = seal.CheckTail(ctx, s.Matter)
+	size, err = seal.CheckTail(ctx, f.Matter)
 	return known, size, err
 }
 
 // checkHistory refuses a ledger that has lost events: new ones would take their
 // numbers. A log that has lost some is sealed again from the ledger, under a
 // freeze that puts the loss on the record.
-func (s *session) checkHistory(ctx context.Context) error {
-	known, size, err := s.sealed(ctx)
+func (f *Folder) checkHistory(ctx context.Context) error {
+	known, size, err := f.sealed(ctx)
 	if err != nil || size >= known {
 		return err
 	}
-	actor, err := s.actor(ctx)
-	if err != nil {
-		return err
-	}
-	if err := pipeline.New(s.Matter, pipeline.Config{Actor: actor}).Alarm(ctx, fmt.Sprintf(
+	if err := pipeline.New(f.Matter, pipeline.Config{Actor: Actor()}).Operator().Alarm(ctx, fmt.Sprintf(
 		"The sealed log had %d entries and was found with %d, so the rest were sealed again from the ledger. "+
 			"Check a new export against an earlier checkpoint with `custody verify --since`.", known, size)); err != nil {
 		return err
 	}
-	return s.Seal(ctx)
+	return f.Seal(ctx)
 }
 
 // noteHistory records how far the log has come. If that fails, as on a full
 // disk, the earlier note stands, and is still true.
-func (s *session) noteHistory(ctx context.Context) {
-	if known, size, err := s.sealed(ctx); err == nil && size > known {
-		_ = s.Derived.Put(ctx, sealedKey, store.Bytes(strconv.AppendInt(nil, size, 10)))
+func (f *Folder) noteHistory(ctx context.Context) {
+	if known, size, err := f.sealed(ctx); err == nil && size > known {
+		_ = f.Derived.Put(ctx, sealedKey, store.Bytes(strconv.AppendInt(nil, size, 10)))
 	}
 }

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"custody/shared/audit/reconcile"
+	"custody/shared/matter/host"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "status --matter M", Short: "Show where a matter stands, and whether it balances",
+		Long: `Status sets the store's listing, the hash lists, the ledger and each container's list of
+children against each other, and names whatever does not balance. It exits 3 on a custody problem.`,
+	}
+	watch := c.Flags().Bool("watch", false, "show progress until nothing more can move, then report")
+	asJSON := c.Flags().Bool("json", false, "report as JSON")
+	return a.command(c, func(ctx context.Context, _ []string) error {
+		return a.with(ctx, host.MustExist, func(s *session) error {
+			if *watch {
+				if err := a.watch(ctx, s); err != nil {
+					return err
+				}
+			}
+			report, err := reconcile.Matter(ctx, s.Matter)
+			if err != nil {
+				return err
+			}
+			write := report.WriteText
+			if *asJSON {
+				write = report.WriteJSON
+			}
+			if err := write(a.stdout); err != nil {
+				return err
+			}
+			if report.Moving {
+				if attended, err := s.host.Attended(); err == nil && !attended {
+					const advice = "work remains, and no process is doing it; run the interrupted command again, or custody resume"
+					if *watch {
+						return errors.New(advice)
+					}
+					fmt.Fprintln(a.stderr, "custody:", advice)
+				}
+			}
+			return statusOf(report)
+		})
+	})
+}
+
+// watch shows progress for as long as there is any to be expected.
+func (a *app) watch(ctx context.Context, s *session) error {
+	bar := new(progress)
+	bar.follow(s.Table)
+	defer bar.show(ctx, a.stderr)()
+	return s.host.Watch(ctx)
+}

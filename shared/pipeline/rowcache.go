@@ -1,0 +1,96 @@
+package pipeline
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"custody/shared/backend/ledger"
+	"custody/shared/evidence"
+)
+
+// Reading a row costs about as much as parsing a small mail, so a WorkList
+// keeps rows in memory in two cases where reading them again would be no safer.
+
+// maxCached bounds each kind. Past it, all are forgotten.
+const maxCached = 2048
+
+// readyRows holds rows that this process has just made ready, for its own workers.
+// One that is out of date is harmless: the claim is conditional, and fails.
+type readyRows struct {
+	mu   sync.Mutex
+	rows map[evidence.ItemID]*ledger.Row
+}
+
+func (o *readyRows) keep(row *ledger.Row) {
+	row = row.Clone()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.rows == nil || len(o.rows) == maxCached {
+		o.rows = map[evidence.ItemID]*ledger.Row{}
+	}
+	o.rows[row.ID] = row
+}
+
+func (o *readyRows) take(id evidence.ItemID) *ledger.Row {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	row := o.rows[id]
+	delete(o.rows, id)
+	return row
+}
+
+// rowCache lets attempts share one read of a row that they all consult, such as their
+// collection's. An attempt only uses a read that began after it did, so it sees
+// every halt made before its start. The clock counts the reads that have begun.
+type rowCache struct {
+	mu    sync.Mutex
+	clock int64
+	rows  map[evidence.ItemID]cachedRow
+}
+
+type cachedRow struct {
+	begun int64
+	row   *ledger.Row
+}
+
+// A readMark is a point on that clock, with the time.
+type readMark struct {
+	clock int64
+	time  time.Time
+}
+
+// readMarkLife keeps an attempt that has hashed for minutes from acting on what
+// was true when it began.
+const readMarkLife = 100 * time.Millisecond
+
+func (s *rowCache) now() readMark {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return readMark{s.clock, time.Now()}
+}
+
+// find is Ledger.Load, or the result of one that began after since. The row must
+// not be changed.
+func (s *rowCache) find(ctx context.Context, l *ledger.Ledger, id evidence.ItemID, since readMark) (*ledger.Row, error) {
+	s.mu.Lock()
+	if seen := s.rows[id]; seen.begun > since.clock && time.Since(since.time) < readMarkLife {
+		s.mu.Unlock()
+		return seen.row, nil
+	}
+	s.clock++
+	begun := s.clock
+	s.mu.Unlock()
+
+	row, err := l.Load(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.rows == nil || len(s.rows) == maxCached {
+		s.rows = map[evidence.ItemID]cachedRow{}
+	}
+	s.rows[id] = cachedRow{begun, row}
+	return row, nil
+}
