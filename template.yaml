@@ -1429,6 +1429,21 @@ Resources:
             - {Name: image_width, Type: bigint}
             - {Name: image_height, Type: bigint}
             - {Name: extractor, Type: string}
+            - {Name: file_created, Type: timestamp}
+            - {Name: file_accessed, Type: timestamp}
+            - {Name: inline, Type: boolean}
+            - {Name: password_protected, Type: boolean}
+            - {Name: charset, Type: string}
+            - {Name: charset_guessed, Type: boolean}
+            - {Name: time_zone_assumed, Type: boolean}
+            - {Name: email_received, Type: timestamp}
+            - {Name: email_in_reply_to, Type: string}
+            - {Name: email_references, Type: string}
+            - {Name: email_conversation_index, Type: string}
+            - {Name: email_folder, Type: string}
+            - {Name: last_saved_by, Type: string}
+            - {Name: withdrawn, Type: string}
+            - {Name: retired, Type: boolean}
 
   GlueEventsTable:
     Type: AWS::Glue::Table

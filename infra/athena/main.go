@@ -12,6 +12,7 @@ import (
 
 	"custody/shared/audit/export"
 	"custody/shared/audit/manifest"
+	"custody/shared/evidence"
 )
 
 //go:embed *.sql
@@ -81,8 +82,8 @@ func generate(template string, sql fs.FS) (string, error) {
 	}
 	var out strings.Builder
 	out.WriteString(before + opening)
-	writeTable(&out, "items", export.AthenaItems, manifest.ItemColumns())
-	writeTable(&out, "events", export.AthenaEvents, manifest.EventColumns())
+	writeTable(&out, "items", export.AthenaItems, manifest.ItemColumns(evidence.Format))
+	writeTable(&out, "events", export.AthenaEvents, manifest.EventColumns(evidence.Format))
 	files, err := fs.Glob(sql, "*.sql")
 	if err != nil {
 		return "", err

@@ -101,12 +101,12 @@ func (a *Account) Start(t testing.TB, parameters map[string]string) Deployment {
 // Open returns the matter as principal sees it.
 func (s Deployment) Open(t testing.TB, principal string) *matter.Matter {
 	t.Helper()
-	m, err := stack.New(s.Config(principal), s.Stack.OfType(cfn.Parameter)[0].Properties.Get("Value").String())
+	opened, err := stack.New(s.Config(principal), s.Stack.OfType(cfn.Parameter)[0].Properties.Get("Value").String())
 	if err != nil {
 		t.Fatal(err)
 	}
-	m.Scratch = t.TempDir()
-	return m
+	opened.Scratch = t.TempDir()
+	return opened.Matter
 }
 
 // showLogs prints the last lines of each log that are not routine.

@@ -62,13 +62,13 @@ type Metadata struct {
 	HiddenContent bool `json:"hidden_content,omitempty"`
 	// PasswordProtected is set when the native needs a password, whether or not
 	// one of the matter's opened it.
-	PasswordProtected bool `json:"password_protected,omitempty"`
+	PasswordProtected bool `json:"password_protected,omitempty" since:"2"`
 	// Charset names the character set from which the text was decoded. CharsetGuessed
 	// is set when the file did not declare it and it was not UTF-8.
-	Charset        string `json:"charset,omitempty"`
-	CharsetGuessed bool   `json:"charset_guessed,omitempty"`
+	Charset        string `json:"charset,omitempty" since:"2"`
+	CharsetGuessed bool   `json:"charset_guessed,omitempty" since:"2"`
 	// TimeZoneAssumed is set when a time had no zone that could be known, and was taken as UTC.
-	TimeZoneAssumed bool `json:"time_zone_assumed,omitempty"`
+	TimeZoneAssumed bool `json:"time_zone_assumed,omitempty" since:"2"`
 
 	// The address fields are written by FormatAddresses.
 	EmailFrom      string    `json:"email_from,omitempty"`
@@ -81,17 +81,17 @@ type Metadata struct {
 	// EmailBodySHA256 covers the body's text with all white space removed.
 	EmailBodySHA256 Digest `json:"email_body_sha256,omitempty"`
 	// EmailReceived is when the mail reached the mailbox.
-	EmailReceived time.Time `json:"email_received,omitzero"`
+	EmailReceived time.Time `json:"email_received,omitzero" since:"2"`
 	// EmailInReplyTo and EmailReferences hold ids in angle brackets, with a space between them.
-	EmailInReplyTo  string `json:"email_in_reply_to,omitempty"`
-	EmailReferences string `json:"email_references,omitempty"`
+	EmailInReplyTo  string `json:"email_in_reply_to,omitempty" since:"2"`
+	EmailReferences string `json:"email_references,omitempty" since:"2"`
 	// EmailConversationIndex is Outlook's Thread-Index, in base64.
-	EmailConversationIndex string `json:"email_conversation_index,omitempty"`
+	EmailConversationIndex string `json:"email_conversation_index,omitempty" since:"2"`
 	// EmailFolder is the mailbox folder that held the item, with "/" between levels.
-	EmailFolder string `json:"email_folder,omitempty"`
+	EmailFolder string `json:"email_folder,omitempty" since:"2"`
 
 	Author      string    `json:"author,omitempty"`
-	LastSavedBy string    `json:"last_saved_by,omitempty"`
+	LastSavedBy string    `json:"last_saved_by,omitempty" since:"2"`
 	Title       string    `json:"title,omitempty"`
 	Created     time.Time `json:"created,omitzero"`
 	Modified    time.Time `json:"modified,omitzero"`
@@ -104,7 +104,8 @@ type Metadata struct {
 }
 
 // A Record is everything that the manifest says about one item. Its JSON keys
-// are the column names, and an absent key is null, false or 0.
+// are the column names, and an absent key is null, false or 0. See Format for
+// the since tags.
 type Record struct {
 	ItemID   ItemID `json:"item_id"`
 	ParentID ItemID `json:"parent_id,omitempty"`
@@ -125,8 +126,8 @@ type Record struct {
 	Version string `json:"version,omitempty"`
 	// These are the dates that the file system or the container gave the file.
 	FileModified time.Time `json:"file_modified,omitzero"`
-	FileCreated  time.Time `json:"file_created,omitzero"`
-	FileAccessed time.Time `json:"file_accessed,omitzero"`
+	FileCreated  time.Time `json:"file_created,omitzero" since:"2"`
+	FileAccessed time.Time `json:"file_accessed,omitzero" since:"2"`
 
 	Size *int64 `json:"size,omitempty"`
 	Digests
@@ -137,6 +138,12 @@ type Record struct {
 	Integrity Integrity `json:"integrity,omitempty"`
 	// WrittenOff holds the operator's reason for giving up on the file.
 	WrittenOff string `json:"written_off,omitempty"`
+	// Withdrawn holds the operator's reason for taking back the item's collection.
+	// The item stays on the record, and goes into no later search, delivery or production.
+	Withdrawn string `json:"withdrawn,omitempty" since:"2"`
+	// Retired is set for a child that its parent, extracted again, no longer lists,
+	// and for what came out of that child.
+	Retired bool `json:"retired,omitempty" since:"2"`
 
 	Children       *int64 `json:"children,omitempty"`
 	ChildrenDigest Digest `json:"children_digest,omitempty"`
@@ -147,7 +154,7 @@ type Record struct {
 	// Rendition is set when the bytes are Custody's, as for a message out of a PST.
 	Rendition bool `json:"rendition,omitempty"`
 	// Inline is set for a picture that its parent shows as part of its own body.
-	Inline bool `json:"inline,omitempty"`
+	Inline bool `json:"inline,omitempty" since:"2"`
 
 	Metadata
 }

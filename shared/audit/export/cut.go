@@ -218,8 +218,8 @@ func (c *cut) compare(lacking func(evidence.ItemID, int64) error) (int64, error)
 type join struct {
 	notes   *spool
 	lacking func(evidence.ItemID, int64) error
-	next    func() (filed, error, bool)
-	entry   filed
+	next    func() (logEntry, error, bool)
+	entry   logEntry
 	more    bool
 	err     error
 	absent  int64

@@ -22,6 +22,8 @@ import (
 // A Derivation turns a log into the rest of an export. Exporting writes what it
 // gives and verifying compares it, so the two cannot disagree by mistake.
 type Derivation struct {
+	// Format is the export's, whose columns and facts are derived.
+	Format  int
 	Scratch string
 	History *History
 	// Ledger and Store are the files of observations: what the reconciliation needs
@@ -58,13 +60,13 @@ type listed struct {
 	Versions []string `json:"versions"`
 }
 
-// A story is one subject's events so far.
-type story struct {
+// A subjectEvents is one subject's events so far.
+type subjectEvents struct {
 	id  evidence.ItemID
 	seq int64
 	// json is the entry that has this seq.
-	json        []byte
-	last, death *ledger.Event
+	json             []byte
+	last, deadLetter *ledger.Event
 }
 
 // Run derives everything, uses up the History and returns the reconciliation.
@@ -86,7 +88,7 @@ func (d *Derivation) Run(ctx context.Context) (*reconcile.Report, error) {
 		return nil, err
 	}
 	rows := func(yield func(manifest.Row, error) bool) {
-		for row, err := range d.items.Rows(ctx, d.report.Count) {
+		for row, err := range d.items.Rows(ctx, d.Format, d.report.Count) {
 			if !yield(bytes.Clone(row), err) {
 				return
 			}
@@ -100,7 +102,9 @@ func (d *Derivation) Run(ctx context.Context) (*reconcile.Report, error) {
 			return nil, err
 		}
 	}
-	return d.report.Finish(ctx)
+	report, err := d.report.Finish(ctx)
+	evidence.ClearNewer(report, d.Format)
+	return report, err
 }
 
 func (d *Derivation) flaw(id evidence.ItemID, format string, args ...any) error {
@@ -115,24 +119,24 @@ func (d *Derivation) readEvents(ctx context.Context) error {
 	if err := d.advanceNote(); err != nil {
 		return err
 	}
-	var s story
-	var rows manifest.EventEncoder
+	var s subjectEvents
+	rows := manifest.NewEventEncoder(d.Format)
 	for entry, err := range d.History.entries() {
 		if err == nil {
 			err = ctx.Err()
 		}
 		if err == nil && entry.subject != "" && entry.subject != s.id {
-			err = d.conclude(&s)
-			s = story{id: entry.subject}
+			err = d.finishSubject(&s)
+			s = subjectEvents{id: entry.subject}
 		}
 		if err == nil {
-			err = d.readEvent(&s, entry, &rows)
+			err = d.readEvent(&s, entry, rows)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if err := d.conclude(&s); err != nil {
+	if err := d.finishSubject(&s); err != nil {
 		return err
 	}
 	for d.note != nil {
@@ -143,7 +147,7 @@ func (d *Derivation) readEvents(ctx context.Context) error {
 	return nil
 }
 
-func (d *Derivation) readEvent(s *story, entry filed, rows *manifest.EventEncoder) error {
+func (d *Derivation) readEvent(s *subjectEvents, entry logEntry, rows *manifest.EventEncoder) error {
 	switch {
 	case entry.subject == "":
 		return d.flaw("", "Entry %d of the log is not an event.", entry.index)
@@ -159,20 +163,20 @@ func (d *Derivation) readEvent(s *story, entry filed, rows *manifest.EventEncode
 	s.seq, s.json = entry.seq, entry.json
 	event := entry.event
 	switch {
-	case event == nil || event.Subject != s.id || event.Seq != s.seq:
+	case event == nil || event.Format > d.Format || event.Subject != s.id || event.Seq != s.seq:
 		return d.flaw(s.id, "Entry %d of the log is not an event.", entry.index)
 	case event.Record != nil && (event.Class != ledger.ItemClass || event.Record.ItemID != s.id):
 		return d.flaw(s.id, "Entry %d of the log holds a record that is not its subject's.", entry.index)
 	}
 	s.last = event
 	if event.Type == ledger.DeadLettered {
-		s.death = event
+		s.deadLetter = event
 	}
 	return d.Event(rows.Row(event, entry.index))
 }
 
-// conclude gives the state that a subject's last event left it in.
-func (d *Derivation) conclude(s *story) error {
+// finishSubject gives the state that a subject's last event left it in.
+func (d *Derivation) finishSubject(s *subjectEvents) error {
 	if s.last == nil {
 		return nil
 	}
@@ -280,13 +284,13 @@ type DeadLetter struct {
 	Data json.RawMessage `json:"data,omitempty"`
 }
 
-func (d *Derivation) deadLetter(s *story, writtenOff string) error {
-	death := s.death
-	if death == nil {
-		death = s.last
+func (d *Derivation) deadLetter(s *subjectEvents, writtenOff string) error {
+	deadLetter := s.deadLetter
+	if deadLetter == nil {
+		deadLetter = s.last
 	}
 	letter := DeadLetter{
-		Subject: s.id, Class: s.last.Class, Time: death.Time, Attempts: death.Attempts, LastError: death.Detail,
+		Subject: s.id, Class: s.last.Class, Time: deadLetter.Time, Attempts: deadLetter.Attempts, LastError: deadLetter.Detail,
 		WrittenOff: writtenOff, Data: s.last.Data,
 	}
 	if r := s.last.Record; r != nil {

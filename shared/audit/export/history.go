@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"iter"
 	"strconv"
 
@@ -35,7 +36,7 @@ func (h *History) Add(entry []byte) error {
 		if _, newer := errors.AsType[*evidence.NewerFormat](err); newer {
 			return err
 		}
-		// An entry that is no event is filed under no subject, for Derive to name.
+		// An entry that is no event is filed under no subject, for the Derivation to name.
 		subject, seq = nil, 0
 		if err == nil && event.Subject.Valid() && event.Seq > 0 {
 			subject, seq = []byte(event.Subject), event.Seq
@@ -47,11 +48,14 @@ func (h *History) Add(entry []byte) error {
 	return h.sorter.Add(h.key, h.value)
 }
 
+// entryStart is how an event of this release's format begins.
+var entryStart = fmt.Appendf(nil, `{"format":%d,"subject":"`, evidence.Format)
+
 // peek reads the subject and number from the start of an entry as the ledger
-// writes it, which spares decoding each twice. Derive checks them.
+// writes it, which spares decoding each twice. The Derivation checks them.
 func peek(entry []byte) (subject []byte, seq int64, ok bool) {
 	const idLength = 32
-	rest, ok := bytes.CutPrefix(entry, []byte(`{"format":1,"subject":"`))
+	rest, ok := bytes.CutPrefix(entry, entryStart)
 	if !ok || len(rest) < idLength || !evidence.ItemID(rest[:idLength]).Valid() {
 		return nil, 0, false
 	}
@@ -62,8 +66,8 @@ func peek(entry []byte) (subject []byte, seq int64, ok bool) {
 	return subject, seq, ok && err == nil && seq > 0
 }
 
-// A filed entry is one of the log's, with the event that it holds.
-type filed struct {
+// A logEntry is one entry of the log, with the event that it holds.
+type logEntry struct {
 	subject    evidence.ItemID
 	seq, index int64
 	json       []byte
@@ -73,15 +77,15 @@ type filed struct {
 
 // places yields the entries by subject and number, repeats in the log's order.
 // Their json is valid until the next, and their event is not set.
-func (h *History) places() iter.Seq2[filed, error] {
-	return func(yield func(filed, error) bool) {
+func (h *History) places() iter.Seq2[logEntry, error] {
+	return func(yield func(logEntry, error) bool) {
 		for pair, err := range h.sorter.Sorted() {
 			if err != nil {
-				yield(filed{}, err)
+				yield(logEntry{}, err)
 				return
 			}
 			split := len(pair.Key) - 8
-			if !yield(filed{
+			if !yield(logEntry{
 				subject: evidence.ItemID(pair.Key[:split]), seq: int64(binary.BigEndian.Uint64(pair.Key[split:])),
 				index: int64(binary.BigEndian.Uint64(pair.Value)), json: pair.Value[8:],
 			}, nil) {
@@ -92,8 +96,8 @@ func (h *History) places() iter.Seq2[filed, error] {
 }
 
 // entries is places with each entry decoded, and the caller's to keep.
-func (h *History) entries() iter.Seq2[filed, error] {
-	return prefetch.Of(func(yield func(filed, error) bool) {
+func (h *History) entries() iter.Seq2[logEntry, error] {
+	return prefetch.Of(func(yield func(logEntry, error) bool) {
 		for entry, err := range h.places() {
 			entry.json = bytes.Clone(entry.json)
 			entry.event, _ = ledger.DecodeEvent(entry.json)

@@ -12,10 +12,6 @@ import (
 	"custody/shared/evidence"
 )
 
-// Format is the version of an export. Verifying derives the rows, the dead letters
-// and the reconciliation's facts again, so those are part of it. Its wording is not.
-const Format = 1
-
 // The files of an export. Those under a folder are numbered from 0.
 const (
 	FormatFile         = "format.json"

@@ -69,7 +69,7 @@ func ToMatter(ctx context.Context, m *matter.Matter, options Options) (*Result, 
 // name depends on all that the export is derived from. Two exports with one name
 // therefore write the same bytes, and in a bucket may race or resume without harm.
 func (c *cut) name() (string, error) {
-	inputs := []string{fmt.Sprint(Format), release.Version(), c.checkpoint.Root.String()}
+	inputs := []string{fmt.Sprint(evidence.Format), release.Version(), c.checkpoint.Root.String()}
 	for _, s := range []*spool{c.notes, c.listing} {
 		content, err := s.content()
 		if err != nil {

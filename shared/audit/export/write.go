@@ -54,7 +54,7 @@ func (t *target) putSpool(ctx context.Context, name string, s *spool) error {
 // write stores every file of the export, and the signature last.
 func (t *target) write(ctx context.Context, c *cut, key seal.Key) (*reconcile.Report, error) {
 	t.index = map[string]evidence.Digest{}
-	header, err := json.Marshal(Header{Format, key.Origin(), release.Version()})
+	header, err := json.Marshal(Header{evidence.Format, key.Origin(), release.Version()})
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func (t *target) write(ctx context.Context, c *cut, key seal.Key) (*reconcile.Re
 	for _, name := range slices.Sorted(maps.Keys(t.index)) {
 		index = fmt.Appendf(index, "%s  %s\n", t.index[name], name)
 	}
-	signed, err := key.Sign(ctx, c.matter, Statement{Format, key.Origin(), c.checkpoint.Size, evidence.SumSHA256(index)}.Text())
+	signed, err := key.Sign(ctx, c.matter, Statement{evidence.Format, key.Origin(), c.checkpoint.Size, evidence.SumSHA256(index)}.Text())
 	if err != nil {
 		return nil, err
 	}
@@ -107,8 +107,8 @@ func (t *target) writeCut(ctx context.Context, c *cut) error {
 
 func (t *target) writeDerived(ctx context.Context, c *cut) (*reconcile.Report, error) {
 	scratch := c.matter.Scratch
-	events := &table{target: t, folder: EventsFolder, columns: manifest.EventColumns(), file: spool{dir: scratch}}
-	items := &table{target: t, folder: ItemsFolder, columns: manifest.ItemColumns(), file: spool{dir: scratch}}
+	events := &table{target: t, folder: EventsFolder, columns: manifest.EventColumns(evidence.Format), file: spool{dir: scratch}}
+	items := &table{target: t, folder: ItemsFolder, columns: manifest.ItemColumns(evidence.Format), file: spool{dir: scratch}}
 	letters := &spool{dir: scratch}
 	defer events.file.discard()
 	defer items.file.discard()
@@ -119,6 +119,7 @@ func (t *target) writeDerived(ctx context.Context, c *cut) (*reconcile.Report, e
 		return nil, err
 	}
 	derivation := Derivation{
+		Format:  evidence.Format,
 		Scratch: scratch, History: c.history, Ledger: notes, Store: listing, DeadLetter: letters.line,
 		Event: func(row manifest.Row) error { return events.add(ctx, row) },
 		Item: func(row manifest.Row) error {

@@ -28,13 +28,33 @@ type Column struct {
 	Type Type
 }
 
-// ItemColumns returns the columns of the items, in order.
-func ItemColumns() []Column { return columnsOf(itemFields(new(evidence.Record))) }
+// ItemColumns returns the columns that the items have in a format, in order.
+func ItemColumns(format int) []Column { return itemTable.columns(format) }
 
-// EventColumns returns the columns of the events, in order.
-func EventColumns() []Column { return columnsOf(eventFields(new(flatEvent))) }
+// EventColumns returns the columns that the events have in a format, in order.
+func EventColumns(format int) []Column { return eventTable.columns(format) }
 
-func itemFields(r *evidence.Record) []field {
+// A table lists the columns that each format added, from format 1 on. So a
+// format's columns are always the first of the next one's.
+type table[T any] []func(*T) []field
+
+var (
+	itemTable  = table[evidence.Record]{itemFields1, itemFields2}
+	eventTable = table[flatEvent]{eventFields1}
+)
+
+// fields binds the columns of a format to the fields of value.
+func (t table[T]) fields(value *T, format int) []field {
+	var all []field
+	for _, added := range t[:min(format, len(t))] {
+		all = append(all, added(value)...)
+	}
+	return all
+}
+
+func (t table[T]) columns(format int) []Column { return columnsOf(t.fields(new(T), format)) }
+
+func itemFields1(r *evidence.Record) []field {
 	return []field{
 		{"item_id", (*string)(&r.ItemID)},
 		{"parent_id", (*string)(&r.ParentID)},
@@ -83,6 +103,11 @@ func itemFields(r *evidence.Record) []field {
 		{"image_width", &r.ImageWidth},
 		{"image_height", &r.ImageHeight},
 		{"extractor", &r.Extractor},
+	}
+}
+
+func itemFields2(r *evidence.Record) []field {
+	return []field{
 		{"file_created", &r.FileCreated},
 		{"file_accessed", &r.FileAccessed},
 		{"inline", &r.Inline},
@@ -96,6 +121,8 @@ func itemFields(r *evidence.Record) []field {
 		{"email_conversation_index", &r.EmailConversationIndex},
 		{"email_folder", &r.EmailFolder},
 		{"last_saved_by", &r.LastSavedBy},
+		{"withdrawn", &r.Withdrawn},
+		{"retired", &r.Retired},
 	}
 }
 
@@ -108,7 +135,7 @@ type flatEvent struct {
 	stages, data string
 }
 
-func eventFields(e *flatEvent) []field {
+func eventFields1(e *flatEvent) []field {
 	return []field{
 		{"subject", (*string)(&e.Subject)},
 		{"seq", (*count)(&e.Seq)},
@@ -133,18 +160,22 @@ func eventFields(e *flatEvent) []field {
 	}
 }
 
-// An EventEncoder makes rows of events. The zero value is ready for use.
+// An EventEncoder makes rows of events.
 type EventEncoder struct {
 	flat   flatEvent
 	fields []field
 	row    Row
 }
 
+// NewEventEncoder returns an encoder for the columns of a format.
+func NewEventEncoder(format int) *EventEncoder {
+	c := new(EventEncoder)
+	c.fields = eventTable.fields(&c.flat, format)
+	return c
+}
+
 // Row returns the row of the event at index in the log. It is valid until the next.
 func (c *EventEncoder) Row(event *ledger.Event, index int64) Row {
-	if c.fields == nil {
-		c.fields = eventFields(&c.flat)
-	}
 	c.flat = flatEvent{
 		Event: *event, index: index, attempts: int64(event.Attempts),
 		stages: stagesJSON(event.Stages), data: string(event.Data),
@@ -186,7 +217,7 @@ type itemCodec struct {
 
 func newItemCodec() *itemCodec {
 	c := new(itemCodec)
-	c.fields = append(itemFields(&c.record), field{"version", &c.record.Version})
+	c.fields = append(itemTable.fields(&c.record, evidence.Format), field{"version", &c.record.Version})
 	return c
 }
 
@@ -202,13 +233,4 @@ func (c *itemCodec) decode(row Row) *evidence.Record {
 	c.record = evidence.Record{}
 	decode(row, c.fields)
 	return new(c.record)
-}
-
-// columns returns a row without its version.
-func (c *itemCodec) columns(row Row) Row {
-	rest := row
-	for range len(c.fields) - 1 {
-		_, rest = rest.next()
-	}
-	return row[:len(row)-len(rest)]
 }

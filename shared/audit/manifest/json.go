@@ -19,7 +19,7 @@ import (
 // an item without any. A text that no longer has its digest is an error.
 func WriteItems(ctx context.Context, w io.Writer, m *matter.Matter, text bool) error {
 	ctx, cancel := context.WithCancel(ctx)
-	out := &lineWriter{out: bufio.NewWriterSize(w, 64<<10), columns: ItemColumns()}
+	out := &lineWriter{out: bufio.NewWriterSize(w, 64<<10), columns: ItemColumns(evidence.Format)}
 	defer func() {
 		cancel()
 		out.discard()
@@ -29,7 +29,7 @@ func WriteItems(ctx context.Context, w io.Writer, m *matter.Matter, text bool) e
 		switch {
 		case err != nil:
 		case text:
-			err = out.enqueue(ctx, m, slices.Clone(codec.columns(row)), codec.decode(row))
+			err = out.enqueue(ctx, m, slices.Clone(row.first(len(ItemColumns(evidence.Format)))), codec.decode(row))
 		default:
 			err = out.columnsOf(row, "}\n")
 		}

@@ -40,7 +40,7 @@ func fullRecord() *evidence.Record {
 }
 
 func jsonOf(t *testing.T, row Row) (object map[string]any) {
-	w := lineWriter{out: bufio.NewWriter(new(bytes.Buffer)), columns: ItemColumns()}
+	w := lineWriter{out: bufio.NewWriter(new(bytes.Buffer)), columns: ItemColumns(evidence.Format)}
 	if err := w.columnsOf(row, "}"); err != nil || json.Unmarshal(w.line, &object) != nil {
 		t.Fatalf("%s: %v", w.line, err)
 	}
@@ -55,7 +55,7 @@ func TestColumnsAreTheRecordsFields(t *testing.T) {
 		t.Fatal(err)
 	}
 	delete(want, "version")
-	if got := jsonOf(t, codec.columns(row)); !reflect.DeepEqual(got, want) {
+	if got := jsonOf(t, row.first(len(ItemColumns(evidence.Format)))); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %v\nwant %v", got, want)
 	}
 	if got := codec.decode(row); !reflect.DeepEqual(got, record) {
@@ -71,13 +71,13 @@ func TestColumnsAreTheRecordsFields(t *testing.T) {
 
 func parquetOf(t testing.TB, count int) (file []byte, rows []Row) {
 	var out bytes.Buffer
-	w, codec := NewParquetWriter(&out, ItemColumns()), newItemCodec()
+	w, codec := NewParquetWriter(&out, ItemColumns(evidence.Format)), newItemCodec()
 	for i := range count {
 		record := &evidence.Record{Path: fmt.Sprint(i), OCR: i%3 == 0}
 		if i%100 == 0 {
 			record = fullRecord()
 		}
-		rows = append(rows, slices.Clone(codec.columns(codec.encode(record))))
+		rows = append(rows, slices.Clone(codec.encode(record).first(len(ItemColumns(evidence.Format)))))
 		if err := w.Write(rows[i]); err != nil {
 			t.Fatal(err)
 		}
@@ -92,7 +92,7 @@ func TestParquetRoundTrip(t *testing.T) {
 	for _, count := range []int{0, 1, groupRows + 1} {
 		file, want := parquetOf(t, count)
 		var got []Row
-		for row, err := range ReadParquet(bytes.NewReader(file), int64(len(file)), ItemColumns()) {
+		for row, err := range ReadParquet(bytes.NewReader(file), int64(len(file)), ItemColumns(evidence.Format)) {
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -101,7 +101,7 @@ func TestParquetRoundTrip(t *testing.T) {
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%d rows came back as %d others", count, len(got))
 		}
-		for _, err := range ReadParquet(bytes.NewReader(file), int64(len(file)), EventColumns()) {
+		for _, err := range ReadParquet(bytes.NewReader(file), int64(len(file)), EventColumns(evidence.Format)) {
 			if err == nil {
 				t.Fatal("items were read as events")
 			}
@@ -113,9 +113,9 @@ func FuzzReadParquet(f *testing.F) {
 	file, _ := parquetOf(f, 3)
 	f.Add(file)
 	f.Fuzz(func(_ *testing.T, data []byte) {
-		for row, err := range ReadParquet(bytes.NewReader(data), int64(len(data)), ItemColumns()) {
+		for row, err := range ReadParquet(bytes.NewReader(data), int64(len(data)), ItemColumns(evidence.Format)) {
 			if err == nil {
-				row.Show(ItemColumns(), "extractor")
+				row.Show(ItemColumns(evidence.Format), "extractor")
 			}
 		}
 	})

@@ -118,13 +118,15 @@ func (s *Sorter) inherit(ctx context.Context, f func(r, root, head *evidence.Rec
 // descendants. Below a root, families stay together in the order of their heads'
 // paths, and members follow their head by path. Position and id break ties.
 //
+// Each row has the columns of format.
 // Seen, unless it is nil, is called as by Each before the first row. A row is
 // valid until the next. Rows empties the Sorter. An error ends the sequence.
-func (s *Sorter) Rows(ctx context.Context, seen func(*evidence.Record)) iter.Seq2[Row, error] {
+func (s *Sorter) Rows(ctx context.Context, format int, seen func(*evidence.Record)) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
+		count := len(ItemColumns(format))
 		for row, err := range s.ordered(ctx, seen) {
 			if err == nil {
-				row = s.codec.columns(row)
+				row = row.first(count)
 			}
 			if !yield(row, err) {
 				return

@@ -71,6 +71,15 @@ func (r Row) next() (value []byte, rest Row) {
 	return r[n:end], r[end:]
 }
 
+// first returns the row's first n values.
+func (r Row) first(n int) Row {
+	rest := r
+	for range n {
+		_, rest = rest.next()
+	}
+	return r[:len(r)-len(rest)]
+}
+
 func numberOf(value []byte) int64 {
 	n, _ := binary.Varint(value)
 	return n

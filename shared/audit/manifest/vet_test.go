@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"custody/shared/evidence"
+
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -50,7 +52,7 @@ func TestAParquetFileCannotAskForMemory(t *testing.T) {
 		"a run of nulls":  onePage(append(slices.Clone(huge), 0), asIs),
 	} {
 		var got error
-		for _, got = range ReadParquet(bytes.NewReader(file), int64(len(file)), ItemColumns()) {
+		for _, got = range ReadParquet(bytes.NewReader(file), int64(len(file)), ItemColumns(evidence.Format)) {
 		}
 		if !errors.Is(got, errLength) {
 			t.Errorf("%s: got %v", name, got)

@@ -122,9 +122,10 @@ func (c *checker) checkSignature() (*export.Statement, error) {
 		return nil, nil
 	}
 	// Only the key's holder may put an export beyond this release's judgement.
-	if c.checkSigned(export.SignatureFile, signed, statement.Origin) && statement.Format > export.Format {
-		return nil, &evidence.NewerFormat{What: "export", Found: statement.Format, Known: export.Format}
+	if c.checkSigned(export.SignatureFile, signed, statement.Origin) && statement.Format > evidence.Format {
+		return nil, &evidence.NewerFormat{What: "export", Found: statement.Format, Known: evidence.Format}
 	}
+	c.format = min(max(statement.Format, 1), evidence.Format)
 	if data, ok := c.read(export.FormatFile, seal.MaxNote); ok {
 		var header export.Header
 		if json.Unmarshal(data, &header) != nil || header.Format != statement.Format || header.Origin != statement.Origin {

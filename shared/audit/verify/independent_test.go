@@ -17,6 +17,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"custody/shared/evidence"
 )
 
 func openNote(key string, note []byte) ([]string, error) {
@@ -74,7 +76,7 @@ func independentLog(export fs.FS, key string) (entries []string, err error) {
 	origin, _, _ := strings.Cut(key, "+")
 	size, root := fmt.Sprint(len(entries)), treeHash(entries)
 	for _, want := range [][]string{
-		{"index.sig", "custody export 1", origin, size, fmt.Sprintf("%x", sha256.Sum256([]byte(index)))},
+		{"index.sig", "custody export 2", origin, size, fmt.Sprintf("%x", sha256.Sum256([]byte(index)))},
 		{"checkpoint", origin, size, base64.StdEncoding.EncodeToString(root[:])},
 	} {
 		name, want := want[0], want[1:]
@@ -154,7 +156,7 @@ func TestAVerifierWrittenFromTheDocs(t *testing.T) {
 	}
 	for says, damage := range map[string]func(*scene){
 		"index.sig says":  func(s *scene) { s.write("extra", "") },
-		"checkpoint says": func(s *scene) { s.editLog(replacing("reset", "fine!")); s.signIndex(1) },
+		"checkpoint says": func(s *scene) { s.editLog(replacing("reset", "fine!")); s.signIndex(evidence.Format) },
 		"a gap":           func(s *scene) { s.forgeLog(dropping(`"path":"x.zip"`)) },
 		"other children":  func(s *scene) { s.forgeLog(dropping("x.zip/first")) },
 	} {

@@ -82,7 +82,7 @@ func sealedMailboxes(b *testing.B, items int) *exporttest.Case {
 	var batch []ledger.Entry
 	for row := range c.Table.Rows(b.Context()) {
 		data, err := json.Marshal(ledger.Event{
-			Format: ledger.Format, Subject: row.ID, Seq: 1, Class: row.Class, Type: ledger.Committed, Time: ledger.Now(), Actor: "worker",
+			Format: evidence.Format, Subject: row.ID, Seq: 1, Class: row.Class, Type: ledger.Committed, Time: ledger.Now(), Actor: "worker",
 			Stages: map[string]int64{"hash": 1, "extract": 2}, Record: &row.Item.Record,
 		})
 		c.Must(err)

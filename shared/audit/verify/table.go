@@ -37,14 +37,10 @@ func describeColumns(columns []manifest.Column, key func(show func(string) strin
 	}
 }
 
-func describeItems() description {
-	return describeColumns(manifest.ItemColumns(), func(show func(string) string) string { return "item " + show("item_id") })
-}
+func itemKey(show func(string) string) string { return "item " + show("item_id") }
 
-func describeEvents() description {
-	return describeColumns(manifest.EventColumns(), func(show func(string) string) string {
-		return "event " + show("seq") + " of " + show("subject")
-	})
+func eventKey(show func(string) string) string {
+	return "event " + show("seq") + " of " + show("subject")
 }
 
 func describeDeadLetters() description {
@@ -65,31 +61,37 @@ func describeDeadLetters() description {
 	}
 }
 
-// parquetRows yields the rows of a folder's files, and reports what cuts them short.
-func (c *checker) parquetRows(folder string, columns []manifest.Column) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
+// parquetTable returns the table that a folder's files hold.
+func (c *checker) parquetTable(folder string, columns []manifest.Column, key func(show func(string) string) string) *table {
+	var t *table
+	stored := func(yield func([]byte) bool) {
 		for _, name := range c.parts(folder) {
-			if !c.parquetFile(name, columns, yield) {
+			if !t.readParquet(name, columns, yield) {
 				return
 			}
 		}
 	}
+	t = c.newTable(folder, stored, describeColumns(columns, key))
+	return t
 }
 
-func (c *checker) parquetFile(name string, columns []manifest.Column, yield func([]byte) bool) bool {
-	file := c.open(name)
+// readParquet yields the rows of one file, and reports what cuts them short.
+func (t *table) readParquet(name string, columns []manifest.Column, yield func([]byte) bool) bool {
+	file := t.checker.open(name)
 	if file == nil {
 		return true
 	}
 	defer file.Close()
 	size, err := sizeOf(file)
 	if err != nil {
-		c.problem("%s: it cannot be read: %v", name, err)
+		t.unreadable = true
+		t.checker.problem("%s: it cannot be read: %v", name, err)
 		return true
 	}
 	for row, err := range manifest.ReadParquet(file, size, columns) {
 		if err != nil {
-			c.problem("%s: it cannot be read as Parquet: %v", name, err)
+			t.unreadable = true
+			t.checker.problem("%s: it cannot be read as Parquet: %v", name, err)
 		} else if !yield(row) {
 			return false
 		}
@@ -110,6 +112,9 @@ type table struct {
 	unequal  *disksort.Sorter
 	expected int64
 	finished bool
+	// unreadable is set when a file could not be read to its end. Rows that were
+	// not seen may still be in it, so none is said to have been dropped.
+	unreadable bool
 }
 
 // The first byte of an unequal row says whose it is.
@@ -178,7 +183,7 @@ func (t *table) finish() error {
 		rows[side] = slices.Clone(row)
 	}
 	t.judge(key, rows)
-	if key != "" && t.checker.Problems == before {
+	if key != "" && !t.unreadable && t.checker.Problems == before {
 		t.checker.problem("%s: its rows are not in the order that the log gives", t.name)
 	}
 	return nil
@@ -186,7 +191,7 @@ func (t *table) finish() error {
 
 func (t *table) judge(key string, rows [2][]byte) {
 	switch derived, stored := rows[fromLog], rows[fromFile]; {
-	case derived == nil && stored == nil:
+	case stored == nil && (derived == nil || t.unreadable):
 	case stored == nil:
 		t.checker.problem("%s: %s%s was dropped: the log has it", t.name, key, t.label(derived))
 	case derived == nil:

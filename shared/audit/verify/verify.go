@@ -80,6 +80,8 @@ type checker struct {
 	Options
 	Result
 	dir string
+	// format is the version by whose rules the export is checked.
+	format int
 	// names lists the export's regular files, in order.
 	names []string
 }
@@ -94,7 +96,7 @@ func (c *checker) problem(format string, args ...any) {
 // Folder checks the export in dir. Damage is counted in the Result, and checking
 // goes on past it. An error means that there is no verdict.
 func Folder(ctx context.Context, dir string, options Options) (*Result, error) {
-	c := &checker{Options: options, Result: Result{Origin: options.Key.Origin(), Since: -1}, dir: dir}
+	c := &checker{Options: options, Result: Result{Origin: options.Key.Origin(), Since: -1}, dir: dir, format: evidence.Format}
 	if c.Data != nil && seal.Origin(c.Data) != c.Origin {
 		return nil, fmt.Errorf("the key is for %s, and the matter to be read is %s", c.Origin, seal.Origin(c.Data))
 	}
@@ -188,9 +190,9 @@ func (c *checker) checkSigned(what string, signed []byte, origin string) bool {
 }
 
 func (c *checker) checkDerived(ctx context.Context, history *export.History) error {
-	events := c.newTable(export.EventsFolder, c.parquetRows(export.EventsFolder, manifest.EventColumns()), describeEvents())
+	events := c.parquetTable(export.EventsFolder, manifest.EventColumns(c.format), eventKey)
 	defer events.close()
-	items := c.newTable(export.ItemsFolder, c.parquetRows(export.ItemsFolder, manifest.ItemColumns()), describeItems())
+	items := c.parquetTable(export.ItemsFolder, manifest.ItemColumns(c.format), itemKey)
 	defer items.close()
 	letters := c.newTable(export.DeadLettersFile, c.lines(export.DeadLettersFile), describeDeadLetters())
 	defer letters.close()
@@ -206,7 +208,7 @@ func (c *checker) checkDerived(ctx context.Context, history *export.History) err
 		}
 	}
 	derivation := export.Derivation{
-		Scratch: c.Scratch, History: history, Ledger: observed[0], Store: observed[1],
+		Format: c.format, Scratch: c.Scratch, History: history, Ledger: observed[0], Store: observed[1],
 		Event: func(row manifest.Row) error { return events.expect(row) }, DeadLetter: letters.expect,
 		Item: func(row manifest.Row) error {
 			// Finishing the events now keeps one reader in memory at a time.

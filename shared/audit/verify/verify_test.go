@@ -86,11 +86,11 @@ func (s *scene) editRows(name string, columns []manifest.Column, edit func([]str
 	}
 	s.Must(w.Close())
 	s.write(name, out.String())
-	s.signIndex(export.Format)
+	s.signIndex(evidence.Format)
 }
 
 func (s *scene) editItems(edit func([]string) []string) {
-	s.editRows(itemsFile, manifest.ItemColumns(), edit)
+	s.editRows(itemsFile, manifest.ItemColumns(evidence.Format), edit)
 }
 
 func replacing(from, to string) func([]string) []string {
@@ -134,7 +134,7 @@ func (s *scene) forgeLog(edit func([]string) []string) {
 		tree.Add([]byte(strings.TrimSuffix(line, "\n")))
 	}
 	s.sign(seal.CheckpointFile, fmt.Sprintf("custody/test\n%d\n%s\n", tree.Size(), tree.Root()))
-	s.signIndex(export.Format)
+	s.signIndex(evidence.Format)
 }
 
 func (s *scene) verify() (result *verify.Result, problems string) {
@@ -156,9 +156,9 @@ func TestASoundExport(t *testing.T) {
 	}
 	var data []string
 	events := strings.NewReader(s.read(eventsFile))
-	for row, err := range manifest.ReadParquet(events, events.Size(), manifest.EventColumns()) {
+	for row, err := range manifest.ReadParquet(events, events.Size(), manifest.EventColumns(evidence.Format)) {
 		s.Must(err)
-		data = append(data, row.Show(manifest.EventColumns(), "data"))
+		data = append(data, row.Show(manifest.EventColumns(evidence.Format), "data"))
 	}
 	if !slices.Contains(data, `"{\"volume\":7}"`) {
 		t.Errorf("another class's data was not carried through: %v", data)
@@ -182,16 +182,18 @@ func TestDamageIsNamed(t *testing.T) {
 		"a dropped child":              {func(s *scene) { s.editItems(dropping("first")) }, 1, []string{`("x.zip/first") was dropped`}},
 		"a repeated row":               {func(s *scene) { s.editItems(func(r []string) []string { return append(r, r[0]) }) }, 1, []string{`("dead.txt") was added`}},
 		"rows out of order":            {func(s *scene) { s.editItems(func(r []string) []string { slices.Reverse(r); return r }) }, 1, []string{"not in the order"}},
-		"an altered event": {func(s *scene) { s.editRows(eventsFile, manifest.EventColumns(), replacing("reset", "fine!")) }, 1,
+		"an altered event": {func(s *scene) {
+			s.editRows(eventsFile, manifest.EventColumns(evidence.Format), replacing("reset", "fine!"))
+		}, 1,
 			[]string{"event 2 of", `detail is "connection fine!"`}},
-		"a hidden dead letter": {func(s *scene) { s.write(export.DeadLettersFile, ""); s.signIndex(1) }, 1, []string{`("dead.txt") was dropped`}},
-		"an altered report":    {func(s *scene) { s.replace(export.ReportFile, `"problem"`, `"done"`); s.signIndex(1) }, 1, []string{"reconciliation.json is not", "line 2"}},
-		"an altered summary":   {func(s *scene) { s.write(export.ReportTextFile, "Done."); s.signIndex(1) }, 1, []string{"reconciliation.txt is not"}},
+		"a hidden dead letter": {func(s *scene) { s.write(export.DeadLettersFile, ""); s.signIndex(evidence.Format) }, 1, []string{`("dead.txt") was dropped`}},
+		"an altered report":    {func(s *scene) { s.replace(export.ReportFile, `"problem"`, `"done"`); s.signIndex(evidence.Format) }, 1, []string{"reconciliation.json is not", "line 2"}},
+		"an altered summary":   {func(s *scene) { s.write(export.ReportTextFile, "Done."); s.signIndex(evidence.Format) }, 1, []string{"reconciliation.txt is not"}},
 		"a shortened log":      {func(s *scene) { s.editLog(dropping("delivered")) }, 0, []string{"the log was shortened: it has 8 entries"}},
 		"a lengthened log":     {func(s *scene) { s.editLog(func(l []string) []string { return append(l, l[0]) }) }, 3, []string{"the log was added to"}},
 		"a log cut in a line":  {func(s *scene) { s.write(logFile, s.read(logFile)[:500]) }, 0, []string{"a line has no end"}},
-		"an altered log":       {func(s *scene) { s.editLog(replacing("reset", "fine!")); s.signIndex(1) }, 0, []string{"the log was altered"}},
-		"a newer event":        {func(s *scene) { s.editLog(replacing(`"format":1`, `"format":2`)) }, 0, []string{"Entry 0 of the log is not an event"}},
+		"an altered log":       {func(s *scene) { s.editLog(replacing("reset", "fine!")); s.signIndex(evidence.Format) }, 0, []string{"the log was altered"}},
+		"a newer event":        {func(s *scene) { s.editLog(replacing(`"format":2`, `"format":3`)) }, 0, []string{"Entry 0 of the log is not an event"}},
 		"a child dropped from a forged log": {func(s *scene) { s.forgeLog(dropping("x.zip/first")) }, 0,
 			[]string{`("x.zip/first") was added`, "reconciliation.json is not"}},
 		"a gap": {func(s *scene) { s.forgeLog(dropping(`"path":"x.zip"`)) }, 0, []string{"gap: event 1 of"}},
@@ -208,7 +210,7 @@ func TestDamageIsNamed(t *testing.T) {
 		"a removed file":      {func(s *scene) { s.Must(os.Remove(filepath.Join(s.dir, seal.CheckpointFile))) }, 1, []string{"checkpoint: it is missing"}},
 		"no signature":        {func(s *scene) { s.Must(os.Remove(filepath.Join(s.dir, export.SignatureFile))) }, 1, []string{"was interrupted"}},
 		"an altered index":    {func(s *scene) { s.write(export.IndexFile, s.read(export.IndexFile)+"x\n") }, 2, []string{"not the index that was signed"}},
-		"a format of its own": {func(s *scene) { s.replace(export.SignatureFile, "export 1", "export 2") }, 2, []string{"does not match its text"}},
+		"a format of its own": {func(s *scene) { s.replace(export.SignatureFile, "export 2", "export 3") }, 2, []string{"does not match its text"}},
 		"a wrong key": {func(s *scene) {
 			s.Matter.Key = matter.LocalKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, 32)))
 			s.options.Key = s.Key()
@@ -254,7 +256,7 @@ func TestNoVerdict(t *testing.T) {
 	if _, err := verify.Folder(t.Context(), t.TempDir(), s.options); err == nil || !strings.Contains(err.Error(), "is not an export") {
 		t.Errorf("an empty folder: %v", err)
 	}
-	s.signIndex(export.Format + 1)
+	s.signIndex(evidence.Format + 1)
 	_, err := verify.Folder(t.Context(), s.dir, s.options)
 	if _, newer := errors.AsType[*evidence.NewerFormat](err); !newer {
 		t.Errorf("a later format: %v", err)
@@ -286,12 +288,12 @@ func TestAnotherReleaseMayRewordTheReportButNotChangeItsFacts(t *testing.T) {
 	s.replace(export.FormatFile, `"release":"`, `"release":"before `)
 	s.replace(export.ReportFile, "is a dead letter", "was given up on")
 	s.replace(export.ReportTextFile, "is a dead letter", "was given up on")
-	s.signIndex(1)
+	s.signIndex(evidence.Format)
 	if result, problems := s.verify(); problems != "" || !strings.Contains(result.Summary(), "not its sentences or reconciliation.txt") {
 		t.Errorf("%s%s", problems, result.Summary())
 	}
 	s.replace(export.ReportFile, `"dead_letter": 1`, `"dead_letter": 0`)
-	s.signIndex(1)
+	s.signIndex(evidence.Format)
 	if _, problems := s.verify(); !strings.Contains(problems, `dead_letter\": 0`) {
 		t.Errorf("a changed count gave %q", problems)
 	}

@@ -21,8 +21,7 @@ type Event struct {
 	Actor  string `json:"actor"`
 	Detail string `json:"detail,omitempty"`
 	// Nonce is random, so that an event's hash cannot confirm a guess at its content.
-	// Format 1 has none.
-	Nonce string `json:"nonce,omitempty"`
+	Nonce string `json:"nonce,omitempty" since:"2"`
 	// Attempts is how many attempts had failed by then.
 	Attempts int `json:"attempts,omitempty"`
 	// Received is when an item's row was registered.

@@ -80,6 +80,10 @@ func (l *Ledger) UpdateFrom(ctx context.Context, row *Row, change Change) (*Row,
 		if err != nil {
 			return nil, fmt.Errorf("reading the ledger after a failed write (%w): %w", failure, err)
 		}
+		if errors.Is(failure, ErrStale) && !errors.Is(failure, ErrResent) {
+			row = latest
+			continue
+		}
 		applied, err := l.applied(ctx, latest, row.Revision, mark, entry)
 		if err != nil {
 			return nil, fmt.Errorf("after a failed write to the ledger (%w): %w", failure, err)
@@ -87,7 +91,7 @@ func (l *Ledger) UpdateFrom(ctx context.Context, row *Row, change Change) (*Row,
 		if applied {
 			return latest, nil
 		}
-		if !errors.Is(failure, ErrStale) {
+		if !errors.Is(failure, ErrResent) {
 			return nil, fmt.Errorf("writing to the ledger: %w", failure)
 		}
 		row = latest
@@ -127,7 +131,7 @@ func (l *Ledger) entry(row *Row, event *Event) (*Entry, error) {
 		return nil, nil
 	}
 	row.Events++
-	event.Format, event.Subject, event.Seq, event.Class = Format, row.ID, row.Events, row.Class
+	event.Format, event.Subject, event.Seq, event.Class = evidence.Format, row.ID, row.Events, row.Class
 	event.Time, event.Actor = Now(), l.Actor
 	event.Nonce = crand.Text()
 	event.Attempts = max(event.Attempts, row.Work.Attempts)

@@ -7,9 +7,6 @@ import (
 	"custody/shared/evidence"
 )
 
-// Format is the version of the stored rows and events.
-const Format = 1
-
 // A Class says what a row is about.
 type Class string
 

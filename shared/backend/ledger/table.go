@@ -22,6 +22,9 @@ var (
 	ErrNotFound = errors.New("no such row")
 	// ErrStale means that the row is not at the revision that the writer read.
 	ErrStale = errors.New("the row has changed")
+	// ErrResent is ErrStale for a write that was sent more than once. If an earlier
+	// reply was lost, the writer's own first try is what changed the row.
+	ErrResent = fmt.Errorf("%w since the write was first sent", ErrStale)
 )
 
 // A Table stores rows and events, of any size. An error ends a sequence.
@@ -32,8 +35,8 @@ type Table interface {
 
 	// Advance stores row and, unless it is nil, event: both or neither, durably.
 	// It does so only if the stored revision is row.Revision-1, where 0 is no row,
-	// and otherwise returns ErrStale. After any error, ErrStale included, the
-	// write may still have taken effect, since a reply can be lost.
+	// and otherwise returns ErrStale. After ErrResent, or an error that is not
+	// ErrStale, the write may still have taken effect, since a reply can be lost.
 	Advance(ctx context.Context, row *Row, event *Entry) error
 
 	// Open yields a ticket for each row whose Work.Lane is set, in any order. It
@@ -70,14 +73,14 @@ type stored struct {
 }
 
 // Encode returns the row as every backend stores it.
-func (r *Row) Encode() ([]byte, error) { return json.Marshal(stored{Format, r}) }
+func (r *Row) Encode() ([]byte, error) { return json.Marshal(stored{evidence.Format, r}) }
 
 // DecodeRow reverses Encode.
 func DecodeRow(data []byte) (*Row, error) {
 	s := stored{Row: new(Row)}
 	err := fastjson.Unmarshal(data, &s)
-	if s.Format > Format {
-		return nil, &evidence.NewerFormat{What: "ledger", Found: s.Format, Known: Format}
+	if s.Format > evidence.Format {
+		return nil, &evidence.NewerFormat{What: "ledger", Found: s.Format, Known: evidence.Format}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("a ledger row is damaged: %w", err)
@@ -85,15 +88,16 @@ func DecodeRow(data []byte) (*Row, error) {
 	return s.Row, nil
 }
 
-// DecodeEvent reads an Entry's JSON.
+// DecodeEvent reads an Entry's JSON, less any key that its own format did not have.
 func DecodeEvent(data []byte) (*Event, error) {
 	event := new(Event)
 	err := fastjson.Unmarshal(data, event)
-	if event.Format > Format {
-		return nil, &evidence.NewerFormat{What: "event", Found: event.Format, Known: Format}
+	if event.Format > evidence.Format {
+		return nil, &evidence.NewerFormat{What: "event", Found: event.Format, Known: evidence.Format}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("an event is damaged: %w", err)
 	}
+	evidence.ClearNewer(event, event.Format)
 	return event, nil
 }

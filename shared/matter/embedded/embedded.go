@@ -32,9 +32,6 @@ import (
 	"custody/shared/matter/settings"
 )
 
-// Format is the version of the folder's layout.
-const Format = 1
-
 const (
 	markerFile = "matter.json"
 	keyFile    = "signing-key.pem"
@@ -108,7 +105,7 @@ func Create(ctx context.Context, dir string) error {
 		return err
 	}
 	// The marker comes last, so a folder that has one has everything.
-	data, err := json.Marshal(marker{Format, string(evidence.SumSHA256(private.Public().(ed25519.PublicKey))[:16])})
+	data, err := json.Marshal(marker{evidence.Format, string(evidence.SumSHA256(private.Public().(ed25519.PublicKey))[:16])})
 	if err != nil {
 		return err
 	}
@@ -164,8 +161,8 @@ func OpenUnchecked(dir string) (_ *Folder, err error) {
 	}
 	var mark marker
 	err = json.Unmarshal(data, &mark)
-	if mark.Format > Format {
-		return nil, &evidence.NewerFormat{What: "matter folder", Found: mark.Format, Known: Format}
+	if mark.Format > evidence.Format {
+		return nil, &evidence.NewerFormat{What: "matter folder", Found: mark.Format, Known: evidence.Format}
 	}
 	if err != nil || mark.Format < 1 || mark.ID == "" {
 		return nil, fmt.Errorf("%s is damaged", markerFile)

@@ -8,12 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
@@ -60,11 +63,14 @@ func (t *Table) Advance(ctx context.Context, row *ledger.Row, event *ledger.Entr
 		return err
 	}
 	const tries = 8
+	sends := 0
 	for try := 1; ; try++ {
-		err := t.write(ctx, puts)
+		err := t.write(ctx, puts, countSends(&sends))
 		switch {
 		case err == nil:
 			return nil
+		case stale(err) && sends > try:
+			return ledger.ErrResent
 		case stale(err):
 			return ledger.ErrStale
 		case try == tries || !contended(err):
@@ -117,21 +123,32 @@ func (t *Table) create(table string, attributes item) *types.Put {
 }
 
 // write uses a transaction only when it must, since one costs double.
-func (t *Table) write(ctx context.Context, puts []*types.Put) error {
+func (t *Table) write(ctx context.Context, puts []*types.Put, option func(*dynamodb.Options)) error {
 	if len(puts) == 1 {
 		put := puts[0]
 		_, err := t.Client.PutItem(ctx, &dynamodb.PutItemInput{
 			TableName: put.TableName, Item: put.Item, ConditionExpression: put.ConditionExpression,
 			ExpressionAttributeNames: put.ExpressionAttributeNames, ExpressionAttributeValues: put.ExpressionAttributeValues,
-		})
+		}, option)
 		return err
 	}
 	var input dynamodb.TransactWriteItemsInput
 	for _, put := range puts {
 		input.TransactItems = append(input.TransactItems, types.TransactWriteItem{Put: put})
 	}
-	_, err := t.Client.TransactWriteItems(ctx, &input)
+	_, err := t.Client.TransactWriteItems(ctx, &input, option)
 	return err
+}
+
+// countSends counts each request of a call, the SDK's own repeats included.
+func countSends(sends *int) func(*dynamodb.Options) {
+	return func(options *dynamodb.Options) {
+		client := options.HTTPClient
+		options.HTTPClient = smithyhttp.ClientDoFunc(func(request *http.Request) (*http.Response, error) {
+			*sends++
+			return client.Do(request)
+		})
+	}
 }
 
 // reasons returns why each write of a cancelled transaction failed.
