@@ -118,7 +118,7 @@ With no selection it takes the dead letters, or the encrypted items if --passwor
 			if err != nil || !selection.DeadLetters {
 				return said, err
 			}
-			count, err = redaction.NewDesk(s.Matter, p).RetryDead(ctx, selection.Collection, *reason)
+			count, err = redaction.NewJobs(s.Matter, p).RetryDead(ctx, selection.Collection, *reason)
 			if count > 0 {
 				said += fmt.Sprintf(" Retried %s; run the same `custody redact` again to collect the documents.", plural(count, "redaction"))
 			}

@@ -27,7 +27,7 @@ Anyone with the printed address can see the pages, so keep it to yourself.`,
 }
 
 func (a *app) review(ctx context.Context, s *session, port int) error {
-	held, err := redaction.NewDesk(s.Matter, s.reader()).Held(ctx)
+	held, err := redaction.NewJobs(s.Matter, s.reader()).Held(ctx)
 	if err != nil {
 		return err
 	}

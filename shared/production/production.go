@@ -78,39 +78,39 @@ func (p *Production) Jobs() (count int) {
 
 // Request has every selected document planned.
 func (p *Production) Request(ctx context.Context, work *pipeline.WorkList) error {
-	desk := redaction.NewDesk(p.Matter, work)
+	jobs := redaction.NewJobs(p.Matter, work)
 	controls, err := work.Controls(ctx)
 	if err != nil {
 		return err
 	}
-	id, err := desk.Vault.KeepRules(ctx, p.RulesFile)
+	id, err := jobs.Vault.KeepRules(ctx, p.RulesFile)
 	if err != nil {
 		return err
 	}
-	if err := p.supersede(ctx, desk, id); err != nil {
+	if err := p.supersede(ctx, jobs, id); err != nil {
 		return err
 	}
 	return p.eachJob(ctx, func(ctx context.Context, d *document) (err error) {
-		d.id, err = desk.Request(ctx, d.item, id, d.speculative, &controls.Settings)
+		d.id, err = jobs.Request(ctx, d.item, id, d.speculative, &controls.Settings)
 		return err
 	})
 }
 
 // supersede takes this run for a revision of any with the same prefix and other
 // rules, so that nobody has to review what will never be collected.
-func (p *Production) supersede(ctx context.Context, desk *redaction.Desk, rules redaction.RulesID) error {
-	held, err := desk.Held(ctx)
+func (p *Production) supersede(ctx context.Context, jobs *redaction.Jobs, rules redaction.RulesID) error {
+	held, err := jobs.Held(ctx)
 	for _, job := range held {
 		if err == nil && job.Rules != rules && job.Bates.Prefix == p.Start.Prefix && (p.named == nil || p.named[job.Item]) {
-			err = desk.Supersede(ctx, job.ID)
+			err = jobs.Supersede(ctx, job.ID)
 		}
 	}
 	return err
 }
 
-func (p *Production) refresh(ctx context.Context, desk *redaction.Desk) error {
+func (p *Production) refresh(ctx context.Context, jobs *redaction.Jobs) error {
 	return p.eachJob(ctx, func(ctx context.Context, d *document) (err error) {
-		d.job, err = desk.Job(ctx, d.id)
+		d.job, err = jobs.Job(ctx, d.id)
 		return err
 	})
 }
@@ -119,8 +119,8 @@ func (p *Production) refresh(ctx context.Context, desk *redaction.Desk) error {
 // had under these rules, and the others get unused ones in the order of the
 // selection. A held document gets its own, so reviewing it changes no other.
 func (p *Production) Number(ctx context.Context, work *pipeline.WorkList) error {
-	desk := redaction.NewDesk(p.Matter, work)
-	if err := p.refresh(ctx, desk); err != nil {
+	jobs := redaction.NewJobs(p.Matter, work)
+	if err := p.refresh(ctx, jobs); err != nil {
 		return err
 	}
 	var fresh []*document
@@ -140,7 +140,7 @@ func (p *Production) Number(ctx context.Context, work *pipeline.WorkList) error 
 		}
 	}
 	if pages > 0 {
-		next, err := desk.Reserve(ctx, p.Start, pages)
+		next, err := jobs.Reserve(ctx, p.Start, pages)
 		if err != nil {
 			return err
 		}
@@ -156,6 +156,6 @@ func (p *Production) Number(ctx context.Context, work *pipeline.WorkList) error 
 		if d.bates.Prefix == "" {
 			return nil
 		}
-		return desk.Number(ctx, d.id, redaction.Span{Bates: d.bates, Pages: d.job.Pages})
+		return jobs.Number(ctx, d.id, redaction.Span{Bates: d.bates, Pages: d.job.Pages})
 	})
 }

@@ -24,11 +24,11 @@ const volume = "REDACTED"
 // Write replaces dir's contents with the published documents. Nothing in them
 // names an item id or a source's digest, since either lets a secret be guessed.
 func (p *Production) Write(ctx context.Context, work *pipeline.WorkList, dir string) (*Summary, error) {
-	desk := redaction.NewDesk(p.Matter, work)
-	if err := p.refresh(ctx, desk); err != nil {
+	jobs := redaction.NewJobs(p.Matter, work)
+	if err := p.refresh(ctx, jobs); err != nil {
 		return nil, err
 	}
-	if err := p.eachJob(ctx, func(ctx context.Context, d *document) error { return desk.Vault.Withdraw(ctx, d.job) }); err != nil {
+	if err := p.eachJob(ctx, func(ctx context.Context, d *document) error { return jobs.Vault.Withdraw(ctx, d.job) }); err != nil {
 		return nil, err
 	}
 	published := p.sort()
@@ -36,7 +36,7 @@ func (p *Production) Write(ctx context.Context, work *pipeline.WorkList, dir str
 		return errors.Join(writeFile(staging, omittedFile, p.writeOmitted), writeFile(staging, logFile, func(log io.Writer) error {
 			return writeFile(staging, datFile, func(dat io.Writer) error {
 				return writeFile(staging, optFile, func(opt io.Writer) error {
-					w := &writer{p, desk.Vault, staging, loadfile.NewWriter(log, loadfile.CSV, true), loadfile.NewWriter(dat, loadfile.DAT, true), opt}
+					w := &writer{p, jobs.Vault, staging, loadfile.NewWriter(log, loadfile.CSV, true), loadfile.NewWriter(dat, loadfile.DAT, true), opt}
 					return w.all(ctx, published)
 				})
 			})

@@ -41,10 +41,10 @@ type reservation struct {
 // Reserve takes numbers for so many pages, from lowest or else from the first
 // that no call has taken, and returns the first. Every call takes new ones, so a
 // crash before they are given out leaves a gap and never a number used twice.
-func (d *Desk) Reserve(ctx context.Context, lowest Bates, pages int) (first Bates, err error) {
+func (j *Jobs) Reserve(ctx context.Context, lowest Bates, pages int) (first Bates, err error) {
 	// Numbers name files, and Windows does not tell ABC from abc.
 	id := evidence.DeriveID(string(BatesClass), strings.ToUpper(lowest.Prefix))
-	_, err = d.pipeline.Update(ctx, id, func(row *ledger.Row) (_ *ledger.Event, err error) {
+	_, err = j.pipeline.Update(ctx, id, func(row *ledger.Row) (_ *ledger.Event, err error) {
 		var last reservation
 		if row.Revision > 0 {
 			err = json.Unmarshal(row.Data, &last)

@@ -74,7 +74,7 @@ type bench struct {
 	*matter.Matter
 	t     *testing.T
 	work  *pipeline.Worker
-	desk  *redaction.Desk
+	jobs  *redaction.Jobs
 	log   bytes.Buffer
 	out   string
 	rules string
@@ -87,7 +87,7 @@ func newBench(t *testing.T, files map[string][]byte) *bench {
 	b.work = pipeline.New(b.Matter, pipeline.Config{
 		Actor: "tester", Log: slog.New(slog.NewJSONHandler(&b.log, nil)),
 	}).Worker(pipeline.Stages{evidence.IngestLane: pipeline.Extraction(pool), evidence.RedactLane: redaction.Stage(pool)})
-	b.desk = redaction.NewDesk(b.Matter, b.work.WorkList)
+	b.jobs = redaction.NewJobs(b.Matter, b.work.WorkList)
 	for name, data := range files {
 		key := store.EvidenceKey("c", name)
 		_, err := b.Evidence.Put(t.Context(), key, store.Bytes(data), store.Notes{SHA256: evidence.SumSHA256(data)})
@@ -156,11 +156,11 @@ func (b *bench) redact(names ...string) *production.Summary {
 // held returns the one held job, and a decision that accepts all of its boxes.
 func (b *bench) held() (*redaction.Job, *plan.Plan, plan.Decision) {
 	b.t.Helper()
-	jobs, err := b.desk.Held(b.t.Context())
+	jobs, err := b.jobs.Held(b.t.Context())
 	if err != nil || len(jobs) != 1 {
 		b.t.Fatalf("%d jobs are held, %v", len(jobs), err)
 	}
-	p, err := b.desk.Vault.Plan(b.t.Context(), jobs[0])
+	p, err := b.jobs.Vault.Plan(b.t.Context(), jobs[0])
 	must(b.t, err)
 	decision := plan.Decision{Source: jobs[0].Source, Plan: jobs[0].Plan}
 	for _, page := range p.HeldPages() {

@@ -116,7 +116,7 @@ func TestABatesNumberNamesOnePage(t *testing.T) {
 
 	b.rules = "rules: [{preset: ssn}]"
 	expect(b.redact("a.pdf"), "ABC000004", "ABC000005", "ABC000004")
-	if first, err := b.desk.Reserve(t.Context(), redaction.Bates{Prefix: "abc", First: 2}, 1); first.First != 6 || err != nil {
+	if first, err := b.jobs.Reserve(t.Context(), redaction.Bates{Prefix: "abc", First: 2}, 1); first.First != 6 || err != nil {
 		t.Errorf("a prefix that differs only in case gave %v, %v", first, err)
 	}
 }
@@ -195,7 +195,7 @@ func TestADeadJobIsRetried(t *testing.T) {
 		collection string
 		want       int64
 	}{{"another", 0}, {"c", 1}, {"", 0}} {
-		if count, err := b.desk.RetryDead(t.Context(), c.collection, ""); count != c.want || err != nil {
+		if count, err := b.jobs.RetryDead(t.Context(), c.collection, ""); count != c.want || err != nil {
 			t.Errorf("in the collection %q, %d were retried, %v", c.collection, count, err)
 		}
 	}
@@ -233,13 +233,13 @@ func TestDecisions(t *testing.T) {
 	} {
 		_, _, decision := b.held()
 		c.change(&decision)
-		if !errors.Is(b.desk.Decide(t.Context(), job.ID, decision), c.want) {
+		if !errors.Is(b.jobs.Decide(t.Context(), job.ID, decision), c.want) {
 			t.Errorf("%s was not refused", name)
 		}
 	}
 	good.Pages[0].Accepted = []bool{true, false}
-	must(t, b.desk.Decide(t.Context(), job.ID, good))
-	if err := b.desk.Decide(t.Context(), job.ID, good); !errors.Is(err, redaction.ErrOutdated) {
+	must(t, b.jobs.Decide(t.Context(), job.ID, good))
+	if err := b.jobs.Decide(t.Context(), job.ID, good); !errors.Is(err, redaction.ErrOutdated) {
 		t.Errorf("a second decision gave %v", err)
 	}
 	b.redact()
@@ -252,9 +252,9 @@ func TestWhatCanStillBeReadIsHeld(t *testing.T) {
 	b.number(1)
 	// A first reading that put the number in the wrong place is stood in for by
 	// moving the box.
-	job, err := b.desk.Job(t.Context(), b.events()[0].Subject)
+	job, err := b.jobs.Job(t.Context(), b.events()[0].Subject)
 	must(t, err)
-	p, err := b.desk.Vault.Plan(t.Context(), job)
+	p, err := b.jobs.Vault.Plan(t.Context(), job)
 	must(t, err)
 	p.Pages[0].Boxes[0].Applied = plan.Rect{900, 250, 1000, 300}
 	moved, err := p.Encode()
@@ -270,7 +270,7 @@ func TestWhatCanStillBeReadIsHeld(t *testing.T) {
 		t.Fatalf("got %+v", s)
 	}
 	_, _, decision := b.held()
-	must(t, b.desk.Decide(t.Context(), job.ID, decision))
+	must(t, b.jobs.Decide(t.Context(), job.ID, decision))
 	b.redact()
 	b.judge([]string{"123-", "6789"}, []string{"Before", "after"})
 }
@@ -280,7 +280,7 @@ func TestRevisedRulesEndTheOldHolds(t *testing.T) {
 	b.redact()
 	b.rules = "rules: [{preset: ssn}]"
 	b.redact()
-	if held, err := b.desk.Held(t.Context()); len(held) > 0 || err != nil {
+	if held, err := b.jobs.Held(t.Context()); len(held) > 0 || err != nil {
 		t.Errorf("%d are held, %v", len(held), err)
 	}
 	b.rules = rulesFile

@@ -10,8 +10,8 @@ import (
 // RetryDead offers the dead letters among the jobs to the lane again, those of one
 // collection unless that is empty, and returns how many there were. Each carries on
 // from its last commit.
-func (d *Desk) RetryDead(ctx context.Context, collection, why string) (count int64, err error) {
-	table := d.pipeline.Ledger().Table
+func (j *Jobs) RetryDead(ctx context.Context, collection, why string) (count int64, err error) {
+	table := j.pipeline.Ledger().Table
 	for row, err := range table.Rows(ctx, Class) {
 		if err != nil {
 			return count, err
@@ -20,7 +20,7 @@ func (d *Desk) RetryDead(ctx context.Context, collection, why string) (count int
 			continue
 		}
 		retried := false
-		_, err = d.pipeline.Update(ctx, row.ID, func(row *ledger.Row) (*ledger.Event, error) {
+		_, err = j.pipeline.Update(ctx, row.ID, func(row *ledger.Row) (*ledger.Event, error) {
 			job, err := JobOf(row)
 			if err != nil {
 				return nil, err

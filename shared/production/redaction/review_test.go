@@ -14,7 +14,7 @@ import (
 
 // serve starts a sitting, and returns its address and a wait for its end.
 func (b *bench) serve() (url string, wait func() error) {
-	server, err := review.Listen(b.Matter, pipeline.New(b.Matter, pipeline.Config{Actor: "reviewer@desk"}), 0)
+	server, err := review.Listen(b.Matter, pipeline.New(b.Matter, pipeline.Config{Actor: "reviewer@jobs"}), 0)
 	must(b.t, err)
 	ctx, cancel := context.WithTimeout(b.t.Context(), patience)
 	b.t.Cleanup(cancel)
@@ -59,7 +59,7 @@ func TestReviewInABrowser(t *testing.T) {
 	for _, event := range b.events(redaction.EventBox) {
 		var box redaction.BoxRecord
 		must(t, json.Unmarshal(event.Data, &box))
-		if box.Reviewer != "reviewer@desk" {
+		if box.Reviewer != "reviewer@jobs" {
 			t.Errorf("got %s", event.Data)
 		}
 		if box.Rejected {

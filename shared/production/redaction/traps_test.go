@@ -173,7 +173,7 @@ func TestTraps(t *testing.T) {
 					t.Fatalf("want it held because %q, got %+v", trap.held, summary)
 				}
 				job, _, decision := b.held()
-				must(t, b.desk.Decide(t.Context(), job.ID, decision))
+				must(t, b.jobs.Decide(t.Context(), job.ID, decision))
 				summary = b.redact("file")
 			}
 			if summary.Documents != 1 {
@@ -194,7 +194,7 @@ func TestPoorScanIsHeldThoughNothingMatched(t *testing.T) {
 	}
 	job, _, decision := b.held()
 	decision.Pages[0].Drawn = []plan.Drawn{{At: plan.Rect{40, 0, 105, 23}, Reason: "Personal identifier"}}
-	must(t, b.desk.Decide(t.Context(), job.ID, decision))
+	must(t, b.jobs.Decide(t.Context(), job.ID, decision))
 	b.redact("scan.png")
 	b.judge([]string{"123-", "-45", "6789", "scan.png"}, nil)
 }

@@ -31,7 +31,7 @@ var page embed.FS
 
 // A Server is one sitting of one reviewer, who is the pipeline's actor.
 type Server struct {
-	desk     *redaction.Desk
+	jobs     *redaction.Jobs
 	table    ledger.Table
 	listener net.Listener
 	token    string
@@ -47,7 +47,7 @@ func Listen(m *matter.Matter, p *pipeline.WorkList, port int) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("serving the review page: %w", err)
 	}
-	return &Server{desk: redaction.NewDesk(m, p), table: m.Table, listener: listener, token: rand.Text(), seen: map[evidence.ItemID]string{}}, nil
+	return &Server{jobs: redaction.NewJobs(m, p), table: m.Table, listener: listener, token: rand.Text(), seen: map[evidence.ItemID]string{}}, nil
 }
 
 // URL returns the page's address. The token is in its fragment, which a browser
@@ -69,7 +69,7 @@ type Document struct {
 func (s *Server) Documents(ctx context.Context) ([]Document, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	held, err := s.desk.Held(ctx)
+	held, err := s.jobs.Held(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (s *Server) Documents(ctx context.Context) ([]Document, error) {
 	for id, path := range s.seen {
 		job := jobs[id]
 		if job == nil {
-			if job, err = s.desk.Job(ctx, id); err != nil {
+			if job, err = s.jobs.Job(ctx, id); err != nil {
 				return nil, err
 			}
 		}
@@ -192,14 +192,14 @@ func (s *Server) held(r *http.Request) (*redaction.Job, *plan.Plan, error) {
 	if !id.Valid() {
 		return nil, nil, ledger.ErrNotFound
 	}
-	job, err := s.desk.Job(r.Context(), id)
+	job, err := s.jobs.Job(r.Context(), id)
 	if err != nil {
 		return nil, nil, err
 	}
 	if job.State != redaction.Held {
 		return nil, nil, redaction.ErrOutdated
 	}
-	p, err := s.desk.Vault.Plan(r.Context(), job)
+	p, err := s.jobs.Vault.Plan(r.Context(), job)
 	return job, p, err
 }
 
@@ -220,7 +220,7 @@ func (s *Server) image(w http.ResponseWriter, r *http.Request) error {
 	if err != nil || index < 0 || index >= len(p.Pages) {
 		return ledger.ErrNotFound
 	}
-	file, err := s.desk.Vault.PagePNG(r.Context(), &p.Pages[index])
+	file, err := s.jobs.Vault.PagePNG(r.Context(), &p.Pages[index])
 	if err == nil {
 		w.Header().Set("Content-Type", "image/png")
 		_, err = w.Write(file)
@@ -238,5 +238,5 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxDecision)).Decode(&decision); err != nil {
 		return fmt.Errorf("%w: %w", plan.ErrIncomplete, err)
 	}
-	return s.desk.Decide(r.Context(), job.ID, decision)
+	return s.jobs.Decide(r.Context(), job.ID, decision)
 }

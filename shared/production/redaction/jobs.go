@@ -15,15 +15,15 @@ import (
 	"custody/shared/production/plan"
 )
 
-// A Desk is what an operator and a reviewer do to jobs. Repeating any of it but
-// Reserve adds nothing.
-type Desk struct {
+// Jobs is what an operator and a reviewer can do to jobs. Every method except
+// Reserve can be repeated without further effect.
+type Jobs struct {
 	Vault    Vault
 	pipeline *pipeline.WorkList
 }
 
-// NewDesk returns a Desk that acts as p's actor.
-func NewDesk(m *matter.Matter, p *pipeline.WorkList) *Desk { return &Desk{Vault{m.Derived}, p} }
+// NewJobs returns Jobs that act as p's actor.
+func NewJobs(m *matter.Matter, p *pipeline.WorkList) *Jobs { return &Jobs{Vault{m.Derived}, p} }
 
 func thresholds(s *settings.Settings) locate.Thresholds {
 	return locate.Thresholds{Word: int(s.ReviewWordConfidence), Page: int(s.ReviewPageConfidence)}
@@ -32,9 +32,9 @@ func thresholds(s *settings.Settings) locate.Thresholds {
 // Request asks for an item to be planned, and returns the id of its job. A job
 // that failed starts again, as does one planned under other thresholds, unless
 // a person has reviewed it since.
-func (d *Desk) Request(ctx context.Context, item *evidence.Record, rules RulesID, speculative bool, now *settings.Settings) (evidence.ItemID, error) {
+func (j *Jobs) Request(ctx context.Context, item *evidence.Record, rules RulesID, speculative bool, now *settings.Settings) (evidence.ItemID, error) {
 	id := evidence.DeriveID(string(Class), string(item.ItemID), string(item.SHA256), string(rules))
-	_, err := d.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
+	_, err := j.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
 		stale := job.Thresholds != thresholds(now) && job.Reviewer == "" && job.State != Requested
 		switch {
 		case job.State == Failed && job.Reviewer != "":
@@ -53,8 +53,8 @@ func (d *Desk) Request(ctx context.Context, item *evidence.Record, rules RulesID
 
 // Number gives a planned job numbers that were reserved for it, and so lets it be
 // burned. One that was published under other numbers is burned again, from its plan.
-func (d *Desk) Number(ctx context.Context, id evidence.ItemID, span Span) error {
-	_, err := d.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
+func (j *Jobs) Number(ctx context.Context, id evidence.ItemID, span Span) error {
+	_, err := j.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
 		if job.Bates == span.Bates || !job.Numberable() || job.Pages != span.Pages {
 			return nil, ledger.ErrNoChange
 		}
@@ -72,8 +72,8 @@ func (d *Desk) Number(ctx context.Context, id evidence.ItemID, span Span) error 
 }
 
 // Supersede ends a job's hold. Requesting it again starts it afresh.
-func (d *Desk) Supersede(ctx context.Context, id evidence.ItemID) error {
-	_, err := d.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
+func (j *Jobs) Supersede(ctx context.Context, id evidence.ItemID) error {
+	_, err := j.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
 		if job.State != Held {
 			return nil, ledger.ErrNoChange
 		}
@@ -85,8 +85,8 @@ func (d *Desk) Supersede(ctx context.Context, id evidence.ItemID) error {
 }
 
 // Job returns a job as it now stands.
-func (d *Desk) Job(ctx context.Context, id evidence.ItemID) (*Job, error) {
-	row, err := d.pipeline.Ledger().Load(ctx, id)
+func (j *Jobs) Job(ctx context.Context, id evidence.ItemID) (*Job, error) {
+	row, err := j.pipeline.Ledger().Load(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -112,15 +112,15 @@ func LoadItem(ctx context.Context, table ledger.Table, id evidence.ItemID) (*evi
 }
 
 // Held returns the jobs that await a reviewer, in no order. It may lag a little.
-func (d *Desk) Held(ctx context.Context) (jobs []*Job, err error) {
-	for ticket, err := range d.pipeline.Ledger().Open(ctx) {
+func (j *Jobs) Held(ctx context.Context) (jobs []*Job, err error) {
+	for ticket, err := range j.pipeline.Ledger().Open(ctx) {
 		if err != nil {
 			return nil, err
 		}
 		if ticket.Lane != evidence.RedactLane || ticket.Parked != ledger.InReview {
 			continue
 		}
-		job, err := d.Job(ctx, ticket.ID)
+		job, err := j.Job(ctx, ticket.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -135,18 +135,18 @@ func (d *Desk) Held(ctx context.Context) (jobs []*Job, err error) {
 var ErrOutdated = errors.New("the document has been decided or planned again since it was shown")
 
 // Decide records the actor's decision on a held job, and lets the work resume.
-func (d *Desk) Decide(ctx context.Context, id evidence.ItemID, decision plan.Decision) error {
+func (j *Jobs) Decide(ctx context.Context, id evidence.ItemID, decision plan.Decision) error {
 	current := func(job *Job) bool {
 		return job.State == Held && job.Plan == decision.Plan && job.Source == decision.Source
 	}
-	job, err := d.Job(ctx, id)
+	job, err := j.Job(ctx, id)
 	if err != nil {
 		return err
 	}
 	if !current(job) {
 		return ErrOutdated
 	}
-	set, err := d.Vault.Rules(ctx, job.Rules)
+	set, err := j.Vault.Rules(ctx, job.Rules)
 	if err != nil {
 		return err
 	}
@@ -157,19 +157,19 @@ func (d *Desk) Decide(ctx context.Context, id evidence.ItemID, decision plan.Dec
 			}
 		}
 	}
-	decided, err := d.Vault.Plan(ctx, job)
+	decided, err := j.Vault.Plan(ctx, job)
 	if err != nil {
 		return err
 	}
-	reviewer := d.pipeline.Ledger().Actor
+	reviewer := j.pipeline.Ledger().Actor
 	if err := decided.Apply(decision, reviewer); err != nil {
 		return err
 	}
-	digest, err := d.Vault.keepPlan(ctx, decided)
+	digest, err := j.Vault.keepPlan(ctx, decided)
 	if err != nil {
 		return err
 	}
-	_, err = d.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
+	_, err = j.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
 		if !current(job) {
 			return nil, ErrOutdated
 		}
