@@ -7,7 +7,7 @@ MODULES := . localstack
 PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 DEMO := .local/demo
 
-.PHONY: build demo install dist test simulate fuzz bench lint clean
+.PHONY: build demo install dist test test-race simulate fuzz bench lint clean
 
 build:
 	$(GOBUILD) -o bin/custody ./cmd/custody
@@ -33,6 +33,17 @@ test:
 	@# Go's test cache cannot see the template and the programs that these tests run.
 	go test -C localstack -count=1 -timeout 40m ./...
 
+# The race detector needs a C compiler, and is ten times slower, so it gets the packages
+# whose goroutines share state, and fewer seeds.
+RACY := $(addprefix ./shared/,backend/ledger backend/ledger/memledger backend/ledger/sqlite backend/queue/memqueue \
+	backend/store/folder backend/store/memstore backend/store/packed backend/store/spool backend/metrics \
+	extract/subprocess intake/upload internal/prefetch internal/sqlitedb matter/embedded audit/seal)
+
+test-race: export CGO_ENABLED := 1
+test-race:
+	go test -race -timeout 30m $(RACY)
+	go test -race -timeout 30m ./shared/pipeline -seeds 10
+
 simulate:
 	go test -timeout 0 -run 'TestSimulation$$' ./shared/pipeline -seeds 10000
 
@@ -47,10 +58,11 @@ bench: build
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.local/lint-cache
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	go run ./tools/ifheaders .
 	set -e; for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run --allow-serial-runners); done
 	infra/lint-template
 
 clean:
 	rm -rf bin dist
 
--include localstack/*.mk infra/*.mk
+-include localstack/*.mk infra/*.mk tools/*.mk
