@@ -9,6 +9,7 @@ import (
 	"iter"
 	"time"
 
+	"custody/shared/audit/derive"
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
 	"custody/shared/evidence"
@@ -28,7 +29,7 @@ type cut struct {
 	reader *seal.Reader
 
 	checkpoint seal.Checkpoint
-	history    *History
+	history    *derive.History
 	// log holds the entries, and ends where each of its parts ends.
 	log  *spool
 	ends []int64
@@ -41,7 +42,7 @@ const logPartBytes = 256 << 20
 
 func newCut(m *matter.Matter, key seal.Key) *cut {
 	return &cut{
-		matter: m, reader: seal.NewReader(m, key), history: NewHistory(m.Scratch), rows: disksort.New(m.Scratch),
+		matter: m, reader: seal.NewReader(m, key), history: derive.NewHistory(m.Scratch), rows: disksort.New(m.Scratch),
 		log: &spool{dir: m.Scratch}, ends: []int64{0}, notes: &spool{dir: m.Scratch}, listing: &spool{dir: m.Scratch},
 	}
 }
@@ -83,7 +84,7 @@ func (c *cut) take(ctx context.Context, options Options) error {
 		if err != nil {
 			return fmt.Errorf("listing the evidence: %w", err)
 		}
-		if err := c.listing.jsonLine(listed(listing)); err != nil {
+		if err := c.listing.jsonLine(derive.Listed(listing)); err != nil {
 			return err
 		}
 	}
@@ -173,7 +174,8 @@ func (c *cut) await(ctx context.Context, absent int64, options Options) error {
 			absent = now
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("%w: after %v the log still lacks %d of the ledger's events, so nothing was exported; see that the sealer is running, then export again",
+			return fmt.Errorf("%w: after %v the log still lacks %d of the ledger's events, so nothing was exported; "+
+				"see that the sealer is running, then export again",
 				ErrSealerBehind, options.Wait, absent)
 		}
 		if options.Waiting != nil {
@@ -191,7 +193,7 @@ func (c *cut) await(ctx context.Context, absent int64, options Options) error {
 // counts the events that the history lacks, and names each to lacking if that is set.
 func (c *cut) compare(lacking func(evidence.ItemID, int64) error) (int64, error) {
 	c.notes.discard()
-	next, stop := iter.Pull2(c.history.places())
+	next, stop := iter.Pull2(c.history.Places())
 	defer stop()
 	j := join{notes: c.notes, next: next, lacking: lacking}
 	j.entry, j.err, j.more = next()
@@ -200,8 +202,8 @@ func (c *cut) compare(lacking func(evidence.ItemID, int64) error) (int64, error)
 			return 0, err
 		}
 		id := evidence.ItemID(row.Key)
-		for j.err == nil && j.more && j.entry.subject < id {
-			j.subject(j.entry.subject, nil)
+		for j.err == nil && j.more && j.entry.Subject < id {
+			j.subject(j.entry.Subject, nil)
 		}
 		j.subject(id, row.Value)
 		if j.err != nil {
@@ -209,7 +211,7 @@ func (c *cut) compare(lacking func(evidence.ItemID, int64) error) (int64, error)
 		}
 	}
 	for j.err == nil && j.more {
-		j.subject(j.entry.subject, nil)
+		j.subject(j.entry.Subject, nil)
 	}
 	return j.absent, j.err
 }
@@ -218,8 +220,8 @@ func (c *cut) compare(lacking func(evidence.ItemID, int64) error) (int64, error)
 type join struct {
 	notes   *spool
 	lacking func(evidence.ItemID, int64) error
-	next    func() (logEntry, error, bool)
-	entry   logEntry
+	next    func() (derive.Entry, error, bool)
+	entry   derive.Entry
 	more    bool
 	err     error
 	absent  int64
@@ -231,11 +233,11 @@ func (j *join) subject(id evidence.ItemID, row []byte) {
 	if row != nil {
 		events = int64(binary.BigEndian.Uint64(row))
 	}
-	for j.err == nil && j.more && j.entry.subject == id {
+	for j.err == nil && j.more && j.entry.Subject == id {
 		if row != nil {
-			j.lack(id, logged+1, j.entry.seq-1)
+			j.lack(id, logged+1, j.entry.Seq-1)
 		}
-		logged = j.entry.seq
+		logged = j.entry.Seq
 		if j.err == nil {
 			j.entry, j.err, j.more = j.next()
 		}
@@ -244,7 +246,7 @@ func (j *join) subject(id evidence.ItemID, row []byte) {
 	if j.err != nil || events == logged && (row == nil || row[8] == 0) {
 		return
 	}
-	n := note{Behind: events < logged}
+	n := derive.Note{Behind: events < logged}
 	n.ID = id
 	if row != nil {
 		j.err = json.Unmarshal(row[9:], &n.Subject)

@@ -1,3 +1,5 @@
+// Package export writes the audit manifest at one size of the sealed log.
+// docs/export.md describes the files.
 package export
 
 import (
@@ -15,10 +17,12 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"custody/shared/audit/derive"
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
-	"custody/shared/backend/store/folder"
+	"custody/shared/backend/store"
 	"custody/shared/internal/fsync"
+	"custody/shared/internal/sidecar"
 	"custody/shared/matter"
 )
 
@@ -28,6 +32,9 @@ type Options struct {
 	Wait time.Duration
 	// Waiting, unless it is nil, hears now and then how many events the log lacks.
 	Waiting func(events int64)
+	// Automatic says that nobody asked for this export, so ToMatter may remove it once
+	// there is a later one. Its checkpoint is kept.
+	Automatic bool
 }
 
 // A Result describes an export that is whole and signed.
@@ -92,7 +99,12 @@ func ToFolder(ctx context.Context, m *matter.Matter, dir string, options Options
 	if err := clearFolder(dir, key.Origin()); err != nil {
 		return nil, err
 	}
-	t := target{blobs: folder.Folder(dir)}
+	t := target{store: func(ctx context.Context, name string, content store.Content) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return fsync.Replace(filepath.Join(dir, filepath.FromSlash(name)), store.Stream(content))
+	}}
 	report, err := t.write(ctx, c, key)
 	if err != nil {
 		return nil, err
@@ -100,14 +112,11 @@ func ToFolder(ctx context.Context, m *matter.Matter, dir string, options Options
 	return &Result{Report: report, Checkpoint: c.checkpoint, Location: dir}, nil
 }
 
-// unfinishedFile starts the name of what a killed folder.Folder leaves behind.
-const unfinishedFile = ".partial-"
-
 // earlierFiles returns what dir holds, if that is no more than an export of this
 // matter, whole or interrupted. It never takes another's file for ours.
 func earlierFiles(dir, origin string) ([]string, error) {
 	var names []string
-	marked, needsMark := false, false
+	var hasExportFiles bool
 	refuse := func(why string) error {
 		return fmt.Errorf("cannot export to %s: %s; name a new or empty folder", dir, why)
 	}
@@ -122,23 +131,26 @@ func earlierFiles(dir, origin string) ([]string, error) {
 		switch {
 		case err != nil:
 			return fmt.Errorf("cannot export to %s: %w", dir, err)
-		case entry.IsDir() && slices.Contains([]string{"./", LogFolder, ItemsFolder, EventsFolder, "observed/"}, name+"/"):
-		case entry.Type().IsRegular() && name == FormatFile:
-			marked = true
-		case entry.Type().IsRegular() && strings.HasPrefix(entry.Name(), unfinishedFile):
+		case entry.IsDir() && (name == "." || slices.Contains(derive.Folders(), name+"/")):
+		case entry.Type().IsRegular() && sidecar.Is(name):
+			// It is left where it is, and `verify` passes over it.
+		case entry.Type().IsRegular() && name == derive.FormatFile:
+			hasExportFiles = true
+		case entry.Type().IsRegular() && strings.HasPrefix(entry.Name(), fsync.Partial):
 			names = append(names, name)
-		case entry.Type().IsRegular() && (Numbered(name) || name == IndexFile || name == SignatureFile || slices.Contains(SingleFiles(), name)):
-			names, needsMark = append(names, name), true
+		case entry.Type().IsRegular() && derive.IsExportFile(name):
+			names = append(names, name)
+			hasExportFiles = true
 		default:
 			return refuse(fmt.Sprintf("it holds %q, which is no part of an export", name))
 		}
 		return nil
 	})
-	if err != nil || !marked && !needsMark {
+	if err != nil || !hasExportFiles {
 		return names, err
 	}
-	var header Header
-	if file, err := os.Open(filepath.Join(dir, FormatFile)); err == nil {
+	var header derive.Header
+	if file, err := os.Open(filepath.Join(dir, derive.FormatFile)); err == nil {
 		// A header that cannot be read names no origin.
 		_ = json.NewDecoder(io.LimitReader(file, seal.MaxNote)).Decode(&header)
 		file.Close()
@@ -156,7 +168,7 @@ func clearFolder(dir, origin string) error {
 		return err
 	}
 	// The signature goes first, so that what is left never looks finished.
-	for _, name := range append([]string{SignatureFile}, names...) {
+	for _, name := range append([]string{derive.SignatureFile}, names...) {
 		if err := os.Remove(filepath.Join(dir, filepath.FromSlash(name))); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("replacing the earlier export: %w", err)
 		}

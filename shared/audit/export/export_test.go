@@ -12,6 +12,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"custody/shared/audit/derive"
 	"custody/shared/audit/export"
 	"custody/shared/audit/export/exporttest"
 	"custody/shared/audit/reconcile"
@@ -53,11 +54,11 @@ func TestDeadLettersDescribeThemselves(t *testing.T) {
 	c.Bury(root.ItemID, "connection reset")
 	c.Edit(root.ItemID, ledger.WrittenOff, func(row *ledger.Row) { row.Item.Record.WrittenOff, row.Work = "Agreed.", ledger.Work{} })
 	c.Message(ledger.Message{Body: "<not\njson>"})
-	data, err := os.ReadFile(filepath.Join(toFolder(t, c, t.TempDir()).Location, export.DeadLettersFile))
+	data, err := os.ReadFile(filepath.Join(toFolder(t, c, t.TempDir()).Location, derive.DeadLettersFile))
 	c.Must(err)
-	letters := map[ledger.Class]export.DeadLetter{}
+	letters := map[ledger.Class]derive.DeadLetter{}
 	for line := range strings.Lines(string(data)) {
-		var letter export.DeadLetter
+		var letter derive.DeadLetter
 		c.Must(json.Unmarshal([]byte(line), &letter))
 		letters[letter.Class] = letter
 	}
@@ -206,7 +207,7 @@ func TestAthenaSeesTheNewestWholeExport(t *testing.T) {
 		if second == nil && seen() != first.Location {
 			t.Fatalf("after %d writes Athena sees %s", writes, seen())
 		}
-		signatures, _ := filepath.Glob(filepath.Join(dir, "*", export.SignatureFile))
+		signatures, _ := filepath.Glob(filepath.Join(dir, "*", derive.SignatureFile))
 		for _, signature := range signatures {
 			sound(t, c, filepath.Dir(signature))
 		}
@@ -217,7 +218,7 @@ func TestAthenaSeesTheNewestWholeExport(t *testing.T) {
 	if !again.Reused || again.Location != second.Location || seen() != second.Location || again.Report.Total.Items != 1 {
 		t.Errorf("%+v after %+v, and Athena sees %s", again, second, seen())
 	}
-	c.Must(os.WriteFile(filepath.Join(again.Location, export.ReportFile), []byte("{}"), 0o600))
+	c.Must(os.WriteFile(filepath.Join(again.Location, derive.ReportFile), []byte("{}"), 0o600))
 	if again, err = export.ToMatter(t.Context(), c.Matter, export.Options{}); err != nil || again.Reused {
 		t.Fatalf("a damaged export gave %+v, %v", again, err)
 	}

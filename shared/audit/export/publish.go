@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"custody/shared/audit/derive"
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
+	"custody/shared/internal/sidecar"
 	"custody/shared/matter"
 	"custody/shared/release"
 )
@@ -25,6 +27,11 @@ const (
 	AthenaEvents = "latest/events/"
 	symlinkFile  = "symlink.txt"
 )
+
+var athenaTables = []struct{ folder, location string }{
+	{folder: derive.EventsFolder, location: AthenaEvents},
+	{folder: derive.ItemsFolder, location: AthenaItems},
+}
 
 // exportPrefix is followed by the log's size, so that names sort by age.
 const exportPrefix = "export-"
@@ -46,7 +53,10 @@ func ToMatter(ctx context.Context, m *matter.Matter, options Options) (*Result, 
 	if err != nil {
 		return nil, err
 	}
-	t := target{blobs: m.Exports, prefix: name + "/"}
+	t := storedExport{blobs: m.Exports, prefix: name + "/"}
+	if err := t.mark(ctx, options.Automatic); err != nil {
+		return nil, err
+	}
 	result := &Result{Checkpoint: c.checkpoint, Location: m.ExportsURL + name}
 	if result.Report, err = t.reuse(ctx, key); err != nil {
 		return nil, err
@@ -56,14 +66,28 @@ func ToMatter(ctx context.Context, m *matter.Matter, options Options) (*Result, 
 		if err := t.clear(ctx, key); err != nil {
 			return nil, err
 		}
-		if result.Report, err = t.write(ctx, c, key); err != nil {
+		writer := target{store: t.put}
+		if result.Report, err = writer.write(ctx, c, key); err != nil {
 			return nil, err
 		}
 	}
 	if err := point(ctx, m, t.prefix, c.checkpoint.Size); err != nil {
 		return nil, fmt.Errorf("pointing Athena at the export: %w", err)
 	}
+	if err := prune(ctx, m, c.checkpoint.Size); err != nil {
+		return nil, fmt.Errorf("removing earlier automatic exports: %w", err)
+	}
 	return result, nil
+}
+
+// A storedExport is an export among the matter's own, or the place for one.
+type storedExport struct {
+	blobs  store.Blobs
+	prefix string
+}
+
+func (t *storedExport) put(ctx context.Context, name string, content store.Content) error {
+	return t.blobs.Put(ctx, t.prefix+name, content)
 }
 
 // name depends on all that the export is derived from. Two exports with one name
@@ -86,8 +110,8 @@ func (c *cut) name() (string, error) {
 
 // reuse returns the report of the export that is there, or nil unless that is
 // whole and unchanged.
-func (t *target) reuse(ctx context.Context, key seal.Key) (*reconcile.Report, error) {
-	signed, err := store.ReadAll(ctx, t.blobs, t.prefix+SignatureFile)
+func (t *storedExport) reuse(ctx context.Context, key seal.Key) (*reconcile.Report, error) {
+	signed, err := store.ReadAll(ctx, t.blobs, t.prefix+derive.SignatureFile)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
@@ -99,6 +123,9 @@ func (t *target) reuse(ctx context.Context, key seal.Key) (*reconcile.Report, er
 		if err != nil {
 			return nil, err
 		}
+		if sidecar.Is(name) {
+			continue
+		}
 		r, err := t.blobs.Open(ctx, name)
 		if err != nil {
 			return nil, err
@@ -109,18 +136,18 @@ func (t *target) reuse(ctx context.Context, key seal.Key) (*reconcile.Report, er
 			return nil, err
 		}
 		name = name[len(t.prefix):]
-		if name == IndexFile {
+		if name == derive.IndexFile {
 			indexDigest = digest
-		} else if name != SignatureFile {
+		} else if name != derive.SignatureFile {
 			index = fmt.Appendf(index, "%s  %s\n", digest, name)
 		}
 	}
-	statement, ok := ParseStatement(signed)
+	statement, ok := derive.ParseStatement(signed)
 	if !ok || key.Check(signed) != nil || statement.Index != indexDigest || statement.Index != evidence.SumSHA256(index) {
 		// A damaged export is written again, and what is no part of it goes.
 		return nil, t.deleteAll(ctx)
 	}
-	data, err := store.ReadAll(ctx, t.blobs, t.prefix+ReportFile)
+	data, err := store.ReadAll(ctx, t.blobs, t.prefix+derive.ReportFile)
 	if err != nil {
 		return nil, err
 	}
@@ -128,12 +155,12 @@ func (t *target) reuse(ctx context.Context, key seal.Key) (*reconcile.Report, er
 	return report, json.Unmarshal(data, report)
 }
 
-func (t *target) deleteAll(ctx context.Context) error {
-	if err := t.blobs.Delete(ctx, t.prefix+SignatureFile); err != nil {
+func (t *storedExport) deleteAll(ctx context.Context) error {
+	if err := t.blobs.Delete(ctx, t.prefix+derive.SignatureFile); err != nil {
 		return fmt.Errorf("replacing a damaged export: %w", err)
 	}
 	for key, err := range t.blobs.Keys(ctx, t.prefix, "") {
-		if err == nil && key != t.prefix+FormatFile {
+		if err == nil && key != t.prefix+derive.FormatFile {
 			err = t.blobs.Delete(ctx, key)
 		}
 		if err != nil {
@@ -145,8 +172,8 @@ func (t *target) deleteAll(ctx context.Context) error {
 
 // clear removes the half-written files that a killed export leaves in a folder,
 // which its store does not list and `verify` would name.
-func (t *target) clear(ctx context.Context, key seal.Key) error {
-	r, err := t.blobs.Open(ctx, t.prefix+FormatFile)
+func (t *storedExport) clear(ctx context.Context, key seal.Key) error {
+	r, err := t.blobs.Open(ctx, t.prefix+derive.FormatFile)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	} else if err != nil {
@@ -167,22 +194,24 @@ func point(ctx context.Context, m *matter.Matter, prefix string, size int64) err
 			if err != nil {
 				return err
 			}
-			if dir, name := path.Split(key); name == SignatureFile {
+			if dir, name := path.Split(key); name == derive.SignatureFile {
 				prefix = dir
 			}
 		}
 		if prefix == pointed {
 			return nil
 		}
-		for _, table := range [...][2]string{{EventsFolder, AthenaEvents}, {ItemsFolder, AthenaItems}} {
+		for _, table := range athenaTables {
 			var urls strings.Builder
-			for key, err := range m.Exports.Keys(ctx, prefix+table[0], "") {
+			for key, err := range m.Exports.Keys(ctx, prefix+table.folder, "") {
 				if err != nil {
 					return err
 				}
-				urls.WriteString(m.ExportsURL + key + "\n")
+				if !sidecar.Is(key) {
+					urls.WriteString(m.ExportsURL + key + "\n")
+				}
 			}
-			if err := m.Exports.Put(ctx, table[1]+symlinkFile, strings.NewReader(urls.String())); err != nil {
+			if err := m.Exports.Put(ctx, table.location+symlinkFile, strings.NewReader(urls.String())); err != nil {
 				return err
 			}
 		}

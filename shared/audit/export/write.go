@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 
+	"custody/shared/audit/derive"
 	"custody/shared/audit/manifest"
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
@@ -21,8 +22,8 @@ import (
 
 // A target is where one export goes.
 type target struct {
-	blobs  store.Blobs
-	prefix string
+	// store writes one file of the export, whole or not at all.
+	store func(ctx context.Context, name string, content store.Content) error
 	// index holds the digest of each file written.
 	index map[string]evidence.Digest
 }
@@ -35,7 +36,7 @@ func sum(r io.Reader) (evidence.Digest, error) {
 
 func (t *target) put(ctx context.Context, name string, content store.Content) (err error) {
 	if t.index[name], err = sum(store.Stream(content)); err == nil {
-		err = t.blobs.Put(ctx, t.prefix+name, content)
+		err = t.store(ctx, name, content)
 	}
 	if err != nil {
 		return fmt.Errorf("writing the export's %s: %w", name, err)
@@ -54,12 +55,12 @@ func (t *target) putSpool(ctx context.Context, name string, s *spool) error {
 // write stores every file of the export, and the signature last.
 func (t *target) write(ctx context.Context, c *cut, key seal.Key) (*reconcile.Report, error) {
 	t.index = map[string]evidence.Digest{}
-	header, err := json.Marshal(Header{evidence.Format, key.Origin(), release.Version()})
+	header, err := json.Marshal(derive.Header{Format: evidence.Format, Origin: key.Origin(), Release: release.Version()})
 	if err != nil {
 		return nil, err
 	}
 	// The header goes first, and marks the place as ours to a later export.
-	if err := t.put(ctx, FormatFile, store.Bytes(append(header, '\n'))); err != nil {
+	if err := t.put(ctx, derive.FormatFile, store.Bytes(append(header, '\n'))); err != nil {
 		return nil, err
 	}
 	if err := t.writeCut(ctx, c); err != nil {
@@ -73,14 +74,15 @@ func (t *target) write(ctx context.Context, c *cut, key seal.Key) (*reconcile.Re
 	for _, name := range slices.Sorted(maps.Keys(t.index)) {
 		index = fmt.Appendf(index, "%s  %s\n", t.index[name], name)
 	}
-	signed, err := key.Sign(ctx, c.matter, Statement{evidence.Format, key.Origin(), c.checkpoint.Size, evidence.SumSHA256(index)}.Text())
+	statement := derive.Statement{Format: evidence.Format, Origin: key.Origin(), Size: c.checkpoint.Size, Index: evidence.SumSHA256(index)}
+	signed, err := key.Sign(ctx, c.matter, statement.Text())
 	if err != nil {
 		return nil, err
 	}
-	if err := t.put(ctx, IndexFile, store.Bytes(index)); err != nil {
+	if err := t.put(ctx, derive.IndexFile, store.Bytes(index)); err != nil {
 		return nil, err
 	}
-	return report, t.put(ctx, SignatureFile, store.Bytes(signed))
+	return report, t.put(ctx, derive.SignatureFile, store.Bytes(signed))
 }
 
 func (t *target) writeCut(ctx context.Context, c *cut) error {
@@ -90,7 +92,7 @@ func (t *target) writeCut(ctx context.Context, c *cut) error {
 	}
 	var start int64
 	for part, end := range c.ends {
-		if err := t.put(ctx, fmt.Sprintf("%s%06d.jsonl", LogFolder, part), io.NewSectionReader(log, start, end-start)); err != nil {
+		if err := t.put(ctx, fmt.Sprintf("%s%06d.jsonl", derive.LogFolder, part), io.NewSectionReader(log, start, end-start)); err != nil {
 			return err
 		}
 		start = end
@@ -99,16 +101,16 @@ func (t *target) writeCut(ctx context.Context, c *cut) error {
 	if err := t.put(ctx, seal.CheckpointFile, store.Bytes(c.checkpoint.Signed)); err != nil {
 		return err
 	}
-	if err := t.putSpool(ctx, ObservedLedgerFile, c.notes); err != nil {
+	if err := t.putSpool(ctx, derive.ObservedLedgerFile, c.notes); err != nil {
 		return err
 	}
-	return t.putSpool(ctx, ObservedStoreFile, c.listing)
+	return t.putSpool(ctx, derive.ObservedStoreFile, c.listing)
 }
 
 func (t *target) writeDerived(ctx context.Context, c *cut) (*reconcile.Report, error) {
 	scratch := c.matter.Scratch
-	events := &table{target: t, folder: EventsFolder, columns: manifest.EventColumns(evidence.Format), file: spool{dir: scratch}}
-	items := &table{target: t, folder: ItemsFolder, columns: manifest.ItemColumns(evidence.Format), file: spool{dir: scratch}}
+	events := &table{target: t, folder: derive.EventsFolder, columns: manifest.EventColumns(evidence.Format), file: spool{dir: scratch}}
+	items := &table{target: t, folder: derive.ItemsFolder, columns: manifest.ItemColumns(evidence.Format), file: spool{dir: scratch}}
 	letters := &spool{dir: scratch}
 	defer events.file.discard()
 	defer items.file.discard()
@@ -118,7 +120,7 @@ func (t *target) writeDerived(ctx context.Context, c *cut) (*reconcile.Report, e
 	if err := errors.Join(notesErr, listingErr); err != nil {
 		return nil, err
 	}
-	derivation := Derivation{
+	derivation := derive.Derivation{
 		Format:  evidence.Format,
 		Scratch: scratch, History: c.history, Ledger: notes, Store: listing, DeadLetter: letters.line,
 		Event: func(row manifest.Row) error { return events.add(ctx, row) },
@@ -139,17 +141,17 @@ func (t *target) writeDerived(ctx context.Context, c *cut) (*reconcile.Report, e
 			return nil, err
 		}
 	}
-	if err := t.putSpool(ctx, DeadLettersFile, letters); err != nil {
+	if err := t.putSpool(ctx, derive.DeadLettersFile, letters); err != nil {
 		return nil, err
 	}
 	var asJSON, asText bytes.Buffer
 	if err := errors.Join(report.WriteJSON(&asJSON), report.WriteText(&asText)); err != nil {
 		return nil, err
 	}
-	if err := t.put(ctx, ReportFile, store.Bytes(asJSON.Bytes())); err != nil {
+	if err := t.put(ctx, derive.ReportFile, store.Bytes(asJSON.Bytes())); err != nil {
 		return nil, err
 	}
-	return report, t.put(ctx, ReportTextFile, store.Bytes(asText.Bytes()))
+	return report, t.put(ctx, derive.ReportTextFile, store.Bytes(asText.Bytes()))
 }
 
 // partRows bounds a Parquet file, whose footer grows in memory until it ends.
@@ -168,7 +170,8 @@ type table struct {
 
 func (t *table) add(ctx context.Context, row manifest.Row) error {
 	if t.writer == nil {
-		t.writer, t.rows = manifest.NewParquetWriter(&t.file, t.columns), 0
+		t.writer = manifest.NewParquetWriter(&t.file, t.columns)
+		t.rows = 0
 	}
 	t.rows++
 	if err := t.writer.Write(row); err != nil || t.rows < partRows {
@@ -189,6 +192,7 @@ func (t *table) end(ctx context.Context) error {
 	if err := t.writer.Close(); err != nil {
 		return err
 	}
-	t.writer, t.parts = nil, t.parts+1
+	t.writer = nil
+	t.parts++
 	return t.target.putSpool(ctx, fmt.Sprintf("%s%06d.parquet", t.folder, t.parts-1), &t.file)
 }

@@ -6,59 +6,41 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
+	"net/http"
+	"strings"
 
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/internal/disksort"
 )
 
-// A dataCheck hashes again what the matter stores for each item. Objects are
-// sorted first, so a blob that many items share is read once.
+// A dataCheck hashes again everything that the matter stores. The claims are sorted
+// by object first, so a blob that many items share is read once.
 type dataCheck struct {
 	*checker
-	objects *disksort.Sorter
-}
-
-// A claim is what the log says of one stored object.
-type claim struct {
-	Item evidence.Record
-	Text bool
+	claims *disksort.Sorter
 }
 
 func newDataCheck(c *checker) *dataCheck { return &dataCheck{c, disksort.New(c.Scratch)} }
 
-func (d *dataCheck) close() { _ = d.objects.Close() }
+func (d *dataCheck) close() { _ = d.claims.Close() }
 
-func (d *dataCheck) add(r *evidence.Record) error {
-	if d.Data == nil {
-		return nil
+// add passes over a claim that has no digest, since there is nothing to compare.
+func (d *dataCheck) add(claims ...claim) error {
+	for _, c := range claims {
+		if c.SHA256 == "" {
+			continue
+		}
+		value, err := json.Marshal(c)
+		if err != nil {
+			return err
+		}
+		if err := d.claims.Add([]byte(c.Key+"\x00"+c.Version), value); err != nil {
+			return err
+		}
 	}
-	item := evidence.Record{
-		ItemID: r.ItemID, ParentID: r.ParentID, Collection: r.Collection, Path: r.Path, Version: r.Version,
-		Size: r.Size, Digests: evidence.Digests{SHA256: r.SHA256}, TextSHA256: r.TextSHA256,
-	}
-	var err error
-	switch {
-	case r.SHA256 == "" || r.Size == nil:
-	case !r.IsRoot():
-		err = d.file(store.BlobKey(r.SHA256), claim{Item: item})
-	case r.Version != "":
-		err = d.file("root/"+string(r.ItemID), claim{Item: item})
-	}
-	if err == nil && r.TextSHA256 != "" {
-		err = d.file(store.BlobKey(r.TextSHA256), claim{Item: item, Text: true})
-	}
-	return err
-}
-
-func (d *dataCheck) file(key string, c claim) error {
-	value, err := json.Marshal(c)
-	if err != nil {
-		return err
-	}
-	return d.objects.Add([]byte(key), value)
+	return nil
 }
 
 // A reading is the result of hashing one object. Its fields are set once done is closed.
@@ -84,6 +66,16 @@ func (d *dataCheck) run(ctx context.Context) error {
 	if !d.DataRead {
 		return nil
 	}
+	if err := d.addOtherUploads(ctx); err != nil {
+		return err
+	}
+	if err := d.addListedObjects(ctx); err != nil {
+		return err
+	}
+	return d.readAll(ctx)
+}
+
+func (d *dataCheck) readAll(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var queue []pending
 	defer func() {
@@ -94,7 +86,7 @@ func (d *dataCheck) run(ctx context.Context) error {
 	}()
 	var key []byte
 	var current *reading
-	for pair, err := range d.objects.Sorted() {
+	for pair, err := range d.claims.Sorted() {
 		p := pending{first: !bytes.Equal(pair.Key, key)}
 		if err == nil {
 			err = json.Unmarshal(pair.Value, &p.claim)
@@ -102,8 +94,13 @@ func (d *dataCheck) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if p.Unnamed && !p.first {
+			// The log names this object, and that claim has been taken.
+			continue
+		}
 		if p.first {
-			key, current = append(key[:0], pair.Key...), &reading{done: make(chan struct{})}
+			key = append(key[:0], pair.Key...)
+			current = &reading{done: make(chan struct{})}
 			go d.hash(ctx, p.claim, current)
 		}
 		p.reading = current
@@ -123,13 +120,23 @@ func (d *dataCheck) run(ctx context.Context) error {
 	return nil
 }
 
+func (d *dataCheck) open(ctx context.Context, c claim) (io.ReadCloser, error) {
+	switch {
+	case c.Version == "":
+		return d.Data.Derived.Open(ctx, c.Key)
+	case c.Size != nil:
+		return d.Data.Evidence.Open(ctx, store.Object{Key: c.Key, Version: c.Version, Size: *c.Size})
+	}
+	object, err := d.Data.Evidence.Stat(ctx, c.Key, c.Version)
+	if err != nil {
+		return nil, err
+	}
+	return d.Data.Evidence.Open(ctx, object)
+}
+
 func (d *dataCheck) hash(ctx context.Context, c claim, result *reading) {
 	defer close(result.done)
-	open := d.Data.Content
-	if c.Text {
-		open = d.Data.Text
-	}
-	r, err := open(ctx, &c.Item)
+	r, err := d.open(ctx, c)
 	if err != nil {
 		result.err = err
 		return
@@ -142,26 +149,34 @@ func (d *dataCheck) hash(ctx context.Context, c claim, result *reading) {
 
 func (d *dataCheck) judge(p pending) error {
 	<-p.done
-	what, want := "content", p.Item.SHA256
-	if p.Text {
-		what, want = "text", p.Item.TextSHA256
-	}
-	what = fmt.Sprintf("the stored %s of item %s (%q)", what, p.Item.ItemID, p.Item.Collection+"/"+p.Item.Path)
 	switch {
 	case errors.Is(p.err, context.Canceled) || errors.Is(p.err, context.DeadlineExceeded):
 		return p.err
+	case p.Spare && (p.err != nil || p.digest != p.SHA256):
+		// This is how a damaged upload looks once the right bytes have been uploaded again.
+		d.Spare++
+	case onlyForTheOperator(p):
+		d.Denied++
 	case errors.Is(p.err, store.ErrNotFound):
-		d.problem("%s is missing", what)
+		d.problem("%s is missing", p.What)
 	case p.err != nil:
 		// A store may refuse an object just because it is no longer its recorded size.
-		d.problem("%s cannot be read: %v", what, p.err)
-	case p.digest != want:
-		d.problem("%s was altered: its SHA-256 is %s, and the log has %s", what, p.digest, want)
-	case !p.Text && p.size != p.Item.Bytes():
-		d.problem("%s has %d bytes, and the log says %d", what, p.size, p.Item.Bytes())
+		d.problem("%s cannot be read: %v", p.What, p.err)
+	case p.digest != p.SHA256:
+		d.problem("%s was altered: its SHA-256 is %s, and should be %s", p.What, p.digest, p.SHA256)
+	case p.Size != nil && p.size != *p.Size:
+		d.problem("%s has %d bytes, and the log says %d", p.What, p.size, *p.Size)
 	case p.first:
 		d.Objects++
 		d.Bytes += p.size
 	}
 	return nil
+}
+
+// onlyForTheOperator reports whether the store refused an object that an auditor is not
+// meant to read. A refusal of evidence, a child or a text is still a problem.
+func onlyForTheOperator(p pending) bool {
+	var refusal interface{ HTTPStatusCode() int }
+	forbidden := errors.As(p.err, &refusal) && refusal.HTTPStatusCode() == http.StatusForbidden
+	return forbidden && p.Version == "" && !strings.HasPrefix(p.Key, store.BlobKey(""))
 }

@@ -15,16 +15,13 @@ import (
 	"slices"
 	"strings"
 
-	"custody/shared/audit/export"
+	"custody/shared/audit/derive"
 	"custody/shared/audit/seal"
 	"custody/shared/evidence"
+	"custody/shared/internal/sidecar"
 )
 
-func required() []string { return append(export.SingleFiles(), export.IndexFile, export.SignatureFile) }
-
-func partOfFormat(name string) bool {
-	return export.Numbered(name) || slices.Contains(required(), name)
-}
+func required() []string { return append(derive.SingleFiles(), derive.IndexFile, derive.SignatureFile) }
 
 // list finds the export's files. No name from inside a file is ever opened.
 func (c *checker) list() error {
@@ -32,13 +29,16 @@ func (c *checker) list() error {
 	if err != nil {
 		return fmt.Errorf("reading the export: %w", err)
 	}
-	if !slices.ContainsFunc(top, func(entry fs.DirEntry) bool { return partOfFormat(entry.Name()) }) {
-		return fmt.Errorf("%s is not an export: it has no %s or %s; name the folder that `custody export` printed", c.dir, export.SignatureFile, export.FormatFile)
+	if !slices.ContainsFunc(top, func(entry fs.DirEntry) bool { return derive.IsExportFile(entry.Name()) }) {
+		return fmt.Errorf("%s is not an export: it has no %s or %s; name the folder that `custody export` printed",
+			c.dir, derive.SignatureFile, derive.FormatFile)
 	}
 	err = fs.WalkDir(os.DirFS(c.dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			c.problem("%s: it cannot be read: %v", name, err)
+		case entry.Type().IsRegular() && sidecar.Is(name):
+			c.Sidecars.Add(name)
 		case entry.Type().IsRegular():
 			c.names = append(c.names, name)
 		case !entry.IsDir():
@@ -47,6 +47,10 @@ func (c *checker) list() error {
 		return nil
 	})
 	slices.Sort(c.names)
+	if c.Problems == 0 && slices.Equal(c.names, []string{seal.CheckpointFile}) {
+		return fmt.Errorf("%s holds only a checkpoint, as an automatic export does once a later one has replaced it; "+
+			"verify the newest export, and give this folder to --since", c.dir)
+	}
 	return err
 }
 
@@ -58,7 +62,7 @@ func (c *checker) has(name string) bool {
 // parts lists the numbered files under a folder.
 func (c *checker) parts(folder string) []string {
 	return slices.DeleteFunc(slices.Clone(c.names), func(name string) bool {
-		return !strings.HasPrefix(name, folder) || !export.Numbered(name)
+		return !strings.HasPrefix(name, folder) || !derive.Numbered(name)
 	})
 }
 
@@ -111,25 +115,25 @@ func (c *checker) lines(name string) iter.Seq[[]byte] {
 }
 
 // checkSignature returns what the index's signature says, or nil if that cannot be read.
-func (c *checker) checkSignature() (*export.Statement, error) {
-	signed, ok := c.read(export.SignatureFile, seal.MaxNote)
+func (c *checker) checkSignature() (*derive.Statement, error) {
+	signed, ok := c.read(derive.SignatureFile, seal.MaxNote)
 	if !ok {
 		return nil, nil
 	}
-	statement, ok := export.ParseStatement(signed)
+	statement, ok := derive.ParseStatement(signed)
 	if !ok {
-		c.problem("%s: it is not the signature of an export's index", export.SignatureFile)
+		c.problem("%s: it is not the signature of an export's index", derive.SignatureFile)
 		return nil, nil
 	}
-	// Only the key's holder may put an export beyond this release's judgement.
-	if c.checkSigned(export.SignatureFile, signed, statement.Origin) && statement.Format > evidence.Format {
+	// A newer format counts only if it is signed, or a forger could escape a verdict by claiming one.
+	if c.checkSigned(derive.SignatureFile, signed, statement.Origin) && statement.Format > evidence.Format {
 		return nil, &evidence.NewerFormat{What: "export", Found: statement.Format, Known: evidence.Format}
 	}
 	c.format = min(max(statement.Format, 1), evidence.Format)
-	if data, ok := c.read(export.FormatFile, seal.MaxNote); ok {
-		var header export.Header
+	if data, ok := c.read(derive.FormatFile, seal.MaxNote); ok {
+		var header derive.Header
 		if json.Unmarshal(data, &header) != nil || header.Format != statement.Format || header.Origin != statement.Origin {
-			c.problem("%s: it does not give the format and origin that %s does", export.FormatFile, export.SignatureFile)
+			c.problem("%s: it does not give the format and origin that %s does", derive.FormatFile, derive.SignatureFile)
 		}
 		c.Release = header.Release
 	}
@@ -139,20 +143,21 @@ func (c *checker) checkSignature() (*export.Statement, error) {
 // maxIndex is room for 150,000 files, and so for billions of items.
 const maxIndex = 16 << 20
 
-func (c *checker) readIndex(statement *export.Statement) map[string]evidence.Digest {
-	data, ok := c.read(export.IndexFile, maxIndex)
+func (c *checker) readIndex(statement *derive.Statement) map[string]evidence.Digest {
+	data, ok := c.read(derive.IndexFile, maxIndex)
 	if !ok {
 		return nil
 	}
 	if statement != nil && statement.Index != evidence.SumSHA256(data) {
-		c.problem("%s: it was altered, and is not the index that was signed", export.IndexFile)
+		c.problem("%s: it was altered, and is not the index that was signed", derive.IndexFile)
 	}
-	index, number := map[string]evidence.Digest{}, 0
+	index := map[string]evidence.Digest{}
+	number := 0
 	for line := range strings.Lines(string(data)) {
 		number++
 		digest, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "  ")
 		if _, repeated := index[name]; repeated || len(digest) != 2*sha256.Size || name == "" {
-			c.problem("%s: line %d is unreadable, or repeats a name", export.IndexFile, number)
+			c.problem("%s: line %d is unreadable, or repeats a name", derive.IndexFile, number)
 		} else {
 			index[name] = evidence.Digest(digest)
 		}
@@ -160,13 +165,13 @@ func (c *checker) readIndex(statement *export.Statement) map[string]evidence.Dig
 	return index
 }
 
-func (c *checker) checkFiles(ctx context.Context, statement *export.Statement) error {
+func (c *checker) checkFiles(ctx context.Context, statement *derive.Statement) error {
 	index := c.readIndex(statement)
 	expected := slices.AppendSeq(required(), maps.Keys(index))
-	expected = append(expected, export.LogFolder+"000000.jsonl", export.ItemsFolder+"000000.parquet", export.EventsFolder+"000000.parquet")
+	expected = append(expected, derive.LogFolder+"000000.jsonl", derive.ItemsFolder+"000000.parquet", derive.EventsFolder+"000000.parquet")
 	slices.Sort(expected)
 	for _, name := range slices.Compact(expected) {
-		if name == export.SignatureFile && !c.has(name) {
+		if name == derive.SignatureFile && !c.has(name) {
 			c.problem("%s: it is missing, so the export was interrupted or its signature was removed", name)
 		} else if !c.has(name) {
 			c.problem("%s: it is missing", name)
@@ -179,8 +184,8 @@ func (c *checker) checkFiles(ctx context.Context, statement *export.Statement) e
 		c.Files++
 		want, indexed := index[name]
 		switch {
-		case name == export.IndexFile || name == export.SignatureFile:
-		case !partOfFormat(name):
+		case name == derive.IndexFile || name == derive.SignatureFile:
+		case !derive.IsExportFile(name):
 			c.problem("%s: it was added, and is no part of an export", name)
 		case index == nil:
 		case !indexed:

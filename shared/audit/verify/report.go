@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
-	"custody/shared/audit/export"
+	"custody/shared/audit/derive"
 	"custody/shared/audit/reconcile"
 	"custody/shared/release"
 )
@@ -17,18 +17,18 @@ func (c *checker) checkReport() error {
 	if err := errors.Join(c.Report.WriteJSON(&asJSON), c.Report.WriteText(&asText)); err != nil {
 		return err
 	}
-	storedJSON, haveJSON := c.read(export.ReportFile, 2*int64(asJSON.Len())+1<<20)
-	storedText, haveText := c.read(export.ReportTextFile, 2*int64(asText.Len())+1<<20)
+	storedJSON, haveJSON := c.read(derive.ReportFile, 2*int64(asJSON.Len())+1<<20)
+	storedText, haveText := c.read(derive.ReportTextFile, 2*int64(asText.Len())+1<<20)
 	derivedJSON := asJSON.Bytes()
 	if c.Release != release.Version() {
 		c.Reworded = !bytes.Equal(storedJSON, derivedJSON) || !bytes.Equal(storedText, asText.Bytes())
 		storedJSON, derivedJSON, haveText = facts(storedJSON), facts(derivedJSON), false
 	}
 	if haveJSON {
-		c.compareReport(export.ReportFile, storedJSON, derivedJSON)
+		c.compareReport(derive.ReportFile, storedJSON, derivedJSON)
 	}
 	if haveText {
-		c.compareReport(export.ReportTextFile, storedText, asText.Bytes())
+		c.compareReport(derive.ReportTextFile, storedText, asText.Bytes())
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"custody/shared/audit/export"
+	"custody/shared/audit/derive"
 	"custody/shared/audit/manifest"
 	"custody/shared/internal/disksort"
 )
@@ -45,7 +45,7 @@ func eventKey(show func(string) string) string {
 
 func describeDeadLetters() description {
 	// A line that cannot be read has no subject, and is named as one that was added.
-	decode := func(line []byte) (letter export.DeadLetter) {
+	decode := func(line []byte) (letter derive.DeadLetter) {
 		_ = json.Unmarshal(line, &letter)
 		return letter
 	}

@@ -12,11 +12,12 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"custody/shared/audit/export"
+	"custody/shared/audit/derive"
 	"custody/shared/audit/manifest"
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
 	"custody/shared/evidence"
+	"custody/shared/internal/sidecar"
 	"custody/shared/matter"
 )
 
@@ -49,6 +50,11 @@ type Result struct {
 	// DataRead is set if stored bytes were hashed: Objects of them, Bytes in all.
 	DataRead       bool
 	Objects, Bytes int64
+	// Spare counts the further copies of a file that are lost or damaged while the copy
+	// in use is intact. Denied counts the objects that the user has no right to read.
+	Spare, Denied int64
+	// Sidecars are the files that Finder or Explorer left in the export.
+	Sidecars sidecar.List
 	// Report is the reconciliation as derived again. A sound export can faithfully
 	// record a custody problem, or unfinished work.
 	Report *reconcile.Report
@@ -65,7 +71,7 @@ func (r *Result) Summary() string {
 		english.Plural(int(r.Items), "item", ""), english.Plural(int(r.Events), "event", ""), r.Files, r.Origin)
 	if r.Reworded {
 		text += fmt.Sprintf("Release %.60q words its reconciliation otherwise: the facts in %s were checked, but not its sentences or %s.\n",
-			r.Release, export.ReportFile, export.ReportTextFile)
+			r.Release, derive.ReportFile, derive.ReportTextFile)
 	}
 	if r.Since >= 0 {
 		text += fmt.Sprintf("The %d entries under the earlier checkpoint are intact, and %d follow them.\n", r.Since, r.Entries-r.Since)
@@ -73,7 +79,15 @@ func (r *Result) Summary() string {
 	if r.DataRead {
 		text += fmt.Sprintf("%d stored objects, %d bytes in all, were read again and have their digests.\n", r.Objects, r.Bytes)
 	}
-	return text + "The export records: " + r.Report.Summary() + "\n"
+	if r.Spare > 0 {
+		text += fmt.Sprintf("Note: %s could not be read as uploaded, but the copy in use of each is intact.\n",
+			english.Plural(int(r.Spare), "repeated upload", ""))
+	}
+	if r.Denied > 0 {
+		text += fmt.Sprintf("Not checked: %s of deliveries, redactions or productions, which only the operator may read.\n",
+			english.Plural(int(r.Denied), "stored object", ""))
+	}
+	return text + r.Sidecars.Note() + "The export records: " + r.Report.Summary() + "\n"
 }
 
 type checker struct {
@@ -110,7 +124,7 @@ func Folder(ctx context.Context, dir string, options Options) (*Result, error) {
 	if err := c.checkFiles(ctx, statement); err != nil {
 		return nil, err
 	}
-	history := export.NewHistory(c.Scratch)
+	history := derive.NewHistory(c.Scratch)
 	defer history.Close()
 	if err := c.checkLog(ctx, statement, history); err != nil {
 		return nil, err
@@ -121,9 +135,9 @@ func Folder(ctx context.Context, dir string, options Options) (*Result, error) {
 	return &c.Result, nil
 }
 
-func (c *checker) checkLog(ctx context.Context, statement *export.Statement, history *export.History) error {
+func (c *checker) checkLog(ctx context.Context, statement *derive.Statement, history *derive.History) error {
 	var tree, earlier seal.Tree
-	for _, name := range c.parts(export.LogFolder) {
+	for _, name := range c.parts(derive.LogFolder) {
 		err := c.eachLine(name, func(entry []byte) error {
 			tree.Add(entry)
 			if c.Options.Since != nil && tree.Size() == c.Options.Since.Size {
@@ -143,13 +157,14 @@ func (c *checker) checkLog(ctx context.Context, statement *export.Statement, his
 	c.Entries = tree.Size()
 	c.checkCheckpoint(&tree)
 	if statement != nil && statement.Size != tree.Size() {
-		c.problem("%s: it is for a log of %d entries, and the log has %d", export.SignatureFile, statement.Size, tree.Size())
+		c.problem("%s: it is for a log of %d entries, and the log has %d", derive.SignatureFile, statement.Size, tree.Size())
 	}
 	if since := c.Options.Since; since != nil {
 		c.Result.Since = since.Size
 		c.checkSigned("the earlier checkpoint", since.Signed, since.Origin)
 		if since.Size > tree.Size() {
-			c.problem("the earlier checkpoint covers %d entries, and this log has only %d: history was removed, or this export is the older one", since.Size, tree.Size())
+			c.problem("the earlier checkpoint covers %d entries, and this log has only %d: history was removed, or this export is the older one",
+				since.Size, tree.Size())
 		} else if !since.Covers(&earlier) {
 			c.problem("history was rewritten: the log's first %d entries are not those of the earlier checkpoint", since.Size)
 		}
@@ -189,32 +204,32 @@ func (c *checker) checkSigned(what string, signed []byte, origin string) bool {
 	return origin == c.Origin
 }
 
-func (c *checker) checkDerived(ctx context.Context, history *export.History) error {
-	events := c.parquetTable(export.EventsFolder, manifest.EventColumns(c.format), eventKey)
+func (c *checker) checkDerived(ctx context.Context, history *derive.History) error {
+	events := c.parquetTable(derive.EventsFolder, manifest.EventColumns(c.format), eventKey)
 	defer events.close()
-	items := c.parquetTable(export.ItemsFolder, manifest.ItemColumns(c.format), itemKey)
+	items := c.parquetTable(derive.ItemsFolder, manifest.ItemColumns(c.format), itemKey)
 	defer items.close()
-	letters := c.newTable(export.DeadLettersFile, c.lines(export.DeadLettersFile), describeDeadLetters())
+	letters := c.newTable(derive.DeadLettersFile, c.lines(derive.DeadLettersFile), describeDeadLetters())
 	defer letters.close()
 	data := newDataCheck(c)
 	defer data.close()
 
 	observed := [2]io.Reader{}
-	for i, name := range []string{export.ObservedLedgerFile, export.ObservedStoreFile} {
+	for i, name := range []string{derive.ObservedLedgerFile, derive.ObservedStoreFile} {
 		observed[i] = bytes.NewReader(nil)
 		if file := c.open(name); file != nil {
 			defer file.Close()
 			observed[i] = file
 		}
 	}
-	derivation := export.Derivation{
+	derivation := derive.Derivation{
 		Format: c.format, Scratch: c.Scratch, History: history, Ledger: observed[0], Store: observed[1],
 		Event: func(row manifest.Row) error { return events.expect(row) }, DeadLetter: letters.expect,
 		Item: func(row manifest.Row) error {
 			// Finishing the events now keeps one reader in memory at a time.
 			return errors.Join(events.finish(), items.expect(row))
 		},
-		Record: data.add, Flaw: func(detail string) { c.problem("%s", detail) },
+		Last: data.addEvent, Flaw: func(detail string) { c.problem("%s", detail) },
 	}
 	var err error
 	if c.Report, err = derivation.Run(ctx); err != nil {
@@ -223,7 +238,8 @@ func (c *checker) checkDerived(ctx context.Context, history *export.History) err
 	if err := errors.Join(events.finish(), items.finish(), letters.finish()); err != nil {
 		return err
 	}
-	c.Events, c.Items = events.expected, items.expected
+	c.Events = events.expected
+	c.Items = items.expected
 	if err := c.checkReport(); err != nil {
 		return err
 	}

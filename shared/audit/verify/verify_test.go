@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"custody/shared/audit/derive"
 	"custody/shared/audit/export"
 	"custody/shared/audit/export/exporttest"
 	"custody/shared/audit/manifest"
@@ -117,13 +118,13 @@ func (s *scene) sign(name, text string) {
 
 func (s *scene) signIndex(format int) {
 	var index string
-	for line := range strings.Lines(s.read(export.IndexFile)) {
+	for line := range strings.Lines(s.read(derive.IndexFile)) {
 		name := strings.Fields(line)[1]
 		index += fmt.Sprintf("%s  %s\n", evidence.SumSHA256([]byte(s.read(name))), name)
 	}
-	s.write(export.IndexFile, index)
+	s.write(derive.IndexFile, index)
 	size := int64(strings.Count(s.read(logFile), "\n"))
-	s.sign(export.SignatureFile, export.Statement{Format: format, Origin: "custody/test", Size: size, Index: evidence.SumSHA256([]byte(index))}.Text())
+	s.sign(derive.SignatureFile, derive.Statement{Format: format, Origin: "custody/test", Size: size, Index: evidence.SumSHA256([]byte(index))}.Text())
 }
 
 // forgeLog rewrites the log as only the key's holder can.
@@ -173,10 +174,10 @@ func TestDamageIsNamed(t *testing.T) {
 		says  []string
 	}{
 		"an altered row": {func(s *scene) {
-			index, signature := s.read(export.IndexFile), s.read(export.SignatureFile)
+			index, signature := s.read(derive.IndexFile), s.read(derive.SignatureFile)
 			s.editItems(replacing("second", "sekond"))
-			s.write(export.IndexFile, index)
-			s.write(export.SignatureFile, signature)
+			s.write(derive.IndexFile, index)
+			s.write(derive.SignatureFile, signature)
 		}, 2, []string{itemsFile + ": it was altered", `name is "sekond", not "second"`}},
 		"an altered row, signed again": {func(s *scene) { s.editItems(replacing("second", "sekond")) }, 1, []string{`("x.zip/second") differs from the log`}},
 		"a dropped child":              {func(s *scene) { s.editItems(dropping("first")) }, 1, []string{`("x.zip/first") was dropped`}},
@@ -186,9 +187,9 @@ func TestDamageIsNamed(t *testing.T) {
 			s.editRows(eventsFile, manifest.EventColumns(evidence.Format), replacing("reset", "fine!"))
 		}, 1,
 			[]string{"event 2 of", `detail is "connection fine!"`}},
-		"a hidden dead letter": {func(s *scene) { s.write(export.DeadLettersFile, ""); s.signIndex(evidence.Format) }, 1, []string{`("dead.txt") was dropped`}},
-		"an altered report":    {func(s *scene) { s.replace(export.ReportFile, `"problem"`, `"done"`); s.signIndex(evidence.Format) }, 1, []string{"reconciliation.json is not", "line 2"}},
-		"an altered summary":   {func(s *scene) { s.write(export.ReportTextFile, "Done."); s.signIndex(evidence.Format) }, 1, []string{"reconciliation.txt is not"}},
+		"a hidden dead letter": {func(s *scene) { s.write(derive.DeadLettersFile, ""); s.signIndex(evidence.Format) }, 1, []string{`("dead.txt") was dropped`}},
+		"an altered report":    {func(s *scene) { s.replace(derive.ReportFile, `"problem"`, `"done"`); s.signIndex(evidence.Format) }, 1, []string{"reconciliation.json is not", "line 2"}},
+		"an altered summary":   {func(s *scene) { s.write(derive.ReportTextFile, "Done."); s.signIndex(evidence.Format) }, 1, []string{"reconciliation.txt is not"}},
 		"a shortened log":      {func(s *scene) { s.editLog(dropping("delivered")) }, 0, []string{"the log was shortened: it has 8 entries"}},
 		"a lengthened log":     {func(s *scene) { s.editLog(func(l []string) []string { return append(l, l[0]) }) }, 3, []string{"the log was added to"}},
 		"a log cut in a line":  {func(s *scene) { s.write(logFile, s.read(logFile)[:500]) }, 0, []string{"a line has no end"}},
@@ -208,9 +209,9 @@ func TestDamageIsNamed(t *testing.T) {
 		"an added file":       {func(s *scene) { s.write("items/.partial-1\n", "") }, 1, []string{`items/.partial-1\n: it was added`}},
 		"an added part":       {func(s *scene) { s.write("items/000001.parquet", s.read(itemsFile)) }, 6, []string{"not in the signed index"}},
 		"a removed file":      {func(s *scene) { s.Must(os.Remove(filepath.Join(s.dir, seal.CheckpointFile))) }, 1, []string{"checkpoint: it is missing"}},
-		"no signature":        {func(s *scene) { s.Must(os.Remove(filepath.Join(s.dir, export.SignatureFile))) }, 1, []string{"was interrupted"}},
-		"an altered index":    {func(s *scene) { s.write(export.IndexFile, s.read(export.IndexFile)+"x\n") }, 2, []string{"not the index that was signed"}},
-		"a format of its own": {func(s *scene) { s.replace(export.SignatureFile, "export 2", "export 3") }, 2, []string{"does not match its text"}},
+		"no signature":        {func(s *scene) { s.Must(os.Remove(filepath.Join(s.dir, derive.SignatureFile))) }, 1, []string{"was interrupted"}},
+		"an altered index":    {func(s *scene) { s.write(derive.IndexFile, s.read(derive.IndexFile)+"x\n") }, 2, []string{"not the index that was signed"}},
+		"a format of its own": {func(s *scene) { s.replace(derive.SignatureFile, "export 2", "export 3") }, 2, []string{"does not match its text"}},
 		"a wrong key": {func(s *scene) {
 			s.Matter.Key = matter.LocalKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, 32)))
 			s.options.Key = s.Key()
@@ -266,7 +267,7 @@ func TestNoVerdict(t *testing.T) {
 // Whatever one file is replaced with, there is a verdict, and it is against.
 func FuzzFile(f *testing.F) {
 	s := newScene(f)
-	names := append(export.SingleFiles(), export.IndexFile, export.SignatureFile, logFile)
+	names := append(derive.SingleFiles(), derive.IndexFile, derive.SignatureFile, logFile)
 	for i, name := range names {
 		f.Add(uint8(i), []byte(s.read(name)+"x"))
 	}
@@ -277,7 +278,7 @@ func FuzzFile(f *testing.F) {
 		defer s.write(name, genuine)
 		result, err := verify.Folder(t.Context(), s.dir, s.options)
 		// A note may carry further signatures, and the signature's own is not in the index.
-		if err != nil || result.Problems == 0 && string(data) != genuine && name != export.SignatureFile {
+		if err != nil || result.Problems == 0 && string(data) != genuine && name != derive.SignatureFile {
 			t.Fatalf("%s: %+v, %v", name, result, err)
 		}
 	})
@@ -285,14 +286,14 @@ func FuzzFile(f *testing.F) {
 
 func TestAnotherReleaseMayRewordTheReportButNotChangeItsFacts(t *testing.T) {
 	s := newScene(t)
-	s.replace(export.FormatFile, `"release":"`, `"release":"before `)
-	s.replace(export.ReportFile, "is a dead letter", "was given up on")
-	s.replace(export.ReportTextFile, "is a dead letter", "was given up on")
+	s.replace(derive.FormatFile, `"release":"`, `"release":"before `)
+	s.replace(derive.ReportFile, "is a dead letter", "was given up on")
+	s.replace(derive.ReportTextFile, "is a dead letter", "was given up on")
 	s.signIndex(evidence.Format)
 	if result, problems := s.verify(); problems != "" || !strings.Contains(result.Summary(), "not its sentences or reconciliation.txt") {
 		t.Errorf("%s%s", problems, result.Summary())
 	}
-	s.replace(export.ReportFile, `"dead_letter": 1`, `"dead_letter": 0`)
+	s.replace(derive.ReportFile, `"dead_letter": 1`, `"dead_letter": 0`)
 	s.signIndex(evidence.Format)
 	if _, problems := s.verify(); !strings.Contains(problems, `dead_letter\": 0`) {
 		t.Errorf("a changed count gave %q", problems)

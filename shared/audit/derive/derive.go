@@ -1,4 +1,4 @@
-package export
+package derive
 
 import (
 	"bytes"
@@ -33,8 +33,8 @@ type Derivation struct {
 	// Event gets every event before Item gets any item.
 	Event, Item func(manifest.Row) error
 	DeadLetter  func(line []byte) error
-	// Record, unless it is nil, gets each item's own last record.
-	Record func(*evidence.Record) error
+	// Last, unless it is nil, gets each subject's last event, in order of subject.
+	Last func(*ledger.Event) error
 	// Flaw, unless it is nil, hears of each thing wrong with the log or the
 	// observations themselves. The report has them among its imbalances.
 	Flaw func(string)
@@ -42,20 +42,20 @@ type Derivation struct {
 	report *reconcile.Builder
 	items  *manifest.Sorter
 	// note is the next line of Ledger, or nil after the last.
-	note     *note
+	note     *Note
 	nextNote func() ([]byte, error, bool)
 }
 
-// A note is a line of ObservedLedgerFile. Its state counts only where the log
+// A Note is a line of ObservedLedgerFile. Its state counts only where the log
 // has none for the subject.
-type note struct {
+type Note struct {
 	reconcile.Subject
 	// Behind says that the ledger lacks events that the log has.
 	Behind bool `json:"behind,omitempty"`
 }
 
-// A listed key is a line of ObservedStoreFile.
-type listed struct {
+// A Listed key is a line of ObservedStoreFile.
+type Listed struct {
 	Key      string   `json:"key"`
 	Versions []string `json:"versions"`
 }
@@ -71,8 +71,9 @@ type subjectEvents struct {
 
 // Run derives everything, uses up the History and returns the reconciliation.
 func (d *Derivation) Run(ctx context.Context) (*reconcile.Report, error) {
-	d.report, d.items = reconcile.NewBuilder(d.Scratch), manifest.NewSorter(d.Scratch)
+	d.report = reconcile.NewBuilder(d.Scratch)
 	defer d.report.Close()
+	d.items = manifest.NewSorter(d.Scratch)
 	defer d.items.Close()
 	var stop func()
 	d.nextNote, stop = iter.Pull2(seal.Lines(d.Ledger))
@@ -121,13 +122,13 @@ func (d *Derivation) readEvents(ctx context.Context) error {
 	}
 	var s subjectEvents
 	rows := manifest.NewEventEncoder(d.Format)
-	for entry, err := range d.History.entries() {
+	for entry, err := range d.History.Entries() {
 		if err == nil {
 			err = ctx.Err()
 		}
-		if err == nil && entry.subject != "" && entry.subject != s.id {
+		if err == nil && entry.Subject != "" && entry.Subject != s.id {
 			err = d.finishSubject(&s)
-			s = subjectEvents{id: entry.subject}
+			s = subjectEvents{id: entry.Subject}
 		}
 		if err == nil {
 			err = d.readEvent(&s, entry, rows)
@@ -147,32 +148,33 @@ func (d *Derivation) readEvents(ctx context.Context) error {
 	return nil
 }
 
-func (d *Derivation) readEvent(s *subjectEvents, entry logEntry, rows *manifest.EventEncoder) error {
+func (d *Derivation) readEvent(s *subjectEvents, entry Entry, rows *manifest.EventEncoder) error {
 	switch {
-	case entry.subject == "":
-		return d.flaw("", "Entry %d of the log is not an event.", entry.index)
-	case entry.seq == s.seq && bytes.Equal(entry.json, s.json):
+	case entry.Subject == "":
+		return d.flaw("", "Entry %d of the log is not an event.", entry.Index)
+	case entry.Seq == s.seq && bytes.Equal(entry.JSON, s.json):
 		return nil
-	case entry.seq == s.seq:
-		return d.flaw(s.id, "Entry %d of the log conflicts with an earlier one: both are event %d of %s.", entry.index, entry.seq, s.id)
-	case entry.seq != s.seq+1:
-		if err := d.flaw(s.id, "The log has a gap: event %d of %s is absent, and event %d is there.", s.seq+1, s.id, entry.seq); err != nil {
+	case entry.Seq == s.seq:
+		return d.flaw(s.id, "Entry %d of the log conflicts with an earlier one: both are event %d of %s.", entry.Index, entry.Seq, s.id)
+	case entry.Seq != s.seq+1:
+		if err := d.flaw(s.id, "The log has a gap: event %d of %s is absent, and event %d is there.", s.seq+1, s.id, entry.Seq); err != nil {
 			return err
 		}
 	}
-	s.seq, s.json = entry.seq, entry.json
-	event := entry.event
+	s.seq = entry.Seq
+	s.json = entry.JSON
+	event := entry.Event
 	switch {
 	case event == nil || event.Format > d.Format || event.Subject != s.id || event.Seq != s.seq:
-		return d.flaw(s.id, "Entry %d of the log is not an event.", entry.index)
+		return d.flaw(s.id, "Entry %d of the log is not an event.", entry.Index)
 	case event.Record != nil && (event.Class != ledger.ItemClass || event.Record.ItemID != s.id):
-		return d.flaw(s.id, "Entry %d of the log holds a record that is not its subject's.", entry.index)
+		return d.flaw(s.id, "Entry %d of the log holds a record that is not its subject's.", entry.Index)
 	}
 	s.last = event
 	if event.Type == ledger.DeadLettered {
 		s.deadLetter = event
 	}
-	return d.Event(rows.Row(event, entry.index))
+	return d.Event(rows.Row(event, entry.Index))
 }
 
 // finishSubject gives the state that a subject's last event left it in.
@@ -185,30 +187,38 @@ func (d *Derivation) finishSubject(s *subjectEvents) error {
 			return err
 		}
 	}
-	var observed note
+	var observed Note
 	if d.note != nil && d.note.ID == s.id {
 		observed = *d.note
 		if err := d.advanceNote(); err != nil {
 			return err
 		}
 	}
-	subject, e := &observed.Subject, s.last
-	subject.ID, subject.Class, subject.Record, subject.Data = s.id, e.Class, e.Record, e.Data
-	subject.HashList, subject.Collection, subject.Matter = e.HashList, e.Collection, e.Matter
+	e := s.last
+	subject := &observed.Subject
+	subject.ID = s.id
+	subject.Class = e.Class
+	subject.Record = e.Record
+	subject.HashList = e.HashList
+	subject.Collection = e.Collection
+	subject.Matter = e.Matter
+	subject.Data = e.Data
 	subject.GivenUp = subject.GivenUp || e.Type == ledger.DeadLettered
 	err := d.report.Add(subject)
 	if err == nil && observed.Behind {
 		entry := reconcile.Entry{ID: s.id, Detail: "The log has events of it that the ledger no longer has."}
 		if r := e.Record; r != nil {
-			entry.Collection, entry.Path, entry.Child = r.Collection, r.Path, !r.IsRoot()
+			entry.Collection = r.Collection
+			entry.Path = r.Path
+			entry.Child = !r.IsRoot()
 		}
 		err = d.report.Imbalance(entry)
 	}
 	if err == nil && e.Record != nil {
 		err = d.items.Add(e.Record)
 	}
-	if err == nil && e.Record != nil && d.Record != nil {
-		err = d.Record(e.Record)
+	if err == nil && d.Last != nil {
+		err = d.Last(e)
 	}
 	if dead, writtenOff := subject.Dead(); err == nil && dead {
 		err = d.deadLetter(s, writtenOff)
@@ -240,7 +250,7 @@ func (d *Derivation) advanceNote() error {
 		if !more || err != nil && !errors.Is(err, seal.ErrLine) {
 			return err
 		}
-		d.note = new(note)
+		d.note = new(Note)
 		if json.Unmarshal(line, d.note) == nil && d.note.ID > previous {
 			return nil
 		}
@@ -252,7 +262,7 @@ func (d *Derivation) advanceNote() error {
 
 func (d *Derivation) readStore() error {
 	for line, err := range seal.Lines(d.Store) {
-		var key listed
+		var key Listed
 		switch {
 		case err != nil && !errors.Is(err, seal.ErrLine):
 		case json.Unmarshal(line, &key) != nil:
@@ -294,13 +304,19 @@ func (d *Derivation) deadLetter(s *subjectEvents, writtenOff string) error {
 		WrittenOff: writtenOff, Data: s.last.Data,
 	}
 	if r := s.last.Record; r != nil {
-		letter.Collection, letter.Path, letter.Version, letter.SHA256 = r.Collection, r.Path, r.Version, r.SHA256
+		letter.Collection = r.Collection
+		letter.Path = r.Path
+		letter.Version = r.Version
+		letter.SHA256 = r.SHA256
 		if letter.LastError == "" {
 			letter.LastError = r.Detail
 		}
 	}
 	if l := s.last.HashList; l != nil {
-		letter.Collection, letter.Path, letter.Version, letter.SHA256 = l.Collection, l.Name, l.Version, l.SHA256
+		letter.Collection = l.Collection
+		letter.Path = l.Name
+		letter.Version = l.Version
+		letter.SHA256 = l.SHA256
 	}
 	line, err := json.Marshal(letter)
 	if err != nil {

@@ -1,10 +1,12 @@
-// Package export writes the audit manifest at one size of the sealed log, and
-// holds the derivation that `verify` repeats. docs/export.md describes the files.
-package export
+// Package derive holds what the writer of an export and its verifier share: the
+// names of the files, and the way that everything else follows from the log.
+// docs/export.md describes the files.
+package derive
 
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,10 +34,18 @@ func SingleFiles() []string {
 	return []string{FormatFile, seal.CheckpointFile, DeadLettersFile, ReportFile, ReportTextFile, ObservedLedgerFile, ObservedStoreFile}
 }
 
+// Folders lists the folders of an export.
+func Folders() []string { return []string{LogFolder, ItemsFolder, EventsFolder, "observed/"} }
+
 var numbered = regexp.MustCompile(`^(log/\d{6}\.jsonl|(items|events)/\d{6}\.parquet)$`)
 
 // Numbered reports whether name is that of a part of the log or of a table.
 func Numbered(name string) bool { return numbered.MatchString(name) }
+
+// IsExportFile reports whether an export may hold a file of this name.
+func IsExportFile(name string) bool {
+	return Numbered(name) || name == IndexFile || name == SignatureFile || slices.Contains(SingleFiles(), name)
+}
 
 // A Header is the content of FormatFile.
 type Header struct {
@@ -54,8 +64,8 @@ type Statement struct {
 	Index evidence.Digest
 }
 
-// The first line has a space, which no origin has, so that neither kind of note
-// can pass for the other.
+// A statement's first line has a space in it. A checkpoint's first line is an origin,
+// which never has one, so a signed statement cannot pass for a checkpoint or the reverse.
 const statementTitle = "custody export "
 
 // Text returns the statement as it is signed.
@@ -69,9 +79,10 @@ func ParseStatement(signed []byte) (s Statement, ok bool) {
 	if len(lines) != 4 {
 		return s, false
 	}
-	// A number that cannot be read does not come back the same.
+	// The errors need no check: a number that cannot be read makes Text differ from the lines.
 	s.Format, _ = strconv.Atoi(strings.TrimPrefix(lines[0], statementTitle))
 	s.Size, _ = strconv.ParseInt(lines[2], 10, 64)
-	s.Origin, s.Index = lines[1], evidence.Digest(lines[3])
+	s.Origin = lines[1]
+	s.Index = evidence.Digest(lines[3])
 	return s, s.Text() == strings.Join(lines, "\n")+"\n"
 }

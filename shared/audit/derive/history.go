@@ -1,4 +1,4 @@
-package export
+package derive
 
 import (
 	"bytes"
@@ -22,6 +22,10 @@ type History struct {
 	key, value []byte
 }
 
+// In the sorter, the key is a subject and then its sequence number, and the value is the
+// entry's index and then its bytes. Both numbers take numberBytes.
+const numberBytes = 8
+
 // NewHistory returns a History whose temporary files go in dir until Close.
 func NewHistory(dir string) *History { return &History{sorter: disksort.New(dir)} }
 
@@ -37,9 +41,11 @@ func (h *History) Add(entry []byte) error {
 			return err
 		}
 		// An entry that is no event is filed under no subject, for the Derivation to name.
-		subject, seq = nil, 0
+		subject = nil
+		seq = 0
 		if err == nil && event.Subject.Valid() && event.Seq > 0 {
-			subject, seq = []byte(event.Subject), event.Seq
+			subject = []byte(event.Subject)
+			seq = event.Seq
 		}
 	}
 	h.key = binary.BigEndian.AppendUint64(append(h.key[:0], subject...), uint64(seq))
@@ -66,41 +72,46 @@ func peek(entry []byte) (subject []byte, seq int64, ok bool) {
 	return subject, seq, ok && err == nil && seq > 0
 }
 
-// A logEntry is one entry of the log, with the event that it holds.
-type logEntry struct {
-	subject    evidence.ItemID
-	seq, index int64
-	json       []byte
-	// event is nil if the entry is no event.
-	event *ledger.Event
+// An Entry is one entry of the log, with the event that it holds.
+type Entry struct {
+	// Subject is empty, and Event nil, if the entry is no event.
+	Subject evidence.ItemID
+	Seq     int64
+	// Index is the entry's place in the log, from 0.
+	Index int64
+	JSON  []byte
+	Event *ledger.Event
 }
 
-// places yields the entries by subject and number, repeats in the log's order.
-// Their json is valid until the next, and their event is not set.
-func (h *History) places() iter.Seq2[logEntry, error] {
-	return func(yield func(logEntry, error) bool) {
+// Places yields the entries by subject and number, and repeats in the log's order.
+// An entry's JSON is valid until the next is yielded, and its Event is not set.
+func (h *History) Places() iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
 		for pair, err := range h.sorter.Sorted() {
 			if err != nil {
-				yield(logEntry{}, err)
+				yield(Entry{}, err)
 				return
 			}
-			split := len(pair.Key) - 8
-			if !yield(logEntry{
-				subject: evidence.ItemID(pair.Key[:split]), seq: int64(binary.BigEndian.Uint64(pair.Key[split:])),
-				index: int64(binary.BigEndian.Uint64(pair.Value)), json: pair.Value[8:],
-			}, nil) {
+			split := len(pair.Key) - numberBytes
+			entry := Entry{
+				Subject: evidence.ItemID(pair.Key[:split]),
+				Seq:     int64(binary.BigEndian.Uint64(pair.Key[split:])),
+				Index:   int64(binary.BigEndian.Uint64(pair.Value)),
+				JSON:    pair.Value[numberBytes:],
+			}
+			if !yield(entry, nil) {
 				return
 			}
 		}
 	}
 }
 
-// entries is places with each entry decoded, and the caller's to keep.
-func (h *History) entries() iter.Seq2[logEntry, error] {
-	return prefetch.Of(func(yield func(logEntry, error) bool) {
-		for entry, err := range h.places() {
-			entry.json = bytes.Clone(entry.json)
-			entry.event, _ = ledger.DecodeEvent(entry.json)
+// Entries is Places with each entry decoded. The caller may keep what it yields.
+func (h *History) Entries() iter.Seq2[Entry, error] {
+	return prefetch.Of(func(yield func(Entry, error) bool) {
+		for entry, err := range h.Places() {
+			entry.JSON = bytes.Clone(entry.JSON)
+			entry.Event, _ = ledger.DecodeEvent(entry.JSON)
 			if !yield(entry, err) {
 				return
 			}
