@@ -63,6 +63,8 @@ type Job struct {
 	Rules  RulesID         `json:"rules"`
 	// Speculative is set for a scan or a PDF that is only being looked at in case a rule hits.
 	Speculative bool `json:"speculative,omitempty"`
+	// ForProduction is set for a job of `custody produce`, whose every page a reviewer must see.
+	ForProduction bool `json:"for_production,omitempty"`
 
 	State State `json:"state"`
 	// Detail says why the job is held, failed or may have missed something.
