@@ -34,7 +34,7 @@ To try settings without fixing any number, use custody report.`,
 	}
 	out := c.Flags().String("out", "", "the `folder` that is to be the volume")
 	again := c.Flags().Int("again", 0, "write the earlier delivery with this `number` once more")
-	flags := newTermFlags(c.Flags())
+	flags := newOptionFlags(c.Flags())
 	flags.addLayout()
 	return a.command(c, func(ctx context.Context, _ []string) error {
 		if *out == "" {
@@ -44,7 +44,7 @@ To try settings without fixing any number, use custody report.`,
 			return usagef("--again takes a delivery's number, from 1, and keeps that delivery's settings")
 		}
 		return a.with(ctx, host.MustExist, func(s *session) error {
-			hand, agreed, err := a.openCase(ctx, s, flags)
+			hand, agreed, err := a.openSnapshot(ctx, s, flags)
 			if err != nil {
 				return err
 			}
@@ -52,7 +52,7 @@ To try settings without fixing any number, use custody report.`,
 			if err != nil {
 				return err
 			}
-			result, err := hand.Deliver(ctx, handover.Order{Out: *out, Terms: agreed, Again: *again, Actor: actor})
+			result, err := hand.Deliver(ctx, handover.Order{Out: *out, Options: agreed, Again: *again, Actor: actor})
 			switch {
 			case errors.Is(err, handover.ErrNotReady):
 				return a.refuseDelivery(hand.Reconciliation)
@@ -73,13 +73,13 @@ To try settings without fixing any number, use custody report.`,
 	})
 }
 
-// openCase reconciles the matter, and lays the flags over its last delivery's terms.
-func (a *app) openCase(ctx context.Context, s *session, flags *termFlags) (*handover.Case, options.Terms, error) {
+// openSnapshot reconciles the matter, and lays the flags over its last delivery's options.
+func (a *app) openSnapshot(ctx context.Context, s *session, flags *optionFlags) (*handover.Snapshot, options.Options, error) {
 	history, err := deliveries.Load(ctx, s.Table)
 	if err != nil {
-		return nil, options.Terms{}, err
+		return nil, options.Options{}, err
 	}
-	agreed, err := flags.over(history.Terms())
+	agreed, err := flags.over(history.Options())
 	if err != nil {
 		return nil, agreed, usageError{err}
 	}
@@ -117,7 +117,7 @@ func describeDelivery(r *handover.Result, out string) string {
 	if r.SystemFiles != nil {
 		line("System files are those on %s.", r.SystemFiles)
 	}
-	if r.Terms.From+r.Terms.To != "" {
+	if r.Options.From+r.Options.To != "" {
 		line("Undated documents are kept.")
 	}
 	if r.Overlaid > 0 {
@@ -137,43 +137,43 @@ func describeDelivery(r *handover.Result, out string) string {
 	return b.String()
 }
 
-// termFlags set the terms of a delivery, each only if it is given.
-type termFlags struct {
+// optionFlags set the options of a delivery, each only if it is given.
+type optionFlags struct {
 	set   *pflag.FlagSet
-	given options.Terms
-	apply map[string]func(*options.Terms)
+	given options.Options
+	apply map[string]func(*options.Options)
 }
 
-// bindTerm declares a flag for the term that field picks out.
-func bindTerm[T any](f *termFlags, declare func(*T, string, T, string), name, usage string, field func(*options.Terms) *T) {
+// bindOption declares a flag for the option that field picks out.
+func bindOption[T any](f *optionFlags, declare func(*T, string, T, string), name, usage string, field func(*options.Options) *T) {
 	declare(field(&f.given), name, *field(&f.given), usage)
-	f.apply[name] = func(t *options.Terms) { *field(t) = *field(&f.given) }
+	f.apply[name] = func(t *options.Options) { *field(t) = *field(&f.given) }
 }
 
-// newTermFlags declares the flags that decide what is culled.
-func newTermFlags(set *pflag.FlagSet) *termFlags {
-	f := &termFlags{set: set, given: options.Default(), apply: map[string]func(*options.Terms){}}
-	bindTerm(f, set.StringVar, "dedupe", "the `scope` of duplicates: global, custodian or none", func(t *options.Terms) *string { return (*string)(&t.Dedupe) })
-	bindTerm(f, set.StringSliceVar, "custodian-order", "the `custodians` whose copy is kept first, separated by commas", func(t *options.Terms) *[]string { return &t.Custodians })
-	bindTerm(f, set.StringVar, "nsrl", "a `file` of known system files: RDS v3, NSRLFile.txt or plain digests", func(t *options.Terms) *string { return &t.SystemFiles })
-	bindTerm(f, set.StringVar, "from", "the first day to keep, as `YYYY-MM-DD`; undated documents are kept", func(t *options.Terms) *string { return &t.From })
-	bindTerm(f, set.StringVar, "to", "the last day to keep, as `YYYY-MM-DD`", func(t *options.Terms) *string { return &t.To })
-	bindTerm(f, set.StringVar, "time-zone", "the matter's time `zone`, such as America/New_York", func(t *options.Terms) *string { return &t.TimeZone })
+// newOptionFlags declares the flags that decide what is culled.
+func newOptionFlags(set *pflag.FlagSet) *optionFlags {
+	f := &optionFlags{set: set, given: options.Default(), apply: map[string]func(*options.Options){}}
+	bindOption(f, set.StringVar, "dedupe", "the `scope` of duplicates: global, custodian or none", func(t *options.Options) *string { return (*string)(&t.Dedupe) })
+	bindOption(f, set.StringSliceVar, "custodian-order", "the `custodians` whose copy is kept first, separated by commas", func(t *options.Options) *[]string { return &t.Custodians })
+	bindOption(f, set.StringVar, "nsrl", "a `file` of known system files: RDS v3, NSRLFile.txt or plain digests", func(t *options.Options) *string { return &t.SystemFiles })
+	bindOption(f, set.StringVar, "from", "the first day to keep, as `YYYY-MM-DD`; undated documents are kept", func(t *options.Options) *string { return &t.From })
+	bindOption(f, set.StringVar, "to", "the last day to keep, as `YYYY-MM-DD`", func(t *options.Options) *string { return &t.To })
+	bindOption(f, set.StringVar, "time-zone", "the matter's time `zone`, such as America/New_York", func(t *options.Options) *string { return &t.TimeZone })
 	return f
 }
 
 // addLayout declares the flags that decide how a volume is written.
-func (f *termFlags) addLayout() {
+func (f *optionFlags) addLayout() {
 	set := f.set
-	bindTerm(f, set.StringVar, "prefix", "the `letters` before each control number", func(t *options.Terms) *string { return &t.Prefix })
-	bindTerm(f, set.StringVar, "format", "the load file's `format`: dat or csv", func(t *options.Terms) *string { return (*string)(&t.Format) })
-	bindTerm(f, set.StringSliceVar, "fields", "the `columns` in order, each Field or Heading=Field; default stands for the usual 35", func(t *options.Terms) *[]string { return &t.Fields })
-	bindTerm(f, set.BoolVar, "bom", "begin the load file with a byte order mark; --bom=false for Nuix", func(t *options.Terms) *bool { return &t.BOM })
-	bindTerm(f, set.StringVar, "date-format", "the `order` of YYYY, MM and DD", func(t *options.Terms) *string { return &t.DateFormat })
-	bindTerm(f, set.StringVar, "path-prefix", "the `text` before each native's and text's path", func(t *options.Terms) *string { return &t.PathPrefix })
+	bindOption(f, set.StringVar, "prefix", "the `letters` before each control number", func(t *options.Options) *string { return &t.Prefix })
+	bindOption(f, set.StringVar, "format", "the load file's `format`: dat or csv", func(t *options.Options) *string { return (*string)(&t.Format) })
+	bindOption(f, set.StringSliceVar, "fields", "the `columns` in order, each Field or Heading=Field; default stands for the usual 35", func(t *options.Options) *[]string { return &t.Fields })
+	bindOption(f, set.BoolVar, "bom", "begin the load file with a byte order mark; --bom=false for Nuix", func(t *options.Options) *bool { return &t.BOM })
+	bindOption(f, set.StringVar, "date-format", "the `order` of YYYY, MM and DD", func(t *options.Options) *string { return &t.DateFormat })
+	bindOption(f, set.StringVar, "path-prefix", "the `text` before each native's and text's path", func(t *options.Options) *string { return &t.PathPrefix })
 }
 
-func (f *termFlags) changedBesides(allowed string) bool {
+func (f *optionFlags) changedBesides(allowed string) bool {
 	for name := range f.apply {
 		if name != allowed && f.set.Changed(name) {
 			return true
@@ -183,7 +183,7 @@ func (f *termFlags) changedBesides(allowed string) bool {
 }
 
 // over returns t with the flags that were given.
-func (f *termFlags) over(t options.Terms) (_ options.Terms, err error) {
+func (f *optionFlags) over(t options.Options) (_ options.Options, err error) {
 	for name, apply := range f.apply {
 		if f.set.Changed(name) {
 			apply(&t)

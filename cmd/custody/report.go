@@ -25,10 +25,10 @@ page then names.`,
 		Example: `  custody report --matter ./acme --out ./report --from 2021-01-01 --to 2023-12-31`,
 	}
 	out := c.Flags().String("out", "", "a `folder` for the page and its tables, or an .html file (default: the page to standard output)")
-	flags := newTermFlags(c.Flags())
+	flags := newOptionFlags(c.Flags())
 	return a.command(c, func(ctx context.Context, _ []string) error {
 		return a.with(ctx, host.MustExist, func(s *session) error {
-			hand, agreed, err := a.openCase(ctx, s, flags)
+			hand, agreed, err := a.openSnapshot(ctx, s, flags)
 			if err != nil {
 				return err
 			}

@@ -13,10 +13,10 @@ import (
 
 // rewrite writes a recorded delivery's volume from its list of documents.
 func (j *job) rewrite(ctx context.Context, d *deliveries.Delivery, outcome Outcome) (*Result, error) {
-	// The report is of the matter as it stands, under the terms that now apply.
-	t := j.History.Terms()
-	t.SystemFiles = j.order.Terms.SystemFiles
-	s, err := j.survey(ctx, t, j.tables(), nil)
+	// The report is of the matter as it stands, under the options that now apply.
+	t := j.History.Options()
+	t.SystemFiles = j.order.Options.SystemFiles
+	s, err := j.draft(ctx, t, j.tables(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -68,10 +68,10 @@ func (j *job) confirm(ctx context.Context) (*Result, error) {
 	}
 	d := j.History[held.Number-1]
 	asked := j.order.Again > 0 || !d.Finished
-	if !asked && (d.Number < len(j.History) || !j.order.Terms.Equal(d.Terms)) {
+	if !asked && (d.Number < len(j.History) || !j.order.Options.Equal(d.Options)) {
 		return nil, taken
 	}
-	s, err := j.survey(ctx, j.order.Terms, "", func(f *cull.Family) error {
+	s, err := j.draft(ctx, j.order.Options, "", func(f *cull.Family) error {
 		if !asked && f.Master != nil {
 			return taken
 		}
@@ -81,7 +81,7 @@ func (j *job) confirm(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	defer s.Close()
-	layout, err := volume.NewLayout(d.Terms)
+	layout, err := volume.NewLayout(d.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	// ErrNotReady means that the Case's Reconciliation forbids a delivery.
+	// ErrNotReady means that the Snapshot's Reconciliation forbids a delivery.
 	ErrNotReady = errors.New("the matter is not ready to be delivered")
 	// ErrUnknown means that a setting names a custodian or a delivery that the matter lacks.
 	ErrUnknown = errors.New("this matter has no")
@@ -30,10 +30,10 @@ var (
 // An Order asks for one volume.
 type Order struct {
 	// Out is the folder that is to be the volume.
-	Out   string
-	Terms options.Terms
+	Out     string
+	Options options.Options
 	// Again, unless it is 0, is the number of an earlier delivery to write once
-	// more, on its own terms.
+	// more, on its own options.
 	Again int
 	// Actor goes into the audit events.
 	Actor string
@@ -73,7 +73,7 @@ type Result struct {
 // which fixes the numbers; the load file; and the event that says so. Before the
 // row, a crash leaves nothing that counts. After it, the next call writes that
 // same volume again from the lists, before anything else is numbered.
-func (c *Case) Deliver(ctx context.Context, order Order) (_ *Result, err error) {
+func (c *Snapshot) Deliver(ctx context.Context, order Order) (_ *Result, err error) {
 	// A document that is held for redaction has been processed like any other.
 	if r := c.Reconciliation; r.State != reconcile.Done && r.State != reconcile.InReview || r.Total.Items == 0 {
 		return nil, ErrNotReady
@@ -86,7 +86,7 @@ func (c *Case) Deliver(ctx context.Context, order Order) (_ *Result, err error) 
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, v.Close()) }()
-	j := &job{Case: c, order: order, volume: v, ledger: &ledger.Ledger{Table: c.matter.Table, Actor: order.Actor}}
+	j := &job{Snapshot: c, order: order, volume: v, ledger: &ledger.Ledger{Table: c.matter.Table, Actor: order.Actor}}
 	switch last := len(c.History) - 1; {
 	case v.Holds != nil:
 		return j.confirm(ctx)
@@ -99,7 +99,7 @@ func (c *Case) Deliver(ctx context.Context, order Order) (_ *Result, err error) 
 }
 
 type job struct {
-	*Case
+	*Snapshot
 	order  Order
 	volume *volume.Volume
 	ledger *ledger.Ledger
@@ -108,7 +108,7 @@ type job struct {
 func (j *job) tables() string { return filepath.Join(j.volume.Staging(), volume.TablesFolder) }
 
 func (j *job) deliver(ctx context.Context) (*Result, error) {
-	t := j.order.Terms
+	t := j.order.Options
 	documents, err := deliveries.NewList[deliveries.Document](j.matter.Scratch)
 	if err != nil {
 		return nil, err
@@ -120,15 +120,23 @@ func (j *job) deliver(ctx context.Context) (*Result, error) {
 	}
 	defer masters.Close()
 
-	d := &deliveries.Delivery{Format: deliveries.Format, Number: len(j.History) + 1, Terms: t, Recipe: cull.Recipe, Range: j.History.Next(t.Prefix)}
-	s, err := j.survey(ctx, t, j.tables(), func(f *cull.Family) error {
+	dispositions, err := deliveries.NewList[Disposition](j.matter.Scratch)
+	if err != nil {
+		return nil, err
+	}
+	defer dispositions.Close()
+	byItem := newDispositionSorter(j.matter.Scratch)
+	defer byItem.Close()
+
+	d := &deliveries.Delivery{Format: deliveries.Format, Number: len(j.History) + 1, Options: t, Recipe: cull.Recipe, Range: j.History.Next(t.Prefix)}
+	s, err := j.draft(ctx, t, j.tables(), func(f *cull.Family) error {
 		for _, m := range f.Members {
 			// The reconciliation allowed none of these, so they have come since.
 			if r := m.Record; r.Status != evidence.Extracted && r.Status != evidence.Excepted && r.WrittenOff == "" {
 				return ErrChanged
 			}
 		}
-		return enter(f, d, documents, masters)
+		return errors.Join(byItem.addFamily(f), enter(f, d, documents, masters))
 	})
 	if err != nil {
 		return nil, err
@@ -144,10 +152,13 @@ func (j *job) deliver(ctx context.Context) (*Result, error) {
 	if d.Masters, err = masters.End(); err != nil {
 		return nil, err
 	}
+	if d.Dispositions, err = dispositions.Fill(byItem.all()); err != nil {
+		return nil, err
+	}
 	if err := j.stage(ctx, s, d, documents.All()); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(documents.Store(ctx, j.matter.Derived), masters.Store(ctx, j.matter.Derived)); err != nil {
+	if err := errors.Join(documents.Store(ctx, j.matter.Derived), masters.Store(ctx, j.matter.Derived), dispositions.Store(ctx, j.matter.Derived)); err != nil {
 		return nil, err
 	}
 	if err := deliveries.Record(ctx, j.ledger, d); err != nil {
@@ -179,8 +190,8 @@ func enter(f *cull.Family, d *deliveries.Delivery, documents *deliveries.List[de
 }
 
 // stage writes and checks all of a volume, and leaves it looking unfinished.
-func (j *job) stage(ctx context.Context, s *survey, d *deliveries.Delivery, documents volume.Documents) error {
-	layout, err := volume.NewLayout(d.Terms)
+func (j *job) stage(ctx context.Context, s *draft, d *deliveries.Delivery, documents volume.Documents) error {
+	layout, err := volume.NewLayout(d.Options)
 	if err != nil {
 		return err
 	}
@@ -201,7 +212,7 @@ func (j *job) stage(ctx context.Context, s *survey, d *deliveries.Delivery, docu
 	return s.writePage(j.volume.Staging(), volume.ReportFile)
 }
 
-func (j *job) publish(ctx context.Context, s *survey, d *deliveries.Delivery, outcome Outcome) (*Result, error) {
+func (j *job) publish(ctx context.Context, s *draft, d *deliveries.Delivery, outcome Outcome) (*Result, error) {
 	if err := j.volume.Publish(j.matter.ID, d); err != nil {
 		return nil, err
 	}
@@ -211,6 +222,6 @@ func (j *job) publish(ctx context.Context, s *survey, d *deliveries.Delivery, ou
 	return s.result(d, outcome), nil
 }
 
-func (s *survey) result(d *deliveries.Delivery, outcome Outcome) *Result {
+func (s *draft) result(d *deliveries.Delivery, outcome Outcome) *Result {
 	return &Result{Delivery: d, Outcome: outcome, Waterfall: s.Waterfall, Superseded: s.Superseded, Escaped: s.facts.Escaped, SystemFiles: s.list}
 }

@@ -31,7 +31,7 @@ func TestTheLoadFileReadsBackExactly(t *testing.T) {
 				i.EmailFrom, i.EmailTo = "Sigþrúður <s@example.is>", `"山田, 太郎" <y@example.jp>, محمد <m@example.eg>`
 				i.EmailMessageID, i.Title, i.Pages = "<CALckR-a8UDkRjO4xJyjd_s0GPxQWw@mail.gmail.com>", "a\n\nb", 2
 			}))
-			result := f.deliver("v", func(t *options.Terms) { t.Format, t.TimeZone = format, "America/New_York" })
+			result := f.deliver("v", func(t *options.Options) { t.Format, t.TimeZone = format, "America/New_York" })
 			r := f.records[evidence.RootID("c", path)]
 			want := row{
 				"ControlNumber": "DOC00000001", "BegAttach": "DOC00000001", "EndAttach": "DOC00000001",
@@ -65,7 +65,7 @@ func TestTheLoadFileReadsBackExactly(t *testing.T) {
 func TestLayoutCanBeSet(t *testing.T) {
 	f := newFixture(t)
 	f.collect("c", mail("Ash; Ada/m.eml", "s", 2021))
-	f.deliver("v", func(t *options.Terms) {
+	f.deliver("v", func(t *options.Options) {
 		t.Fields, t.BOM, t.PathPrefix = []string{"DOCID=ControlNumber", "ITEMPATH=NativePath", "DATESENT", "WHO=AllCustodians", "Collection"}, false, ""
 		t.DateFormat, t.Prefix = "dd.mm.yyyy", "X-"
 	})
@@ -144,12 +144,12 @@ func TestWhatCountsAsADuplicate(t *testing.T) {
 func TestMastersAndScopes(t *testing.T) {
 	a, b := file("a.txt", "a"), file("b.txt", "b")
 	for name, test := range map[string]struct {
-		edit func(*options.Terms)
+		edit func(*options.Options)
 		want []string
 	}{
-		"global":    {func(*options.Terms) {}, []string{"ann;bob|ann/1;ann/2;bob/0", "ann;bob|ann/1/a.txt;ann/2/a.txt;bob/0/c.txt", "ann;bob|ann/1/b.txt;ann/2/b.txt;bob/0/b.txt"}},
-		"bob first": {func(t *options.Terms) { t.Custodians = []string{"bob"} }, []string{"bob;ann|bob/0;ann/1;ann/2", "bob;ann|bob/0/b.txt;ann/1/b.txt;ann/2/b.txt", "bob;ann|bob/0/c.txt;ann/1/a.txt;ann/2/a.txt"}},
-		"custodian": {func(t *options.Terms) { t.Dedupe = options.ByCustodian }, []string{"ann|ann/1;ann/2", "ann|ann/1/a.txt;ann/2/a.txt", "ann|ann/1/b.txt;ann/2/b.txt", "bob|bob/0", "bob|bob/0/b.txt", "bob|bob/0/c.txt"}},
+		"global":    {func(*options.Options) {}, []string{"ann;bob|ann/1;ann/2;bob/0", "ann;bob|ann/1/a.txt;ann/2/a.txt;bob/0/c.txt", "ann;bob|ann/1/b.txt;ann/2/b.txt;bob/0/b.txt"}},
+		"bob first": {func(t *options.Options) { t.Custodians = []string{"bob"} }, []string{"bob;ann|bob/0;ann/1;ann/2", "bob;ann|bob/0/b.txt;ann/1/b.txt;ann/2/b.txt", "bob;ann|bob/0/c.txt;ann/1/a.txt;ann/2/a.txt"}},
+		"custodian": {func(t *options.Options) { t.Dedupe = options.ByCustodian }, []string{"ann|ann/1;ann/2", "ann|ann/1/a.txt;ann/2/a.txt", "ann|ann/1/b.txt;ann/2/b.txt", "bob|bob/0", "bob|bob/0/b.txt", "bob|bob/0/c.txt"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -171,14 +171,14 @@ func TestSystemFilesAndDatesTakeWholeFamilies(t *testing.T) {
 		mail("ann/rescued", "s", 2023, saved("then", 2020)))
 	list := filepath.Join(f.dir, "known.txt")
 	f.must(os.WriteFile(list, []byte(evidence.SumSHA256([]byte("known"))), 0o600))
-	result := f.deliver("v", func(t *options.Terms) { t.SystemFiles, t.From, t.To = list, "2020-01-01", "2020-12-31" })
+	result := f.deliver("v", func(t *options.Options) { t.SystemFiles, t.From, t.To = list, "2020-01-01", "2020-12-31" })
 	f.expect("v/VOL001.dat", "FilePath", "ann/in", "ann/in/a.dll", "ann/in/older", "ann/rescued", "ann/rescued/then", "ann/undated")
 	f.expect("v/tables/culled.csv", "Reason Path", "system_file|ann/a.dll", "outside_dates|ann/old", "outside_dates|ann/out", "outside_dates|ann/out/undated")
 	if page := f.read("v/report.html"); !strings.Contains(page, "Undated documents are kept:</b> 1 family") || !strings.Contains(result.Delivery.SystemFiles, "known.txt") {
 		t.Errorf("the undated family or the list %q is not recorded", result.Delivery.SystemFiles)
 	}
 
-	// Suppressed is not deleted: wider terms bring them in.
+	// Suppressed is not deleted: wider options bring them in.
 	f.deliver("w")
 	f.expect("w/VOL002.dat", "FilePath", "ann/a.dll", "ann/old", "ann/out", "ann/out/undated")
 }
@@ -190,7 +190,7 @@ func TestAPlaceholderDateExcludesNothing(t *testing.T) {
 	}
 	f.collect("c", mail("ann/1970", "s", 1970), mail("ann/1981", "s", 1981), mail("ann/4501", "s", 4501),
 		created("bob/1601", 1601), created("bob/1980", 1980), created("bob/1981", 1981))
-	f.deliver("v", func(t *options.Terms) {
+	f.deliver("v", func(t *options.Options) {
 		t.From, t.To, t.Fields = "2020-01-01", "2020-12-31", []string{"default", "Undated"}
 	})
 	f.expect("v/VOL001.dat", "FilePath Undated", "ann/1970|Y", "ann/4501|Y", "bob/1601|Y", "bob/1980|Y")
@@ -210,7 +210,7 @@ func TestLateData(t *testing.T) {
 		t.Errorf("with nothing new, delivered %+v", third.Delivery)
 	}
 	f.collect("last", file("dan/x", "x"))
-	if fourth := f.deliver("4", func(t *options.Terms) { t.Prefix = "doc" }); fourth.Range.String() != "doc00000005" {
+	if fourth := f.deliver("4", func(t *options.Options) { t.Prefix = "doc" }); fourth.Range.String() != "doc00000005" {
 		t.Errorf("a prefix that differs only in case gave %s", fourth.Range)
 	}
 
@@ -228,7 +228,7 @@ func TestWhatAPasswordOpensLaterIsDelivered(t *testing.T) {
 	f.collect("c", mail("ann/m", "s", 2020, locked).with(same), file("ann/n", "n"))
 	f.deliver("1")
 	f.collect("c", mail("ann/m", "s", 2020, opened).with(same))
-	f.deliver("2", func(t *options.Terms) { t.Fields = []string{"default", "Replaces"} })
+	f.deliver("2", func(t *options.Options) { t.Fields = []string{"default", "Replaces"} })
 	f.expect("2/VOL002.dat", "ControlNumber FileName Exception Replaces", "#4|m||#1", "#5|l.docx||#1", "#6|chart.xlsx||#1")
 	f.expect("2/tables/superseded.csv", "BegAttach EndAttach Since", "#1|#2|Processed again. Replaced by #4 to #6.")
 	if third := f.deliver("3"); third.Range.Count != 0 {

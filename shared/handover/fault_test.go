@@ -131,19 +131,19 @@ func (b fusedBlobs) Create(ctx context.Context, key string, content store.Conten
 }
 
 func TestAnInterruptedDeliveryCanBeRunAgain(t *testing.T) {
-	// Two lists, the row and the last event, each before and after.
-	for step := range 8 {
+	// Three lists, the row and the last event, each before and after.
+	for step := range 10 {
 		for _, out := range []string{"v", "elsewhere"} {
 			t.Run(fmt.Sprint(step, out), func(t *testing.T) {
 				f := smallMatter(t)
 				sound, fuse := *f.Matter, &fuse{steps: step}
 				f.Table, f.Derived = fusedTable{f.Table, fuse}, fusedBlobs{f.Derived, fuse}
-				if _, err := f.open().Deliver(t.Context(), f.order("v")); !errors.Is(err, errBlown) || f.finished("v") != (step >= 6) {
+				if _, err := f.open().Deliver(t.Context(), f.order("v")); !errors.Is(err, errBlown) || f.finished("v") != (step >= 8) {
 					t.Fatalf("got %v, and finished is %v", err, f.finished("v"))
 				}
 				*f.Matter = sound
 				result := f.deliver(out)
-				if step == 7 && out != "v" {
+				if step == 9 && out != "v" {
 					// The first was finished and recorded, and only the reply was lost.
 					out = "v"
 					if result.Range.Count != 0 {
@@ -175,7 +175,7 @@ func TestWhatAKilledRunLeftIsCleared(t *testing.T) {
 
 func TestAFolderInUseIsLeftAlone(t *testing.T) {
 	f := smallMatter(t)
-	refused := func(out, want string, edits ...func(*options.Terms)) {
+	refused := func(out, want string, edits ...func(*options.Options)) {
 		t.Helper()
 		if _, err := f.open().Deliver(t.Context(), f.order(out, edits...)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", out, err, want)
@@ -193,7 +193,7 @@ func TestAFolderInUseIsLeftAlone(t *testing.T) {
 	if again := f.deliver("v"); again.Outcome != handover.Present {
 		t.Errorf("the same command again gave %+v", again)
 	}
-	refused("v", "already holds VOL001", func(t *options.Terms) { t.Prefix = "X" })
+	refused("v", "already holds VOL001", func(t *options.Options) { t.Prefix = "X" })
 	f.collect("d", file("cy/c", "c"))
 	refused("v", "already holds VOL001")
 	if f.read("v/VOL001.dat") != before || len(f.open().History) != 1 {
@@ -213,10 +213,10 @@ func TestSomebodyElsesUnfinishedFolderIsLeftAlone(t *testing.T) {
 
 func TestOfTwoDeliveriesAtOnceOneWins(t *testing.T) {
 	f := smallMatter(t)
-	cases, errs := []*handover.Case{f.open(), f.open()}, make(chan error)
+	cases, errs := []*handover.Snapshot{f.open(), f.open()}, make(chan error)
 	for i, c := range cases {
 		go func() {
-			_, err := c.Deliver(t.Context(), f.order(fmt.Sprint(i), func(t *options.Terms) { t.Prefix = fmt.Sprint("P", i) }))
+			_, err := c.Deliver(t.Context(), f.order(fmt.Sprint(i), func(t *options.Options) { t.Prefix = fmt.Sprint("P", i) }))
 			errs <- err
 		}()
 	}
@@ -269,7 +269,7 @@ func TestADamagedRegisterStopsTheNextDelivery(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
-	f.edit(evidence.DeriveID("delivery", "1"), func(row *ledger.Row) { row.Data = []byte(`{"format":2}`) })
+	f.edit(evidence.DeriveID("delivery", "1"), func(row *ledger.Row) { row.Data = []byte(`{"format":99}`) })
 	if _, err := deliveries.Load(t.Context(), f.Table); !strings.Contains(fmt.Sprint(err), "newer release") {
 		t.Errorf("a later format gave %v", err)
 	}
@@ -311,7 +311,7 @@ func TestTheCheckCanFail(t *testing.T) {
 			f.must(damage(dir, documents))
 			v, err := volume.Open(dir)
 			f.must(err)
-			layout, err := volume.NewLayout(d.Terms)
+			layout, err := volume.NewLayout(d.Options)
 			f.must(err)
 			err = v.Check(t.Context(), layout, d, func(yield func(*deliveries.Document, error) bool) {
 				for i := 0; i < len(documents) && yield(documents[i], nil); i++ {

@@ -154,7 +154,7 @@ func (f *fixture) commit(r *evidence.Record, it item) {
 	}
 }
 
-func (f *fixture) open() *handover.Case {
+func (f *fixture) open() *handover.Snapshot {
 	history, err := deliveries.Load(f.t.Context(), f.Table)
 	f.must(err)
 	c, err := handover.Open(f.t.Context(), f.Matter, "test", history)
@@ -162,15 +162,15 @@ func (f *fixture) open() *handover.Case {
 	return c
 }
 
-func (f *fixture) order(out string, edits ...func(*options.Terms)) handover.Order {
-	order := handover.Order{Out: filepath.Join(f.dir, out), Terms: options.Default(), Actor: "test"}
+func (f *fixture) order(out string, edits ...func(*options.Options)) handover.Order {
+	order := handover.Order{Out: filepath.Join(f.dir, out), Options: options.Default(), Actor: "test"}
 	for _, edit := range edits {
-		edit(&order.Terms)
+		edit(&order.Options)
 	}
 	return order
 }
 
-func (f *fixture) deliver(out string, edits ...func(*options.Terms)) *handover.Result {
+func (f *fixture) deliver(out string, edits ...func(*options.Options)) *handover.Result {
 	f.t.Helper()
 	result, err := f.open().Deliver(f.t.Context(), f.order(out, edits...))
 	f.must(err)

@@ -78,7 +78,7 @@ func TestProperties(t *testing.T) {
 			// A later collection sorts first, and so would take the numbers if it could.
 			f.collect(fmt.Sprint(9-n), roots...)
 			out := fmt.Sprint(n)
-			result := f.deliver(out, func(t *options.Terms) { *t = agreed })
+			result := f.deliver(out, func(t *options.Options) { *t = agreed })
 			p.load(out, result.Volume())
 			p.checkFamilies(p.fates(out))
 			p.checkCustodians(out)

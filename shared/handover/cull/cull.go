@@ -41,15 +41,15 @@ const (
 )
 
 type plan struct {
-	matter  *matter.Matter
-	terms   options.Terms
-	period  options.Period
-	shelf   *shelf
-	known   *nsrl.Search
-	facts   *disksort.Sorter
-	groups  *disksort.Sorter
-	ordered *disksort.Sorter
-	key     []byte
+	matter   *matter.Matter
+	options  options.Options
+	period   options.Period
+	families *familyFile
+	known    *nsrl.Search
+	facts    *disksort.Sorter
+	groups   *disksort.Sorter
+	ordered  *disksort.Sorter
+	key      []byte
 }
 
 // Run calls visit once with every family. Masters come in the manifest's order,
@@ -58,18 +58,18 @@ type plan struct {
 //
 // Every key is taken afresh from the ledger, and history only says which families
 // are masters for good. So a later release's recipe still finds their duplicates.
-func Run(ctx context.Context, m *matter.Matter, t options.Terms, history deliveries.History, visit func(*Family) error) (list *nsrl.Info, err error) {
-	p := &plan{matter: m, terms: t, facts: disksort.New(m.Scratch), groups: disksort.New(m.Scratch), ordered: disksort.New(m.Scratch)}
+func Run(ctx context.Context, m *matter.Matter, t options.Options, history deliveries.History, visit func(*Family) error) (list *nsrl.Info, err error) {
+	p := &plan{matter: m, options: t, facts: disksort.New(m.Scratch), groups: disksort.New(m.Scratch), ordered: disksort.New(m.Scratch)}
 	defer p.facts.Close()
 	defer p.groups.Close()
 	defer p.ordered.Close()
 	if p.period, err = t.Period(); err != nil {
 		return nil, err
 	}
-	if p.shelf, err = newShelf(m.Scratch); err != nil {
+	if p.families, err = newFamilyFile(m.Scratch); err != nil {
 		return nil, err
 	}
-	defer p.shelf.close()
+	defer p.families.close()
 	if t.SystemFiles != "" {
 		if p.known, err = nsrl.Open(t.SystemFiles, m.Scratch); err != nil {
 			return nil, err
@@ -192,7 +192,7 @@ func (p *plan) addFamily(records []*evidence.Record, remainders map[evidence.Ite
 			}
 		}
 	}
-	if s.At, err = p.shelf.put(f); err != nil {
+	if s.At, err = p.families.put(f); err != nil {
 		return err
 	}
 	return p.addFact(id, factSummary, s)
@@ -252,12 +252,12 @@ func (p *plan) addToGroup(s *summary, order uint64, system bool) error {
 		return p.decide(s, "", s.At, 0)
 	case system && s.Earlier == nil:
 		return p.decide(s, System, s.At, 0)
-	case p.terms.Dedupe == options.None:
+	case p.options.Dedupe == options.None:
 		return p.decide(s, masterFate(s), s.At, 0)
 	}
-	rank := slices.Index(p.terms.Custodians, s.Custodian)
+	rank := slices.Index(p.options.Custodians, s.Custodian)
 	if rank < 0 {
-		rank = len(p.terms.Custodians)
+		rank = len(p.options.Custodians)
 		// A copy that belongs to somebody makes the better master.
 		if s.Custodian == "" {
 			rank++
@@ -274,7 +274,7 @@ func (p *plan) addToGroup(s *summary, order uint64, system bool) error {
 }
 
 func (p *plan) groupOf(s *summary) string {
-	if p.terms.Dedupe == options.ByCustodian {
+	if p.options.Dedupe == options.ByCustodian {
 		return string(s.Key) + s.Custodian + "\x00"
 	}
 	return string(s.Key)
@@ -301,7 +301,7 @@ func (p *plan) chooseMasters(ctx context.Context) error {
 			err = finish()
 			master, copies = s, 0
 		case s.Earlier != nil:
-			// Both went out, under other terms, and each keeps its numbers.
+			// Both went out, under other options, and each keeps its numbers.
 			err = p.decide(s, masterFate(s), s.At, 0)
 		default:
 			// Copies can differ in their file dates, and one in range is enough.

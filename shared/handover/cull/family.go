@@ -11,26 +11,6 @@ import (
 	"custody/shared/handover/options"
 )
 
-// A Fate is the one line of the waterfall in which an item is counted.
-type Fate string
-
-// The fates. The first three can differ within a family, and the others cannot.
-const (
-	// Container was opened in full, so its members stand for it.
-	Container Fate = "container"
-	// Withheld is quarantined or missing.
-	Withheld Fate = "withheld"
-	// Unfinished belongs to a family that is still being processed.
-	Unfinished Fate = "unfinished"
-
-	System    Fate = "system_file"
-	Duplicate Fate = "duplicate"
-	Outside   Fate = "outside_dates"
-	// Earlier went out in an earlier delivery, and New goes out in the next.
-	Earlier Fate = "delivered_earlier"
-	New     Fate = "new"
-)
-
 // A Family is what is decided for items that stay together.
 type Family struct {
 	// Members has each parent before its children, in the parent's own order.

@@ -30,7 +30,7 @@ func (p *plan) number(ctx context.Context, next deliveries.Range, visit func(*Fa
 		if err := json.Unmarshal(pair.Value, s); err != nil {
 			return err
 		}
-		f, err := p.shelf.take(s.At)
+		f, err := p.families.take(s.At)
 		if err != nil {
 			return err
 		}

@@ -1,5 +1,5 @@
 // Package deliveries keeps what a matter has delivered. Each delivery is a row of
-// the ledger, which names two lists in the derived store by their digests.
+// the ledger, which names its lists in the derived store by their digests.
 package deliveries
 
 import (
@@ -17,7 +17,7 @@ import (
 )
 
 // Format is the version of a Delivery and of its lists.
-const Format = 1
+const Format = 2
 
 // Class is the class of a delivery's row.
 const Class ledger.Class = "delivery"
@@ -37,10 +37,10 @@ var ErrOvertaken = errors.New("another delivery of this matter was recorded mean
 type Delivery struct {
 	Format int `json:"format"`
 	// Number counts a matter's deliveries from 1.
-	Number int           `json:"number"`
-	Time   time.Time     `json:"time"`
-	Tool   string        `json:"tool"`
-	Terms  options.Terms `json:"terms"`
+	Number  int             `json:"number"`
+	Time    time.Time       `json:"time"`
+	Tool    string          `json:"tool"`
+	Options options.Options `json:"terms"`
 	// Recipe is the version of the way that duplicates were recognised.
 	Recipe string `json:"recipe"`
 	// SystemFiles identifies the list of known files that was used.
@@ -54,7 +54,9 @@ type Delivery struct {
 
 	Documents evidence.Digest `json:"documents_sha256"`
 	Masters   evidence.Digest `json:"masters_sha256"`
-	LoadFile  evidence.Digest `json:"load_file_sha256"`
+	// Dispositions lists what became of every item. A delivery of format 1 has none.
+	Dispositions evidence.Digest `json:"dispositions_sha256,omitempty"`
+	LoadFile     evidence.Digest `json:"load_file_sha256"`
 	// Finished is set by the first Delivered event.
 	Finished bool `json:"finished"`
 }
@@ -109,12 +111,12 @@ func Load(ctx context.Context, table ledger.Table) (History, error) {
 	}
 }
 
-// Terms returns the terms of the last delivery, or the default ones.
-func (h History) Terms() options.Terms {
+// Options returns the options of the last delivery, or the default ones.
+func (h History) Options() options.Options {
 	if len(h) == 0 {
 		return options.Default()
 	}
-	return h[len(h)-1].Terms
+	return h[len(h)-1].Options
 }
 
 // Next returns the empty range that starts at the first unused number of a prefix.
@@ -172,3 +174,6 @@ func (d *Delivery) write(row *ledger.Row, event ledger.EventType) (_ *ledger.Eve
 }
 
 func rowID(number int) evidence.ItemID { return evidence.DeriveID("delivery", strconv.Itoa(number)) }
+
+// Terms is the former name of Options.
+func (h History) Terms() options.Options { return h.Options() }

@@ -52,13 +52,13 @@ type Master struct {
 // ListDocuments yields a delivery's documents. Those that are not overlays come
 // in the order of their numbers. An error ends the sequence.
 func (d *Delivery) ListDocuments(ctx context.Context, derived store.Blobs) iter.Seq2[*Document, error] {
-	return stored[Document](ctx, derived, d.Documents)
+	return Stored[Document](ctx, derived, d.Documents)
 }
 
 // ListMasters yields the families that a delivery numbered or overlaid. An error
 // ends the sequence.
 func (d *Delivery) ListMasters(ctx context.Context, derived store.Blobs) iter.Seq2[*Master, error] {
-	return stored[Master](ctx, derived, d.Masters)
+	return Stored[Master](ctx, derived, d.Masters)
 }
 
 // ItemIDs returns the item behind each of these control numbers. A number that

@@ -26,7 +26,7 @@ var ErrDamaged = errors.New("the record of an earlier delivery is damaged")
 func listKey(sha256 evidence.Digest) string { return "deliveries/" + string(sha256) + ".jsonl.gz" }
 
 // A List gathers lines of JSON in a temporary file, compressed.
-type List[T Document | Master] struct {
+type List[T any] struct {
 	file       *scratch.File
 	buffer     *bufio.Writer
 	compressor *gzip.Writer
@@ -36,7 +36,7 @@ type List[T Document | Master] struct {
 }
 
 // NewList returns a List whose file is in dir until Close.
-func NewList[T Document | Master](dir string) (*List[T], error) {
+func NewList[T any](dir string) (*List[T], error) {
 	file, err := scratch.New(dir)
 	if err != nil {
 		return nil, err
@@ -62,6 +62,19 @@ func (l *List[T]) End() (evidence.Digest, error) {
 	return evidence.DigestOf(l.sum), err
 }
 
+// Fill adds every entry of a sequence, and ends the list.
+func (l *List[T]) Fill(entries iter.Seq2[*T, error]) (evidence.Digest, error) {
+	for entry, err := range entries {
+		if err != nil {
+			return "", err
+		}
+		if err := l.Add(entry); err != nil {
+			return "", err
+		}
+	}
+	return l.End()
+}
+
 // All yields the entries of a list that has ended. An error ends the sequence.
 func (l *List[T]) All() iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) { decode(store.Stream(l.content), evidence.DigestOf(l.sum), yield) }
@@ -78,7 +91,8 @@ func (l *List[T]) Store(ctx context.Context, derived store.Blobs) error {
 // Close removes the temporary file.
 func (l *List[T]) Close() error { return l.file.Close() }
 
-func stored[T any](ctx context.Context, derived store.Blobs, digest evidence.Digest) iter.Seq2[*T, error] {
+// Stored yields the entries of the list with this digest. An error ends the sequence.
+func Stored[T any](ctx context.Context, derived store.Blobs, digest evidence.Digest) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {
 		r, err := derived.Open(ctx, listKey(digest))
 		if errors.Is(err, store.ErrNotFound) {

@@ -24,8 +24,8 @@ const (
 	None        Scope = "none"
 )
 
-// Terms are stored with each delivery, and are the next one's defaults.
-type Terms struct {
+// Options are stored with each delivery, and are the next one's defaults.
+type Options struct {
 	Dedupe Scope `json:"dedupe"`
 	// Custodians come first, in this order, when a master is chosen.
 	Custodians []string `json:"custodians,omitempty"`
@@ -45,52 +45,52 @@ type Terms struct {
 	PathPrefix string   `json:"path_prefix"`
 }
 
-// Default returns the terms of a first delivery, which suit Relativity.
-func Default() Terms {
-	return Terms{
+// Default returns the options of a first delivery, which suit Relativity.
+func Default() Options {
+	return Options{
 		Dedupe: Global, TimeZone: "UTC",
 		Prefix: "DOC", Format: loadfile.DAT, BOM: true, DateFormat: "MM/DD/YYYY", PathPrefix: `.\`,
 	}
 }
 
-// Equal reports whether two sets of terms are the same.
-func (t *Terms) Equal(other Terms) bool {
+// Equal reports whether two sets of options are the same.
+func (o *Options) Equal(other Options) bool {
 	// They are compared as they are stored, where no list is the same as an empty one.
-	ours, err := json.Marshal(t)
+	ours, err := json.Marshal(o)
 	theirs, otherErr := json.Marshal(other)
 	return err == nil && otherErr == nil && bytes.Equal(ours, theirs)
 }
 
-// Validate reports the first term that makes no sense. It leaves Fields to package volume.
-func (t *Terms) Validate() error {
-	if t.Dedupe != Global && t.Dedupe != ByCustodian && t.Dedupe != None {
-		return fmt.Errorf("duplicates are found in the scope global, custodian or none, not %q", t.Dedupe)
+// Validate reports the first option that makes no sense. It leaves Fields to package volume.
+func (o *Options) Validate() error {
+	if o.Dedupe != Global && o.Dedupe != ByCustodian && o.Dedupe != None {
+		return fmt.Errorf("duplicates are found in the scope global, custodian or none, not %q", o.Dedupe)
 	}
-	if t.Format != loadfile.DAT && t.Format != loadfile.CSV {
-		return fmt.Errorf("a load file's format is dat or csv, not %q", t.Format)
+	if o.Format != loadfile.DAT && o.Format != loadfile.CSV {
+		return fmt.Errorf("a load file's format is dat or csv, not %q", o.Format)
 	}
-	if _, err := t.DateLayout(); err != nil {
+	if _, err := o.DateLayout(); err != nil {
 		return err
 	}
-	if _, err := t.Period(); err != nil {
+	if _, err := o.Period(); err != nil {
 		return err
 	}
-	return loadfile.CheckPrefix(t.Prefix)
+	return loadfile.CheckPrefix(o.Prefix)
 }
 
 // Zone returns the matter's time zone.
-func (t *Terms) Zone() (*time.Location, error) {
-	zone, err := time.LoadLocation(t.TimeZone)
+func (o *Options) Zone() (*time.Location, error) {
+	zone, err := time.LoadLocation(o.TimeZone)
 	// These two names would give a zone that nobody chose.
-	if err != nil || t.TimeZone == "" || t.TimeZone == "Local" {
-		return nil, fmt.Errorf("%q is not the IANA name of a time zone, such as America/New_York", t.TimeZone)
+	if err != nil || o.TimeZone == "" || o.TimeZone == "Local" {
+		return nil, fmt.Errorf("%q is not the IANA name of a time zone, such as America/New_York", o.TimeZone)
 	}
 	return zone, nil
 }
 
 // DateLayout returns DateFormat as package time writes it.
-func (t *Terms) DateLayout() (string, error) {
-	format := strings.ToUpper(t.DateFormat)
+func (o *Options) DateLayout() (string, error) {
+	format := strings.ToUpper(o.DateFormat)
 	rest := format
 	for _, part := range []string{"YYYY", "MM", "DD"} {
 		before, after, found := strings.Cut(rest, part)
@@ -100,7 +100,7 @@ func (t *Terms) DateLayout() (string, error) {
 		}
 	}
 	if strings.Trim(rest, "/-. ") != "" {
-		return "", fmt.Errorf("the date format %q is not YYYY, MM and DD in some order, with / - . or nothing between them", t.DateFormat)
+		return "", fmt.Errorf("the date format %q is not YYYY, MM and DD in some order, with / - . or nothing between them", o.DateFormat)
 	}
 	return strings.NewReplacer("YYYY", "2006", "MM", "01", "DD", "02").Replace(format), nil
 }
@@ -113,18 +113,18 @@ type Period struct {
 }
 
 // Period returns the days from From to To.
-func (t *Terms) Period() (p Period, err error) {
-	if p.zone, err = t.Zone(); err != nil {
+func (o *Options) Period() (p Period, err error) {
+	if p.zone, err = o.Zone(); err != nil {
 		return p, err
 	}
-	if p.first, err = parseDay(t.From); err != nil {
+	if p.first, err = parseDay(o.From); err != nil {
 		return p, err
 	}
-	if p.last, err = parseDay(t.To); err != nil {
+	if p.last, err = parseDay(o.To); err != nil {
 		return p, err
 	}
-	if t.To != "" && p.last.Before(p.first) {
-		return p, fmt.Errorf("the date range ends on %s, before it begins on %s", t.To, t.From)
+	if o.To != "" && p.last.Before(p.first) {
+		return p, fmt.Errorf("the date range ends on %s, before it begins on %s", o.To, o.From)
 	}
 	return p, nil
 }
@@ -148,4 +148,25 @@ func (p Period) Contains(t time.Time) bool {
 	year, month, date := t.In(p.zone).Date()
 	day := time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
 	return !day.Before(p.first) && (p.last.IsZero() || !day.After(p.last))
+}
+
+// Terms is the former name of Options.
+type Terms = Options
+
+// FormatDate writes the day on which t falls in the matter's time zone, in its date
+// format. The zero time gives "". The options must be valid.
+func (o *Options) FormatDate(t time.Time) string {
+	layout, _ := o.DateLayout()
+	return o.format(t, layout)
+}
+
+// FormatTime is FormatDate for the time of day.
+func (o *Options) FormatTime(t time.Time) string { return o.format(t, time.TimeOnly) }
+
+func (o *Options) format(t time.Time, layout string) string {
+	zone, err := o.Zone()
+	if t.IsZero() || err != nil {
+		return ""
+	}
+	return t.In(zone).Format(layout)
 }

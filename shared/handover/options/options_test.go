@@ -6,32 +6,32 @@ import (
 )
 
 func TestNonsenseIsRefused(t *testing.T) {
-	for name, spoil := range map[string]func(*Terms){
-		"scope":          func(t *Terms) { t.Dedupe = "all" },
-		"format":         func(t *Terms) { t.Format = "xlsx" },
-		"zone":           func(t *Terms) { t.TimeZone = "Eastern" },
-		"the host's":     func(t *Terms) { t.TimeZone = "Local" },
-		"ambiguous date": func(t *Terms) { t.From = "01/02/2024" },
-		"backwards":      func(t *Terms) { t.From, t.To = "2024-02-01", "2024-01-31" },
-		"short year":     func(t *Terms) { t.DateFormat = "MM/DD/YY" },
-		"no day":         func(t *Terms) { t.DateFormat = "YYYY-MM" },
-		"two days":       func(t *Terms) { t.DateFormat = "YYYYMMDDDD" },
-		"prefix":         func(t *Terms) { t.Prefix = "../A" },
+	for name, spoil := range map[string]func(*Options){
+		"scope":          func(t *Options) { t.Dedupe = "all" },
+		"format":         func(t *Options) { t.Format = "xlsx" },
+		"zone":           func(t *Options) { t.TimeZone = "Eastern" },
+		"the host's":     func(t *Options) { t.TimeZone = "Local" },
+		"ambiguous date": func(t *Options) { t.From = "01/02/2024" },
+		"backwards":      func(t *Options) { t.From, t.To = "2024-02-01", "2024-01-31" },
+		"short year":     func(t *Options) { t.DateFormat = "MM/DD/YY" },
+		"no day":         func(t *Options) { t.DateFormat = "YYYY-MM" },
+		"two days":       func(t *Options) { t.DateFormat = "YYYYMMDDDD" },
+		"prefix":         func(t *Options) { t.Prefix = "../A" },
 	} {
-		terms := Default()
-		if err := terms.Validate(); err != nil {
+		o := Default()
+		if err := o.Validate(); err != nil {
 			t.Fatal(err)
 		}
-		spoil(&terms)
-		if terms.Validate() == nil {
-			t.Errorf("%s: accepted %+v", name, terms)
+		spoil(&o)
+		if o.Validate() == nil {
+			t.Errorf("%s: accepted %+v", name, o)
 		}
 	}
 }
 
 func TestAPeriodIsWholeDaysInItsZone(t *testing.T) {
-	terms := Terms{From: "2021-03-01", To: "2021-03-31", TimeZone: "America/New_York"}
-	period, err := terms.Period()
+	o := Options{From: "2021-03-01", To: "2021-03-31", TimeZone: "America/New_York"}
+	period, err := o.Period()
 	if err != nil {
 		t.Fatal(err)
 	}

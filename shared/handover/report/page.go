@@ -30,7 +30,7 @@ type Facts struct {
 	// Key is the public key under which the matter's log is signed.
 	Key, Tool      string
 	Time           time.Time
-	Terms          options.Terms
+	Options        options.Options
 	SystemFiles    string
 	Reconciliation *reconcile.Report
 	Deliveries     deliveries.History

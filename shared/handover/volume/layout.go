@@ -17,9 +17,9 @@ import (
 	"custody/shared/handover/options"
 )
 
-// A Layout is how documents become rows and files under some terms.
+// A Layout is how documents become rows and files under some options.
 type Layout struct {
-	terms            options.Terms
+	options          options.Options
 	zone             *time.Location
 	date             string
 	columns, overlay []column
@@ -30,12 +30,12 @@ type column struct {
 	field
 }
 
-// NewLayout reports the first of the terms that makes no sense.
-func NewLayout(t options.Terms) (*Layout, error) {
+// NewLayout reports the first of the options that makes no sense.
+func NewLayout(t options.Options) (*Layout, error) {
 	if err := t.Validate(); err != nil {
 		return nil, err
 	}
-	l := &Layout{terms: t}
+	l := &Layout{options: t}
 	// Validate has tried both.
 	l.zone, _ = t.Zone()
 	l.date, _ = t.DateLayout()
@@ -104,7 +104,7 @@ func (l *Layout) format(t time.Time, layout string) string {
 }
 
 func (l *Layout) path(relative string) string {
-	return when(relative != "", l.terms.PathPrefix+loadfile.WindowsPath(relative))
+	return when(relative != "", l.options.PathPrefix+loadfile.WindowsPath(relative))
 }
 
 // rows gives each document its files. They are named by control number alone, so

@@ -51,10 +51,10 @@ type Receipt struct {
 }
 
 // LoadFile returns the name of a delivery's load file.
-func LoadFile(d *deliveries.Delivery) string { return d.Volume() + "." + string(d.Terms.Format) }
+func LoadFile(d *deliveries.Delivery) string { return d.Volume() + "." + string(d.Options.Format) }
 
 func overlayFile(d *deliveries.Delivery) string {
-	return filepath.Join(overlayFolder, d.Volume()+"_overlay."+string(d.Terms.Format))
+	return filepath.Join(overlayFolder, d.Volume()+"_overlay."+string(d.Options.Format))
 }
 
 // Open takes a folder that is new, empty, a finished volume, or what an

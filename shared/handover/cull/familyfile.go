@@ -8,27 +8,27 @@ import (
 	"custody/shared/internal/scratch"
 )
 
-// A shelf keeps families in a temporary file, so that the sorts move only
+// A familyFile keeps families in a temporary file, so that the sorts move only
 // summaries. All are put before any is taken.
-type shelf struct {
+type familyFile struct {
 	file   *scratch.File
 	out    *bufio.Writer
 	size   int64
 	buffer []byte
 }
 
-// A place is where a family is on the shelf. Offsets rise in the manifest's order.
+// A place is where a family is on the familyFile. Offsets rise in the manifest's order.
 type place struct{ Offset, Length int64 }
 
-func newShelf(dir string) (*shelf, error) {
+func newFamilyFile(dir string) (*familyFile, error) {
 	file, err := scratch.New(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &shelf{file: file, out: bufio.NewWriterSize(file, 64<<10)}, nil
+	return &familyFile{file: file, out: bufio.NewWriterSize(file, 64<<10)}, nil
 }
 
-func (s *shelf) put(f *Family) (place, error) {
+func (s *familyFile) put(f *Family) (place, error) {
 	data, err := json.Marshal(f)
 	if err != nil {
 		return place{}, err
@@ -39,7 +39,7 @@ func (s *shelf) put(f *Family) (place, error) {
 	return at, err
 }
 
-func (s *shelf) take(at place) (*Family, error) {
+func (s *familyFile) take(at place) (*Family, error) {
 	if err := s.out.Flush(); err != nil {
 		return nil, err
 	}
@@ -51,4 +51,4 @@ func (s *shelf) take(at place) (*Family, error) {
 	return f, json.Unmarshal(s.buffer, f)
 }
 
-func (s *shelf) close() { _ = s.file.Close() }
+func (s *familyFile) close() { _ = s.file.Close() }

@@ -22,8 +22,8 @@ import (
 	"custody/shared/release"
 )
 
-// A Case is a matter as it stood at one moment, with what it had delivered.
-type Case struct {
+// A Snapshot is a matter as it stood at one moment, with what it had delivered.
+type Snapshot struct {
 	History        deliveries.History
 	Reconciliation *reconcile.Report
 
@@ -33,19 +33,19 @@ type Case struct {
 
 // Open reconciles a matter whose history has just been loaded. Title is its name
 // in reports.
-func Open(ctx context.Context, m *matter.Matter, title string, history deliveries.History) (*Case, error) {
+func Open(ctx context.Context, m *matter.Matter, title string, history deliveries.History) (*Snapshot, error) {
 	reconciliation, err := reconcile.Matter(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	return &Case{History: history, Reconciliation: reconciliation, matter: m, title: title}, nil
+	return &Snapshot{History: history, Reconciliation: reconciliation, matter: m, title: title}, nil
 }
 
-// Report writes the page that a delivery on these terms would have, less the
+// Report writes the page that a delivery on these options would have, less the
 // control numbers that it would give. Its tables go in the folder tables, unless
 // that is empty. It works on a matter in any state, and changes nothing.
-func (c *Case) Report(ctx context.Context, t options.Terms, page io.Writer, tables string) error {
-	s, err := c.survey(ctx, t, tables, nil)
+func (c *Snapshot) Report(ctx context.Context, t options.Options, page io.Writer, tables string) error {
+	s, err := c.draft(ctx, t, tables, nil)
 	if err != nil {
 		return err
 	}
@@ -53,16 +53,16 @@ func (c *Case) Report(ctx context.Context, t options.Terms, page io.Writer, tabl
 	return s.Finish(page, s.facts)
 }
 
-// A survey is a report that has counted every family, and is not yet written.
-type survey struct {
+// A draft is a report that has counted every family, and is not yet written.
+type draft struct {
 	*report.Builder
 	facts report.Facts
 	list  *nsrl.Info
 }
 
-// survey culls the matter. Take is given each family if new ones are to be
+// draft culls the matter. Take is given each family if new ones are to be
 // numbered, and is nil otherwise.
-func (c *Case) survey(ctx context.Context, t options.Terms, tables string, take func(*cull.Family) error) (*survey, error) {
+func (c *Snapshot) draft(ctx context.Context, t options.Options, tables string, take func(*cull.Family) error) (*draft, error) {
 	zone, err := t.Zone()
 	if err != nil {
 		return nil, err
@@ -71,9 +71,9 @@ func (c *Case) survey(ctx context.Context, t options.Terms, tables string, take 
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{facts: report.Facts{
+	s := &draft{facts: report.Facts{
 		Title: c.title, MatterID: c.matter.ID, Key: key.String(), Tool: "Custody, version " + release.Version(), Time: ledger.Now(),
-		Terms: t, Reconciliation: c.Reconciliation, Deliveries: c.History,
+		Options: t, Reconciliation: c.Reconciliation, Deliveries: c.History,
 	}}
 	var provisional deliveries.Range
 	if take == nil {
@@ -98,7 +98,7 @@ func (c *Case) survey(ctx context.Context, t options.Terms, tables string, take 
 	return s, nil
 }
 
-func (s *survey) writePage(dir, name string) error {
+func (s *draft) writePage(dir, name string) error {
 	file, err := os.Create(filepath.Join(dir, name))
 	if err != nil {
 		return err
