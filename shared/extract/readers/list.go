@@ -20,12 +20,16 @@ import (
 	"custody/shared/extract/mail/tnef"
 	"custody/shared/extract/mail/vobject"
 	"custody/shared/extract/office/doc"
+	"custody/shared/extract/office/epub"
+	"custody/shared/extract/office/iwork"
 	"custody/shared/extract/office/odf"
 	"custody/shared/extract/office/ole"
 	"custody/shared/extract/office/ooxml"
 	"custody/shared/extract/office/ppt"
 	"custody/shared/extract/office/rtf"
+	"custody/shared/extract/office/unknownpackage"
 	"custody/shared/extract/office/xls"
+	"custody/shared/extract/office/xps"
 	"custody/shared/extract/pdf"
 	"custody/shared/extract/text/htmltext"
 	"custody/shared/extract/text/plain"
@@ -46,7 +50,13 @@ func All() []extract.Format {
 		tnef.Format(),
 
 		// Office Open XML and OpenDocument.
-		ooxml.DOCX(), ooxml.XLSX(), ooxml.PPTX(), ooxml.Encrypted(), odf.Format(),
+		ooxml.DOCX(), ooxml.XLSX(), ooxml.PPTX(), ooxml.VSDX(), ooxml.Encrypted(), odf.Format(),
+
+		// Other documents that are ZIPs.
+		iwork.Format(),
+		xps.Format(),
+		epub.Format(),
+		unknownpackage.Format(),
 
 		// Office 97 to 2003, RTF and other OLE files.
 		doc.Format(),

@@ -12,7 +12,9 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/office/internal/legacycrypt"
+	"custody/shared/extract/office/internal/numbering"
 	"custody/shared/extract/office/internal/officeart"
+	"custody/shared/extract/office/internal/pagecount"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/ole"
 	"custody/shared/internal/charset"
@@ -20,7 +22,7 @@ import (
 
 // Format returns the reader.
 func Format() extract.Format {
-	return extract.Format{Name: "doc", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "doc", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
@@ -52,7 +54,20 @@ type document struct {
 	prcs                   []ole.Data
 	characters, paragraphs binTable
 	encoding               encoding.Encoding
-	fonts                  []encoding.Encoding
+	// encodingAssumed is set if the document does not say what encoding is.
+	encodingAssumed bool
+	fonts           []font
+	styles          []style
+	resolvedStyles  map[int64]properties
+	lists           []*numbering.List
+	oldLists        oldLists
+
+	// These belong to the story that is being read.
+	counters     numbering.Counters
+	notes        numbering.Notes
+	noteCount    int
+	paragraphEnd int64
+	extent       pagecount.Body
 
 	fields
 	raw, decoded ole.Data
@@ -64,7 +79,7 @@ type document struct {
 }
 
 func read(in *extract.Input, out extract.Output) error {
-	d := &document{out: out, text: in.Stream(), seen: map[int64]bool{}}
+	d := &document{out: out, text: in.Stream(), seen: map[int64]bool{}, resolvedStyles: map[int64]properties{}}
 	var root *ole.Entry
 	var damage error
 	if ole.Is(in.Head) {
@@ -72,7 +87,8 @@ func read(in *extract.Input, out extract.Output) error {
 		if err != nil {
 			return err
 		}
-		root, damage = file.Root, file.Damage()
+		root = file.Root
+		damage = file.Damage()
 		d.text = root.Child("WordDocument").Open()
 		if file.Lost() {
 			d.text = file.Sectors()
@@ -82,12 +98,14 @@ func read(in *extract.Input, out extract.Output) error {
 	if err := d.openStreams(root, in); err != nil {
 		return err
 	}
-	return cmp.Or(d.read(), ole.WriteProperties(out, root), damage, d.damage, d.art.Damage())
+	return cmp.Or(d.read(ole.PageCount(root)), ole.WriteProperties(out, root), damage, d.damage, d.art.Damage())
 }
 
 func (d *document) openStreams(root *ole.Entry, in *extract.Input) error {
-	d.fib, d.pool = readFIB(d.text), root.Child("ObjectPool")
-	d.table, d.data = d.text, d.text
+	d.fib = readFIB(d.text)
+	d.pool = root.Child("ObjectPool")
+	d.table = d.text
+	d.data = d.text
 	switch d.fib.version {
 	case unknown:
 		return evidence.Corrupt.Faultf("The Word document's header is damaged or missing.")
@@ -96,18 +114,23 @@ func (d *document) openStreams(root *ole.Entry, in *extract.Input) error {
 		if d.fib.has(fWhichTblStm) {
 			name = "1Table"
 		}
-		d.table, d.data = root.Child(name).Open(), root.Child("Data").Open()
+		d.table = root.Child(name).Open()
+		d.data = root.Child("Data").Open()
 		d.encoding = charmap.Windows1252
 	default:
 		d.encoding = cmp.Or(charset.CodePage(d.fib.codePage()), charset.CodePage(narrowPage(ole.CodePage(root))))
+		d.encodingAssumed = d.fib.codePage() == 0 && ole.CodePage(root) != narrowPage(ole.CodePage(root))
 	}
 	if d.fib.has(fEncrypted) {
 		if err := d.decrypt(in); err != nil {
 			return err
 		}
 	}
-	d.text, d.table, d.data = ole.Buffered(d.text), ole.Buffered(d.table), ole.Buffered(d.data)
-	d.flow, d.art = textwriter.New(d.out), officeart.Reader{Out: d.out, Delay: d.text}
+	d.text = ole.Buffered(d.text)
+	d.table = ole.Buffered(d.table)
+	d.data = ole.Buffered(d.data)
+	d.flow = textwriter.New(d.out)
+	d.art = officeart.Reader{Out: d.out, Delay: d.text}
 	d.budget = 4*d.text.Size() + 1<<20
 	return nil
 }
@@ -125,6 +148,7 @@ func narrowPage(page int) int {
 // decrypt is [MS-DOC] 2.2.6.2 and 2.2.6.3.
 func (d *document) decrypt(in *extract.Input) error {
 	const blockSize = 512
+	d.out.Meta().PasswordProtected = true
 	if d.fib.version != word97 || d.fib.has(fObfuscated) {
 		return evidence.Encrypted.Faultf("It is protected by Word's XOR scheme, for which passwords are not tried.")
 	}
@@ -134,7 +158,9 @@ func (d *document) decrypt(in *extract.Input) error {
 		return legacycrypt.Locked()
 	}
 	blocks := key.Blocks(blockSize)
-	d.text, d.table, d.data = blocks.Reader(d.text, fibBaseSize), blocks.Reader(d.table, 0), blocks.Reader(d.data, 0)
+	d.text = blocks.Reader(d.text, fibBaseSize)
+	d.table = blocks.Reader(d.table, 0)
+	d.data = blocks.Reader(d.data, 0)
 	d.fib = readFIB(d.text)
 	return nil
 }
@@ -149,18 +175,26 @@ func (d *document) readTable(index int64) ole.Data {
 	return ole.Slice(d.table, fc, min(lcb, maxTable))
 }
 
-func (d *document) read() error {
-	const bxPapSize = 13
+func (d *document) readFormatting() {
+	const bxPapSize, oldBxPapSize, atCpnBteChp, atCpnBtePap = 13, 7, 0x18e, 0x190
 	d.readPieces()
 	switch d.fib.version {
 	case word97:
 		d.characters = binTable{plc: newPLC(d.readTable(plcfBteChpx), 4), offsetSize: 1}
 		d.paragraphs = binTable{plc: newPLC(d.readTable(plcfBtePapx), 4), offsetSize: bxPapSize}
+		d.readLists()
 	case word6:
-		d.characters = binTable{plc: newPLC(d.readTable(plcfBteChpx), 2), offsetSize: 1}
-		d.readFonts()
+		d.characters = d.readOldBinTable(plcfBteChpx, atCpnBteChp, 1)
+		d.paragraphs = d.readOldBinTable(plcfBtePapx, atCpnBtePap, oldBxPapSize)
 	default:
+		return
 	}
+	d.readFonts()
+	d.readStyles()
+}
+
+func (d *document) read(storedPages int64) error {
+	d.readFormatting()
 	cp := int64(0)
 	for story := range int64(storyCount) {
 		start := cp
@@ -168,8 +202,13 @@ func (d *document) read() error {
 		if cp == start || story == macros {
 			continue
 		}
+		d.notes = d.notesOf(story)
 		if err := d.story(start, cp); err != nil {
 			return err
+		}
+		if story == mainStory {
+			d.extent.Bytes = d.flow.Written()
+			d.out.Meta().Pages = pagecount.OfWord(storedPages, d.extent)
 		}
 		if story == comments {
 			d.out.Meta().HiddenContent = true

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"custody/shared/extract/office/internal/officeart"
+	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/ole"
 )
 
@@ -22,7 +23,7 @@ func (d *document) picture(props *properties) error {
 	start, end := at+picf.U16(atCbHeader), at+picf.U32(0)
 	if props.data {
 		if len(d.open) > 0 && d.instructions == 1 && isChoice(d.instruction) {
-			d.flow.InLane(laneOf(props), []byte(choiceOf(ole.Slice(d.data, start, min(end-start, 16<<10)))))
+			d.flow.InStory(storyOf(props), []byte(choiceOf(ole.Slice(d.data, start, min(end-start, 16<<10)))))
 		}
 		return nil
 	}
@@ -55,7 +56,7 @@ func choiceOf(ffData ole.Data) string {
 		result = rest.U16(0)
 	}
 	if ffData.U16(atBits)&3 == checkBox {
-		return [...]string{"☐", "☒"}[result&1]
+		return string(textwriter.CheckBox(result&1 != 0))
 	}
 	rest = rest.From(2)
 	for range textsBeforeList {

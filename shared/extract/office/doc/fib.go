@@ -18,20 +18,26 @@ const (
 	atFcMac     = 28
 	fibBaseSize = 68
 
+	fComplex     = 0x0004
 	fEncrypted   = 0x0100
 	fWhichTblStm = 0x0200
+	fExtChar     = 0x1000
 	fObfuscated  = 0x8000
 )
 
 // Positions in FibRgFcLcb97, [MS-DOC] 2.5.6.
 const (
+	stshf           = 1
 	plcfBteChpx     = 12
 	plcfBtePapx     = 13
 	sttbfFfn        = 15
+	dop             = 31
 	clx             = 33
 	grpXstAtnOwners = 36
 	dggInfo         = 50
 	sttbfRMark      = 51
+	plfLst          = 73
+	plfLfo          = 74
 )
 
 // The stories, in the order in which their text is stored, [MS-DOC] 2.3.

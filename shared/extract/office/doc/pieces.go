@@ -54,7 +54,7 @@ func (d *document) readPieces() {
 	}
 	for i := range table.count {
 		pcd := table.element(i)
-		p := piece{start: table.position(i), end: table.position(i + 1), fc: pcd.U32(atFc), width: 1, prm: pcd.U16(atPrm)}
+		p := piece{start: table.position(i), end: table.position(i + 1), fc: pcd.U32(atFc), width: d.oldWidth(), prm: pcd.U16(atPrm)}
 		switch {
 		case d.fib.version != word97:
 		case p.fc&fCompressed != 0:
@@ -73,10 +73,18 @@ func (d *document) readPieces() {
 	}
 }
 
+// oldWidth returns the bytes of a character before Word 97, when the whole file had one width.
+// Some editions of Word 6 and 95 store two.
+func (d *document) oldWidth() int64 {
+	if d.fib.version == word6 && d.fib.has(fExtChar) {
+		return 2
+	}
+	return 1
+}
+
 // assumeOnePiece takes the text to lie in order, as it does unless it was fast-saved.
 func (d *document) assumeOnePiece() {
-	const fComplex = 0x0004
-	p := piece{fc: d.fib.U32(atFcMin), width: 1}
+	p := piece{fc: d.fib.U32(atFcMin), width: d.oldWidth()}
 	for story := range int64(storyCount) {
 		p.end += d.fib.storyLength(story)
 	}

@@ -7,6 +7,11 @@ import (
 	"sort"
 	"unicode/utf8"
 
+	"math"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"custody/shared/extract/office/internal/numbering"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/ole"
 	"custody/shared/internal/charset"
@@ -15,6 +20,7 @@ import (
 // Characters with a meaning of their own, [MS-DOC] 2.4.1 and 2.8.25.
 const (
 	picture           = 0x01
+	noteNumber        = 0x02
 	cellMark          = 0x07
 	fieldBegin        = 0x13
 	fieldSeparator    = 0x14
@@ -45,6 +51,12 @@ type fields struct {
 // story writes the text between two character positions.
 func (d *document) story(start, end int64) error {
 	d.fields = fields{}
+	d.counters = numbering.Counters{}
+	d.noteCount = 0
+	d.paragraphEnd = start
+	if len(d.lists) == 0 && d.fib.version != word6 {
+		d.paragraphEnd = math.MaxInt64 // Nothing is numbered, so the paragraphs need not be looked up.
+	}
 	err := d.span(start, end)
 	if err == nil && d.instructions > 0 {
 		// A field that never ends must not swallow the rest.
@@ -58,11 +70,14 @@ func (d *document) story(start, end int64) error {
 func (d *document) span(cp, end int64) error {
 	const chunk = 16 << 10
 	first := sort.Search(len(d.pieces), func(i int) bool { return d.pieces[i].end > cp })
-	for _, p := range d.pieces[first:] {
+	for i, p := range d.pieces[first:] {
 		for cp = max(cp, p.start); cp < min(p.end, end) && d.flow.Err() == nil; {
+			if cp >= d.paragraphEnd {
+				d.paragraphEnd = d.beginParagraph(d.pieces[first+i:], cp)
+			}
 			fc := p.fc + (cp-p.start)*p.width
 			props, runEnd := d.characterProperties(p, fc)
-			count := min(p.end-cp, end-cp, max((runEnd-fc)/p.width, 1), chunk)
+			count := min(p.end-cp, end-cp, d.paragraphEnd-cp, max((runEnd-fc)/p.width, 1), chunk)
 			d.raw = slices.Grow(d.raw[:0], int(count*p.width))[:count*p.width]
 			n, _ := d.text.ReadAt(d.raw, fc)
 			raw := d.raw[:n]
@@ -109,7 +124,7 @@ func wholeCharacters(raw ole.Data, width int64) ole.Data {
 // run writes characters that have the same properties.
 func (d *document) run(raw ole.Data, width int64, props *properties, cp, fc int64) error {
 	if props.special && props.symbol != 0 {
-		d.write(props, bytes.Repeat([]byte(string(props.symbol)), int(raw.Len()/width)))
+		d.write(props, bytes.Repeat([]byte(string(d.fontAt(props.symbolFont).symbols.Rune(props.symbol))), int(raw.Len()/width)))
 		return nil
 	}
 	from := int64(0)
@@ -134,37 +149,50 @@ func (d *document) run(raw ole.Data, width int64, props *properties, cp, fc int6
 	return nil
 }
 
+// decode returns characters in UTF-8, as their font shows them. The result is valid until the next call.
 func (d *document) decode(raw ole.Data, width int64, props *properties) []byte {
-	if width == 2 {
+	font := d.fontAt(props.font)
+	switch {
+	case width == 2 && (d.fib.version == word97 || font.symbols != nil):
 		d.decoded = raw.AppendWide(d.decoded[:0])
-		return d.decoded
-	}
-	if !slices.ContainsFunc(raw, func(c byte) bool { return c >= utf8.RuneSelf }) {
+	case font.symbols != nil:
+		d.decoded = raw.AppendNarrow(d.decoded[:0])
+	case width == 2:
+		return d.decodeOldWide(raw, props)
+	case !slices.ContainsFunc(raw, func(c byte) bool { return c >= utf8.RuneSelf }):
 		return raw
-	}
-	enc := d.encoding
-	if props.font >= 0 && props.font < int64(len(d.fonts)) && d.fonts[props.font] != nil {
-		enc = d.fonts[props.font]
-	}
-	d.decoded = slices.Grow(d.decoded[:0], utf8.UTFMax*len(raw))
-	n, _, _ := enc.NewDecoder().Transform(d.decoded[:cap(d.decoded)], raw, true)
-	return d.decoded[:n]
-}
-
-// readFonts notes the character set of each font in a Word 6 font table.
-func (d *document) readFonts() {
-	const atChs, lastWestern = 4, 2
-	for ffn := d.readTable(sttbfFfn).From(2); ffn.Len() > atChs && len(d.fonts) < 1<<16; ffn = ffn.From(1 + ffn.U8(0)) {
-		page := 0
-		// Fonts for other alphabets often claimed to be Western, so the document decides for those.
-		if chs := int(ffn.U8(atChs)); chs > lastWestern {
-			page = charset.FontPage(chs)
+	default:
+		enc := cmp.Or(font.encoding, d.encoding)
+		if meta := d.out.Meta(); d.fib.version != word97 && meta.Charset == "" {
+			meta.Charset = charset.Name(enc)
+			meta.CharsetGuessed = font.encoding == nil && d.encodingAssumed
 		}
-		d.fonts = append(d.fonts, charset.CodePage(page))
+		d.decoded = slices.Grow(d.decoded[:0], utf8.UTFMax*len(raw))
+		n, _, _ := enc.NewDecoder().Transform(d.decoded[:cap(d.decoded)], raw, true)
+		return d.decoded[:n]
 	}
+	return font.symbols.Convert(d.decoded)
 }
 
-func laneOf(props *properties) textwriter.Lane {
+// decodeOldWide reads the two-byte characters of Word 6 and 95. Each holds one
+// character of the code page, or of Unicode if it is too large for a page of single bytes.
+func (d *document) decodeOldWide(raw ole.Data, props *properties) []byte {
+	_, singleByte := cmp.Or(d.fontAt(props.font).encoding, d.encoding).(*charmap.Charmap)
+	var text []byte
+	for ; len(raw) >= 2; raw = raw[2:] {
+		switch {
+		case raw[1] == 0:
+			text = append(text, d.decode(raw[:1], 1, props)...)
+		case singleByte:
+			text = utf8.AppendRune(text, rune(raw.U16(0)))
+		default:
+			text = append(text, d.decode(ole.Data{raw[1], raw[0]}, 1, props)...)
+		}
+	}
+	return text
+}
+
+func storyOf(props *properties) textwriter.Story {
 	switch {
 	case props.deleted:
 		return textwriter.Deleted
@@ -184,7 +212,7 @@ func (d *document) write(props *properties, text []byte) {
 	if (props.deleted || props.hidden || props.inserted) && len(bytes.TrimSpace(text)) > 0 {
 		d.out.Meta().HiddenContent = true
 	}
-	d.flow.InLane(laneOf(props), text)
+	d.flow.InStory(storyOf(props), text)
 }
 
 func (d *document) control(c byte, props *properties, fc int64) error {
@@ -195,14 +223,23 @@ func (d *document) control(c byte, props *properties, fc int64) error {
 		return nil
 	case picture:
 		return d.picture(props)
-	case '\r', '\v', '\f', 0x0e:
+	case noteNumber:
+		if !props.deleted {
+			d.flow.Label(d.notes.Label(d.noteCount))
+			d.noteCount++
+		}
+		return nil
+	case '\f':
+		d.extent.Breaks++
+	case '\r', '\v', 0x0e:
+		d.extent.Lines++
 	case '\t':
 		r = '\t'
 	case nonBreakingHyphen:
 		r = '-'
 	case cellMark:
-		// Older versions' paragraph properties are not read: there a row ends in two marks.
-		if !d.endsRow(fc) && (d.fib.version == word97 || fc != d.lastCellMark+1) {
+		// Word 2's paragraph properties are not read: there a row ends in two marks.
+		if !d.endsRow(fc) && (d.fib.version != word2 || fc != d.lastCellMark+1) {
 			r = '\t'
 		}
 		d.lastCellMark = fc
@@ -210,7 +247,7 @@ func (d *document) control(c byte, props *properties, fc int64) error {
 		return nil
 	}
 	if d.instructions == 0 {
-		d.flow.Rune(laneOf(props), r)
+		d.flow.Rune(storyOf(props), r)
 	}
 	return nil
 }
@@ -219,7 +256,7 @@ func (d *document) fieldMark(c byte, props *properties) {
 	top := len(d.open) - 1
 	switch {
 	case d.ignored:
-		d.flow.Rune(laneOf(props), ' ')
+		d.flow.Rune(storyOf(props), ' ')
 	case c == fieldBegin:
 		if len(d.open) < maxFieldDepth {
 			d.open = append(d.open, field{})
@@ -228,7 +265,8 @@ func (d *document) fieldMark(c byte, props *properties) {
 	case top < 0:
 	default:
 		if f := &d.open[top]; !f.inResult {
-			f.inResult, f.object = true, props.ole2 && d.hasObject(props.location)
+			f.inResult = true
+			f.object = props.ole2 && d.hasObject(props.location)
 			d.instructions--
 			if d.instructions == 0 {
 				d.write(props, textwriter.Shown(d.instruction))

@@ -11,34 +11,37 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
+	"custody/shared/extract/office/internal/pagecount"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/internal/xmlscan"
 	"custody/shared/extract/office/internal/zippackage"
 )
 
 const (
-	typePrefix   = "application/vnd.oasis.opendocument."
-	manifestPart = "META-INF/manifest.xml"
+	typePrefix = "application/vnd.oasis.opendocument."
+	// oldTypePrefix begins the types of OpenOffice.org 1 and StarOffice 6 and 7.
+	oldTypePrefix = "application/vnd.sun.xml."
+	manifestPart  = "META-INF/manifest.xml"
 )
 
 // Format returns the reader.
 func Format() extract.Format {
-	return extract.Format{Name: "odf", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "odf", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
 	var mediaType string
 	if pkg, err := zippackage.Open(in); err == nil {
-		mediaType = string(bytes.TrimSpace(zippackage.Head(pkg.Find("mimetype"), 128)))
+		mediaType = string(bytes.TrimSpace(pkg.Head(pkg.Find("mimetype"), 128)))
 		if mediaType == "" && pkg.Find("content.xml") != nil {
-			mediaType = firstAttr(zippackage.Head(pkg.Find(manifestPart), extract.HeadSize), "file-entry", 2, "media-type")
+			mediaType = firstAttr(pkg.Head(pkg.Find(manifestPart), 1<<20), "file-entry", 2, "media-type")
 		}
 	} else if bytes.Contains(in.Head[:min(len(in.Head), 512)], []byte("<office:document")) {
 		mediaType = firstAttr(in.Head, "document", 1, "mimetype")
 	}
 	variant, ok := strings.CutPrefix(mediaType, typePrefix)
 	if !ok {
-		variant, ok = strings.CutPrefix(mediaType, "application/vnd.sun.xml.")
+		variant, ok = strings.CutPrefix(mediaType, oldTypePrefix)
 	}
 	typ := evidence.Type{MediaType: mediaType, Kind: evidence.Document}
 	switch {
@@ -55,7 +58,10 @@ func firstAttr(head []byte, element string, depth int, name string) (mediaType s
 	// The head of a document is never a whole one.
 	_ = xmlscan.Scan(bytes.NewReader(head), func(s *xmlscan.Scanner) {
 		for mediaType == "" && s.NextStart() {
-			if value := string(s.Attr(name)); s.Is(element) && s.Depth == depth && strings.HasPrefix(value, typePrefix) {
+			value := string(s.Attr(name))
+			isOurs := strings.HasPrefix(value, typePrefix) || strings.HasPrefix(value, oldTypePrefix)
+			// The manifest lists embedded objects too, and the document itself is "/".
+			if isOurs && s.Is(element) && s.Depth == depth && len(s.Attr("full-path")) <= len("/") {
 				mediaType = value
 			}
 		}
@@ -76,15 +82,20 @@ func read(in *extract.Input, out extract.Output) error {
 		}
 	})
 	if encrypted {
+		out.Meta().PasswordProtected = true
 		return evidence.Encrypted.Faultf("It is encrypted, and passwords are not tried on OpenDocument files.")
 	}
 	if r.Find("content.xml") == nil {
 		r.Damage("The package has lost its content.")
 	}
-	w := &walker{out: out, text: r.Text}
+	w := &walker{out: out, text: r.Text, styles: newStyles()}
+	w.showsPicture = func(name string) { r.MarkInline(r.Find(name)) }
+	// The content needs the styles, but the headers and footers beside them are written after it.
+	r.Peek(r.Find("styles.xml"), w.styles.readAll)
 	for _, name := range []string{"meta.xml", "content.xml", "styles.xml"} {
 		r.Scan(r.Find(name), w.walk)
 	}
+	w.checkPageCount()
 	// Charts, formulas and other documents are embedded as folders of the same parts.
 	w.embedded = true
 	for _, part := range r.Parts {
@@ -94,6 +105,8 @@ func read(in *extract.Input, out extract.Output) error {
 		case isPlumbing(r.Package, part):
 			r.Take(part)
 		case (name == "content.xml" || name == "styles.xml" || name == "meta.xml") && r.Find(folder+"content.xml") != nil:
+			w.styles = newStyles()
+			r.Peek(r.Find(folder+"styles.xml"), w.styles.readAll)
 			r.Scan(part, w.walk)
 		}
 	}
@@ -114,8 +127,9 @@ func isPlumbing(pkg *zippackage.Package, part *zippackage.Part) bool {
 }
 
 func readFlat(in *extract.Input, out extract.Output) error {
-	w := &walker{out: out, text: textwriter.New(out)}
+	w := &walker{out: out, text: textwriter.New(out), styles: newStyles(), showsPicture: func(string) {}}
 	damage := xmlscan.Scan(in.Stream(), w.walk)
+	w.checkPageCount()
 	w.text.Line(w.properties.Lines())
 	switch err := cmp.Or(w.stopped, w.text.Close()); {
 	case err != nil:
@@ -126,4 +140,10 @@ func readFlat(in *extract.Input, out extract.Output) error {
 		return evidence.Corrupt.Faultf("The document's XML is malformed or cut short.")
 	}
 	return w.properties.Err()
+}
+
+func (w *walker) checkPageCount() {
+	if meta := w.out.Meta(); meta.Kind == evidence.Document {
+		meta.Pages = pagecount.Plausible(meta.Pages, pagecount.Body{Bytes: w.text.Written()})
+	}
 }

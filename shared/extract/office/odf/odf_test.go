@@ -24,7 +24,7 @@ func samples() []sample {
 	return []sample{
 		{"text", "<p>one<s/>t<span>wo</span>\n   three</p><h>four</h>", "one two three\nfour\n", false},
 		{"text", `<p>wo<annotation><creator>Bo</creator><p>why</p></annotation>rd</p>`, "word\nBo\nwhy\n", true},
-		{"text", `<p>word<note><note-citation>1</note-citation><p>foot</p></note></p>`, "word\nfoot\n", false},
+		{"text", `<p>word<note><note-citation>1</note-citation><p>foot</p></note></p>`, "word\n1 foot\n", false},
 		{"text-template", `<changed-region><deletion><p>gone</p></deletion></changed-region><p>kept</p>`, "gone\nkept\n", true},
 		{"spreadsheet", `<table name="Fees"><table-row visibility="collapse" number-rows-repeated="1000000">
 			<table-cell value="1" number-columns-repeated="16000"><p>$1.00</p></table-cell><table-cell value="2"/></table-row></table>`, "Fees\n$1.00\t2\n", true},

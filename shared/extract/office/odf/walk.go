@@ -7,8 +7,11 @@ import (
 	"io"
 	"strconv"
 
+	"strings"
+
 	"custody/shared/evidence"
 	"custody/shared/extract"
+	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/internal/xmlscan"
 	"custody/shared/internal/bufpool"
@@ -28,15 +31,33 @@ type walker struct {
 	// properties are those that have no column.
 	properties textwriter.Properties
 
-	paragraphs, cells int
-	inNotes           bool
-	// cellValue stands for a cell that has no text by cellStart.
-	cellValue []byte
-	cellStart int64
+	// showsPicture is told the name of each part that the text shows as a picture.
+	showsPicture func(name string)
+	styles       *styles
+
+	position
+}
+
+// A position is where a walker is in one part.
+type position struct {
+	// These count the open elements of each kind. An aside is a note, a comment or a frame.
+	paragraphs, cells, asides int
+	inNotes, inImage          bool
+	cell                      cell
+	lists                     lists
+	// fonts holds the symbol font, or nil, of each open paragraph and span.
+	fonts []*symbolfont.Font
+	// label is the number of a paragraph on a slide, which shows only if the paragraph has text.
+	label string
+	// noteNumber waits for the first paragraph of its footnote or endnote.
+	noteNumber string
+	// deleted is set in the record of a tracked change, whose paragraphs are no longer counted.
+	deleted bool
 }
 
 func (w *walker) walk(s *xmlscan.Scanner) {
-	w.s, w.paragraphs, w.cells, w.inNotes = s, 0, 0, false
+	w.s = s
+	w.position = position{}
 	for w.stopped == nil && s.Next() {
 		switch s.Kind {
 		case xmlscan.Start:
@@ -45,7 +66,7 @@ func (w *walker) walk(s *xmlscan.Scanner) {
 			w.end()
 		case xmlscan.Text:
 			if w.paragraphs > 0 {
-				w.write(s.Text())
+				w.write(w.font().Convert(s.Text()))
 			}
 		}
 	}
@@ -53,6 +74,9 @@ func (w *walker) walk(s *xmlscan.Scanner) {
 
 // write collapses the white space with which XML is indented.
 func (w *walker) write(text []byte) {
+	w.text.Label(w.label)
+	w.label = ""
+	w.noteShown(text)
 	for len(text) > 0 {
 		if w.inNotes {
 			w.out.Meta().HiddenContent = true
@@ -65,6 +89,40 @@ func (w *walker) write(text []byte) {
 		w.text.Text(bytes.TrimRight(text[:end], " \t\r"))
 		w.text.Gap(textwriter.Space)
 		text = bytes.TrimLeft(text[end:], " \t\r\n")
+	}
+}
+
+func (w *walker) font() *symbolfont.Font {
+	if len(w.fonts) == 0 {
+		return nil
+	}
+	return w.fonts[len(w.fonts)-1]
+}
+
+// beginStyled takes up the font of a paragraph or span.
+func (w *walker) beginStyled(family string, inherited *symbolfont.Font) {
+	if style := w.styles.resolve(family, w.s.Attr("style-name")); style.setsFont {
+		inherited = style.font
+	}
+	if len(w.fonts) < maxEntries {
+		w.fonts = append(w.fonts, inherited)
+	}
+}
+
+func (w *walker) endStyled() { w.fonts = w.fonts[:max(len(w.fonts)-1, 0)] }
+
+func (w *walker) beginParagraph() {
+	w.paragraphs++
+	w.paragraphGap()
+	w.beginStyled("paragraph", w.cell.font)
+	w.text.Label(w.noteNumber)
+	w.noteNumber = ""
+	if !w.deleted {
+		w.label = w.lists.label(w.s, w.styles)
+	}
+	if w.out.Meta().Kind != evidence.Presentation {
+		w.text.Label(w.label)
+		w.label = ""
 	}
 }
 
@@ -84,20 +142,37 @@ func (w *walker) paragraphGap() {
 
 func (w *walker) start() {
 	s := w.s
+	w.styles.read(s)
+	if s.Kind != xmlscan.Start {
+		return // The element was a list style, which has been read to its end.
+	}
 	switch string(s.Name) {
 	case "p", "h", "mi", "mn", "mo", "mtext":
-		w.paragraphs++
-		w.paragraphGap()
+		w.beginParagraph()
+	case "span":
+		w.beginStyled("text", w.font())
+	case "list", "ordered-list", "unordered-list":
+		w.lists.beginList(s)
+	case "list-item", "list-header":
+		w.lists.beginItem(s)
+	case "number":
+		// This repeats the number that has just been worked out.
+		if w.paragraphs > 0 {
+			s.Skip()
+		}
+	case "note-citation", "footnote-citation", "endnote-citation":
+		w.noteNumber = string(s.Content(nil))
+	case "fieldmark":
+		w.readFieldmark()
+	case "image":
+		w.inImage = true
+		w.showsPicture(strings.TrimLeft(string(s.Attr("href")), "#./"))
 	case "s":
 		w.text.Gap(textwriter.Space)
 	case "tab", "tab-stop", "line-break", "region-left", "region-center", "region-right":
 		w.text.Gap(textwriter.Cell)
 	case "table-cell", "covered-table-cell":
-		w.cells++
-		w.cellStart, w.cellValue = w.text.Written(), w.cellValue[:0]
-		for _, name := range [...]string{"value", "date-value", "time-value", "boolean-value", "string-value"} {
-			w.cellValue = append(w.cellValue, s.Attr(name)...)
-		}
+		w.beginCell()
 	case "table-row", "table-column":
 		visibility := string(s.Attr("visibility"))
 		w.hiddenIf(visibility == "collapse" || visibility == "filter")
@@ -111,13 +186,15 @@ func (w *walker) start() {
 		}
 	case "annotation", "note", "footnote", "endnote", "frame", "custom-shape", "ruby-text":
 		w.hiddenIf(s.Is("annotation") && s.Attr("encoding") == nil)
+		w.asides++
+		w.lists.interrupt()
 		w.text.BeginAside()
 		w.text.Gap(textwriter.Line)
-	case "creator", "title", "desc", "date", "note-citation", "creator-initials":
+	case "creator", "title", "desc", "date", "creator-initials":
 		// Outside a paragraph these carry text of their own; inside one they are fields.
 		if w.paragraphs == 0 || s.Is("creator") || s.Is("desc") {
 			w.text.Line(s.Content(nil))
-		} else if s.Is("note-citation") || s.Is("creator-initials") {
+		} else if s.Is("creator-initials") {
 			s.Skip()
 		}
 	case "header-decl", "footer-decl", "date-time-decl":
@@ -129,9 +206,12 @@ func (w *walker) start() {
 	case "hidden-text":
 		w.hiddenIf(true)
 		w.text.Note(s.Attr("string-value"))
-	case "changed-region", "hidden-paragraph", "cell-content-change":
+	case "changed-region":
 		w.hiddenIf(true)
-	case "text-properties", "section", "table-properties", "drawing-page-properties":
+		w.deleted = true
+	case "hidden-paragraph", "cell-content-change":
+		w.hiddenIf(true)
+	case "text-properties", "properties", "section", "table-properties", "drawing-page-properties":
 		display := string(s.Attr("display"))
 		w.hiddenIf(display == "none" || display == "false" || display == "condition" || string(s.Attr("visibility")) == "hidden")
 	case "notes":
@@ -142,8 +222,7 @@ func (w *walker) start() {
 			s.Skip()
 		}
 	case "text", "textarea", "button", "fixed-text", "checkbox", "radio", "combobox", "option":
-		w.text.Note(s.Attr("label"))
-		w.text.Note(s.Attr("current-value"))
+		w.writeControl()
 	case "meta":
 		if s.Depth == 2 && !w.embedded {
 			w.readProperties()
@@ -159,18 +238,27 @@ func (w *walker) end() {
 	switch string(w.s.Name) {
 	case "p", "h", "mi", "mn", "mo", "mtext":
 		w.paragraphs = max(w.paragraphs-1, 0)
+		w.label = ""
+		w.endStyled()
+		w.writeHiddenValue()
 		w.paragraphGap()
+	case "span":
+		w.endStyled()
+	case "list", "ordered-list", "unordered-list":
+		w.lists.endList()
+	case "image":
+		w.inImage = false
+	case "changed-region":
+		w.deleted = false
 	case "table-cell", "covered-table-cell":
-		w.cells = max(w.cells-1, 0)
-		w.text.Gap(textwriter.Cell)
-		if w.text.Written() == w.cellStart {
-			w.text.Text(w.cellValue)
-		}
+		w.endCell()
 	case "table-row", "page":
 		w.text.Gap(textwriter.Line)
 	case "annotation", "note", "footnote", "endnote", "frame", "custom-shape", "ruby-text":
 		w.text.Gap(textwriter.Line)
 		w.text.EndAside()
+		w.asides--
+		w.lists.resume()
 		if w.paragraphs == 0 {
 			w.paragraphGap()
 		}
@@ -188,6 +276,7 @@ func (w *walker) readProperties() {
 		case s.Is("creator"):
 			name := string(s.Content(nil))
 			meta.Author = cmp.Or(meta.Author, name)
+			meta.LastSavedBy = name
 			w.properties.Add(textwriter.LastSavedBy, name)
 		case s.Is("subject"):
 			w.properties.Add(textwriter.Subject, string(s.Content(nil)))
@@ -215,7 +304,7 @@ func (w *walker) file() {
 	w.files++
 	name := "object" + strconv.Itoa(w.files)
 	encoded := bytes.Join(bytes.Fields(w.s.Content(nil)), nil)
-	w.stopped = w.out.Child(extract.Child{Locator: name, Path: name}, func(to io.Writer) error {
+	w.stopped = w.out.Child(extract.Child{Locator: name, Path: name, Inline: w.inImage}, func(to io.Writer) error {
 		_, err := bufpool.Copy(to, base64.NewDecoder(base64.StdEncoding, bytes.NewReader(encoded)))
 		return err
 	})

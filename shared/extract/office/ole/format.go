@@ -10,7 +10,7 @@ import (
 // Format returns the reader of last resort for compound files. It unwraps one
 // that only holds another file, and types the rest.
 func Format() extract.Format {
-	return extract.Format{Name: "ole", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "ole", Version: 2, Sniff: sniff, Read: read}
 }
 
 type class struct {

@@ -140,10 +140,13 @@ func TestOtherFilesAreTypedAndSummarised(t *testing.T) {
 	got := extracttest.Read(t, ole.Format(), extracttest.Input(t, "x", drawing()))
 	want := evidence.Metadata{
 		Type:   evidence.Type{MediaType: "application/vnd.visio", Kind: evidence.Document},
-		Author: "Ива", Pages: 7, Created: time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC),
+		Author: "Ива", Created: time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC),
 	}
 	if got.Exception != evidence.Unsupported || got.Metadata != want {
 		t.Errorf("got %+v", got)
+	}
+	if pages := ole.PageCount(ole.Root(extracttest.Input(t, "x", drawing()))); pages != 7 {
+		t.Errorf("the stored page count is %d, want 7", pages)
 	}
 }
 
@@ -157,7 +160,8 @@ func customised() []byte {
 
 func TestProperties(t *testing.T) {
 	var got bytes.Buffer
-	if err := ole.WriteProperties(&got, ole.Root(extracttest.Input(t, "x", customised()))); err != nil || got.String() != "Company: Acme\nMatter: 1042\n" {
+	err := ole.WriteProperties(&got, ole.Root(extracttest.Input(t, "x", customised())))
+	if err != nil || got.String() != "Company: Acme\nMatter: 1042\n" {
 		t.Errorf("got %q, %v", got.String(), err)
 	}
 }

@@ -28,14 +28,19 @@ const (
 	vtFileTime = 0x40
 )
 
-// Summarise fills in the author, title, dates and page count from a storage's
+// Summarise fills in the authors, title and dates from a storage's
 // summary information, as far as it has any.
 func Summarise(storage *Entry, meta *evidence.Metadata) {
 	set := summaryOf(storage)
-	meta.Title, meta.Author = set.text(pidTitle), set.text(pidAuthor)
-	meta.Created, meta.Modified = set.time(pidCreateDTM), set.time(pidLastSaveDTM)
-	meta.Pages = int64(max(set.number(pidPageCount), 0))
+	meta.Title = set.text(pidTitle)
+	meta.Author = set.text(pidAuthor)
+	meta.LastSavedBy = set.text(pidLastAuthor)
+	meta.Created = set.time(pidCreateDTM)
+	meta.Modified = set.time(pidLastSaveDTM)
 }
+
+// PageCount returns the page count in a storage's summary information, or 0. It is often out of date.
+func PageCount(storage *Entry) int64 { return int64(max(summaryOf(storage).number(pidPageCount), 0)) }
 
 // CodePage returns the code page of a storage's summary information, or 0.
 func CodePage(storage *Entry) int { return summaryOf(storage).codePage() }

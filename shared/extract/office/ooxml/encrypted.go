@@ -22,7 +22,7 @@ func Encrypted() extract.Format {
 		typ := evidence.Type{MediaType: "application/x-ooxml-encrypted", Kind: evidence.Document}
 		return typ, ole.Root(in).Child("EncryptedPackage").IsStream()
 	}
-	return extract.Format{Name: "ooxml-encrypted", Version: 1, Sniff: sniff, Read: readEncrypted}
+	return extract.Format{Name: "ooxml-encrypted", Version: 2, Sniff: sniff, Read: readEncrypted}
 }
 
 // A decrypter decrypts in place the segment with this number.
@@ -33,7 +33,7 @@ type lock func(password string) decrypter
 
 func readEncrypted(in *extract.Input, out extract.Output) error {
 	root := ole.Root(in)
-	decrypt, err := unlock(root.Child("EncryptionInfo").Bytes(1<<20), in.Passwords)
+	decrypt, err := unlock(root.Child("EncryptionInfo").Bytes(1<<20), in.Passwords, out.Meta())
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func readEncrypted(in *extract.Input, out extract.Output) error {
 	return cmp.Or(read(inner, out), stream.Damage())
 }
 
-func unlock(info []byte, passwords func() []string) (decrypter, error) {
+func unlock(info []byte, passwords func() []string, meta *evidence.Metadata) (decrypter, error) {
 	var open lock
 	switch {
 	case info == nil:
@@ -70,11 +70,13 @@ func unlock(info []byte, passwords func() []string) (decrypter, error) {
 		open = standardLock(info)
 	}
 	if open == nil {
+		meta.PasswordProtected = true
 		return nil, evidence.Encrypted.Faultf("It is encrypted by a scheme other than AES with a password.")
 	}
 	if decrypt := open(excelPassword); decrypt != nil {
 		return decrypt, nil
 	}
+	meta.PasswordProtected = true
 	for _, password := range passwords() {
 		if decrypt := open(password); decrypt != nil {
 			return decrypt, nil

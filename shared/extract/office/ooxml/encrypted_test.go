@@ -42,9 +42,16 @@ func agile(t testing.TB, plain []byte, password string) []byte {
 	wrap := func(blockKey string, data []byte) string {
 		return text(seal(sum(sum(make([]byte, 4), sum(salt, wide)), []byte(blockKey)), salt, data))
 	}
-	shared := `saltSize="16" blockSize="16" keyBits="256" hashSize="64" cipherAlgorithm="AES" cipherChaining="ChainingModeCBC" hashAlgorithm="SHA512" saltValue="` + text(salt) + `"`
-	info := fmt.Sprintf(`<encryption><keyData %s/><keyEncryptors><keyEncryptor><encryptedKey xmlns="http://schemas.microsoft.com/office/2006/keyEncryptor/password" spinCount="1" %[1]s encryptedVerifierHashInput="%s" encryptedVerifierHashValue="%s" encryptedKeyValue="%s"/></keyEncryptor></keyEncryptors></encryption>`,
-		shared, wrap("\xfe\xa7\xd2\x76\x3b\x4b\x9e\x79", verifier), wrap("\xd7\xaa\x0f\x6d\x30\x61\x34\x4e", sum(verifier)), wrap("\x14\x6e\x0b\xe7\xab\xac\xd0\xd6", secret))
+	shared := `saltSize="16" blockSize="16" keyBits="256" hashSize="64" cipherAlgorithm="AES"
+		cipherChaining="ChainingModeCBC" hashAlgorithm="SHA512" saltValue="` + text(salt) + `"`
+	const layout = `<encryption><keyData %s/><keyEncryptors><keyEncryptor>
+		<encryptedKey xmlns="http://schemas.microsoft.com/office/2006/keyEncryptor/password" spinCount="1" %[1]s
+		encryptedVerifierHashInput="%s" encryptedVerifierHashValue="%s" encryptedKeyValue="%s"/>
+		</keyEncryptor></keyEncryptors></encryption>`
+	info := fmt.Sprintf(layout, shared,
+		wrap("\xfe\xa7\xd2\x76\x3b\x4b\x9e\x79", verifier),
+		wrap("\xd7\xaa\x0f\x6d\x30\x61\x34\x4e", sum(verifier)),
+		wrap("\x14\x6e\x0b\xe7\xab\xac\xd0\xd6", secret))
 	stream := binary.LittleEndian.AppendUint64(nil, uint64(len(plain)))
 	for i, segment := range slices.Collect(slices.Chunk(plain, 4096)) {
 		stream = append(stream, seal(secret, sum(salt, binary.LittleEndian.AppendUint32(nil, uint32(i))), segment)...)
@@ -60,26 +67,38 @@ func TestEncryption(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := excelize.Decrypt(agile(t, plain, "right"), &excelize.Options{Password: "right"}); err != nil || !bytes.HasPrefix(got, plain) {
+	decrypted, err := excelize.Decrypt(agile(t, plain, "right"), &excelize.Options{Password: "right"})
+	if err != nil || !bytes.HasPrefix(decrypted, plain) {
 		t.Fatalf("excelize does not accept the Agile fixture: %v", err)
 	}
-	want := readParts(t, ooxml.XLSX(), p)
-	for name, c := range map[string]struct {
-		data      []byte
-		passwords []string
-		opens     bool
+	unencrypted := readParts(t, ooxml.XLSX(), p)
+	for _, c := range []struct {
+		name                 string
+		data                 []byte
+		passwords            []string
+		opens, needsPassword bool
 	}{
-		"standard":        {standard, []string{"wrong", "right"}, true},
-		"standard, wrong": {standard, []string{"wrong"}, false},
-		"agile":           {agile(t, plain, "right"), []string{"wrong", "right"}, true},
-		"agile, wrong":    {agile(t, plain, "right"), []string{"wrong"}, false},
-		"Excel's default": {agile(t, plain, "VelvetSweatshop"), nil, true},
-		"rights managed":  {ole.Build(map[string][]byte{"EncryptedPackage": plain}), nil, false},
+		{name: "standard", data: standard, passwords: []string{"wrong", "right"}, opens: true, needsPassword: true},
+		{name: "standard, wrong password", data: standard, passwords: []string{"wrong"}, needsPassword: true},
+		{name: "agile", data: agile(t, plain, "right"), passwords: []string{"wrong", "right"}, opens: true, needsPassword: true},
+		{name: "agile, wrong password", data: agile(t, plain, "right"), passwords: []string{"wrong"}, needsPassword: true},
+		{name: "Excel's default password", data: agile(t, plain, "VelvetSweatshop"), opens: true},
+		{name: "rights management", data: ole.Build(map[string][]byte{"EncryptedPackage": plain})},
 	} {
-		got := extracttest.Read(t, ooxml.Encrypted(), extracttest.Input(t, name, c.data, c.passwords...))
-		if c.opens && (got.Text != want.Text || got.Metadata != want.Metadata || got.Exception != "") || !c.opens && got.Exception != evidence.Encrypted {
-			t.Errorf("%s: %q, %q, %v", name, got.Exception, got.Text, got.Metadata.Type)
-		}
+		t.Run(c.name, func(t *testing.T) {
+			got := extracttest.Read(t, ooxml.Encrypted(), extracttest.Input(t, "file", c.data, c.passwords...))
+			if got.Metadata.PasswordProtected != c.needsPassword {
+				t.Errorf("PasswordProtected is %v", got.Metadata.PasswordProtected)
+			}
+			want := unencrypted.Metadata
+			want.PasswordProtected = c.needsPassword
+			if c.opens && (got.Text != unencrypted.Text || got.Metadata != want || got.Exception != "") {
+				t.Errorf("got %+v", got)
+			}
+			if !c.opens && got.Exception != evidence.Encrypted {
+				t.Errorf("the exception is %q", got.Exception)
+			}
+		})
 	}
 }
 

@@ -1,5 +1,6 @@
 // Package ooxml reads Word, Excel and PowerPoint files in Office Open XML
-// (ECMA-376), with their macro, template, Strict, binary and encrypted variants.
+// (ECMA-376), with their macro, template, Strict, binary and encrypted variants,
+// and Visio's drawings, which are packaged in the same way.
 package ooxml
 
 import (
@@ -19,23 +20,26 @@ const (
 )
 
 // DOCX returns the reader of Word documents.
-func DOCX() extract.Format { return format("docx", evidence.Document) }
+func DOCX() extract.Format { return format("docx", 2) }
 
 // XLSX returns the reader of Excel workbooks.
-func XLSX() extract.Format { return format("xlsx", evidence.Spreadsheet) }
+func XLSX() extract.Format { return format("xlsx", 2) }
 
 // PPTX returns the reader of PowerPoint presentations.
-func PPTX() extract.Format { return format("pptx", evidence.Presentation) }
+func PPTX() extract.Format { return format("pptx", 2) }
 
-func format(name string, kind evidence.Kind) extract.Format {
+// VSDX returns the reader of Visio drawings, stencils and templates.
+func VSDX() extract.Format { return format("vsdx", 1) }
+
+func format(name string, version int) extract.Format {
 	sniff := func(in *extract.Input) (evidence.Type, bool) {
 		if !zippackage.Is(in.Head) {
 			return evidence.Type{}, false
 		}
 		id, err := extract.Once(in, identify)
-		return id.Type, err == nil && id.Kind == kind
+		return id.Type, err == nil && id.readerName() == name
 	}
-	return extract.Format{Name: name, Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: name, Version: version, Sniff: sniff, Read: read}
 }
 
 // An identity has no Kind if the package is not one of ours.
@@ -45,6 +49,20 @@ type identity struct {
 	main *zippackage.Part
 }
 
+func (id identity) readerName() string {
+	switch {
+	case isVisio(id.MediaType):
+		return "vsdx"
+	case id.Kind == evidence.Document:
+		return "docx"
+	case id.Kind == evidence.Spreadsheet:
+		return "xlsx"
+	case id.Kind == evidence.Presentation:
+		return "pptx"
+	}
+	return ""
+}
+
 func identify(in *extract.Input) (identity, error) {
 	pkg, err := zippackage.Open(in)
 	if err != nil {
@@ -52,7 +70,7 @@ func identify(in *extract.Input) (identity, error) {
 	}
 	id := identity{pkg: pkg}
 	// Where the list is damaged, the names of the parts decide.
-	_ = xmlscan.Scan(bytes.NewReader(zippackage.Head(pkg.Find(contentTypesPart), 4<<20)), id.declare)
+	_ = xmlscan.Scan(bytes.NewReader(pkg.Head(pkg.Find(contentTypesPart), 4<<20)), id.declare)
 	if id.main == nil {
 		id.guess()
 	}
@@ -65,7 +83,7 @@ func (id *identity) declare(s *xmlscan.Scanner) {
 		declared := string(s.Attr("ContentType"))
 		mediaType, ok := strings.CutSuffix(strings.TrimSuffix(declared, "+xml"), ".main")
 		if kind := kindOf(mediaType); ok && kind != "" {
-			if !strings.HasPrefix(mediaType, typePrefix) {
+			if !strings.HasPrefix(mediaType, typePrefix) && !isVisio(mediaType) {
 				mediaType = strings.TrimSuffix(mediaType, "Template") + ".12"
 			}
 			id.Type = evidence.Type{MediaType: mediaType, Kind: kind}
@@ -76,7 +94,7 @@ func (id *identity) declare(s *xmlscan.Scanner) {
 
 func kindOf(mediaType string) evidence.Kind {
 	switch {
-	case strings.Contains(mediaType, "word"):
+	case strings.Contains(mediaType, "word"), isVisio(mediaType):
 		return evidence.Document
 	case strings.Contains(mediaType, "spreadsheetml"), strings.Contains(mediaType, "ms-excel"):
 		return evidence.Spreadsheet
@@ -96,6 +114,7 @@ func (id *identity) guess() {
 		{"xl/workbook.xml", typePrefix + "spreadsheetml.sheet"},
 		{"xl/workbook.bin", "application/vnd.ms-excel.sheet.binary.macroEnabled.12"},
 		{"ppt/presentation.xml", typePrefix + "presentationml.presentation"},
+		{"visio/document.xml", visioTypePrefix + "drawing"},
 	} {
 		typ := evidence.Type{MediaType: usual.mediaType, Kind: kindOf(usual.mediaType)}
 		main := id.pkg.Find(usual.main)

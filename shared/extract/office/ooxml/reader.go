@@ -7,6 +7,8 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
+	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/extract/office/internal/pagecount"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/internal/xmlscan"
 	"custody/shared/extract/office/internal/zippackage"
@@ -27,8 +29,16 @@ type reader struct {
 	people map[string]string
 	// threads holds the ids of the threaded comments that were read.
 	threads map[string]bool
-	// hiddenStyles holds the ids of the Word styles that hide text.
-	hiddenStyles map[string]bool
+
+	// These are what the paragraphs of a Word document refer to, and how long its body is.
+	styles              wordStyles
+	lists               wordLists
+	footnotes, endnotes wordNotes
+	body                pagecount.Body
+	// layouts holds the layouts and masters that slides have inherited from, and layout is the current slide's.
+	layouts map[*zippackage.Part]*layout
+	layout  *layout
+
 	// files holds the parts that were visited and left to become children.
 	files      map[*zippackage.Part]bool
 	properties textwriter.Properties
@@ -41,9 +51,15 @@ func read(in *extract.Input, out extract.Output) error {
 		return err
 	}
 	r := &reader{
-		Reading: zippackage.NewReading(id.pkg, out), meta: out.Meta(), main: id.main,
-		people: map[string]string{}, threads: map[string]bool{},
-		hiddenStyles: map[string]bool{}, files: map[*zippackage.Part]bool{},
+		Reading:  zippackage.NewReading(id.pkg, out),
+		meta:     out.Meta(),
+		main:     id.main,
+		people:   map[string]string{},
+		threads:  map[string]bool{},
+		styles:   wordStyles{},
+		endnotes: wordNotes{Notes: numbering.Notes{Style: numbering.LowerRoman}},
+		layouts:  map[*zippackage.Part]*layout{},
+		files:    map[*zippackage.Part]bool{},
 	}
 	r.Take(r.Find(contentTypesPart))
 	rels := r.relationshipsOf("")
@@ -53,6 +69,9 @@ func read(in *extract.Input, out extract.Output) error {
 		r.salvage()
 	}
 	r.writeUnusedStrings()
+	if id.readerName() == "docx" {
+		r.meta.Pages = pagecount.OfWord(r.meta.Pages, r.body)
+	}
 	r.Text.Line(r.properties.Lines())
 	return cmp.Or(r.Finish(), r.properties.Err())
 }
@@ -78,14 +97,19 @@ func (r *reader) readMain() {
 		r.readSlides(rels)
 	default:
 		r.readPart(r.main, "")
+		r.body.Bytes = r.Text.Written()
 	}
 	r.follow(rels[first:], 1)
 }
 
 func (r *reader) follow(rels []relationship, depth int) {
 	for _, rel := range rels {
-		// A link between slides must not pull one out of its order.
-		if rel.role != "slide" || depth == 1 {
+		switch {
+		case rel.role == "slide" && depth != 1:
+			// A link between slides must not pull one out of its order.
+		case rel.role == "pages":
+			r.visitVisioPages(rel, depth)
+		default:
 			r.visit(rel, depth)
 		}
 	}
@@ -110,6 +134,9 @@ func (r *reader) visit(rel relationship, depth int) {
 			r.Take(part)
 		case isFile(rel.role) || !r.readPart(part, rel.role):
 			r.files[part] = true
+			if rel.role == "image" {
+				r.MarkInline(part)
+			}
 		}
 		r.follow(r.relationshipsOf(part.Name), depth+1)
 	}
@@ -120,7 +147,7 @@ func (r *reader) visit(rel relationship, depth int) {
 func holdsContent(rel relationship) bool {
 	switch rel.role {
 	case "worksheet", "slide", "notesSlide", "header", "footer", "footnotes", "endnotes",
-		"comments", "threadedComment", "chart", "diagramData", "drawing":
+		"comments", "threadedComment", "chart", "diagramData", "drawing", "numbering", "pages", "page":
 		return true
 	}
 	return isFile(rel.role) && path.Ext(rel.target) != ""
@@ -141,12 +168,22 @@ func (r *reader) readPart(part *zippackage.Part, role string) bool {
 			return false
 		}
 	}
+	r.layout = nil
+	if role == "slide" {
+		r.layout = r.inheritedLayout(part, "slideLayout")
+	}
 	r.Scan(part, func(s *xmlscan.Scanner) {
 		switch role {
 		case "core-properties", "extended-properties", "extendedProperties", "custom-properties", "customProperties":
-			r.readProperties(s)
+			zippackage.ReadProperties(s, r.meta, &r.properties)
 		case "styles":
-			r.readStyles(s)
+			if r.meta.Kind == evidence.Spreadsheet {
+				r.readCellStyles(s)
+			} else {
+				r.readWordStyles(s)
+			}
+		case "numbering":
+			r.readNumbering(s)
 		case "sharedStrings":
 			r.readSharedStrings(s)
 		case "worksheet", "xlMacrosheet", "xlIntlMacrosheet", "dialogsheet":
@@ -154,7 +191,11 @@ func (r *reader) readPart(part *zippackage.Part, role string) bool {
 		case "customXml":
 			r.readCustomData(s)
 		default:
-			r.walk(s, role)
+			if isVisio(r.meta.MediaType) {
+				r.readVisio(s, role)
+			} else {
+				r.walk(s, role)
+			}
 		}
 	})
 	return true
@@ -182,7 +223,7 @@ func roleByName(name string) string {
 		return "extended-properties"
 	case name == "docProps/custom.xml":
 		return "custom-properties"
-	case top != "word" && top != "xl" && top != "ppt", path.Ext(name) == ".rels":
+	case top != "word" && top != "xl" && top != "ppt" && top != "visio", path.Ext(name) == ".rels":
 		return ""
 	case stem == "sheet":
 		return "worksheet"

@@ -108,11 +108,11 @@ const (
 
 func rank(role string) int {
 	switch role {
-	case "styles", "sharedStrings", "commentAuthors", "authors", "person":
+	case "styles", "numbering", "sharedStrings", "commentAuthors", "authors", "person":
 		return rankPrerequisite
 	case "officeDocument", "header", "threadedComment", "notesSlide":
 		return rankFirst
-	case "slideMaster", "slideLayout", "notesMaster", "handoutMaster", "glossaryDocument", "customXml":
+	case "slideMaster", "slideLayout", "notesMaster", "handoutMaster", "glossaryDocument", "customXml", "masters":
 		return rankLast
 	}
 	return rankUsual
@@ -122,7 +122,7 @@ func rank(role string) int {
 // what another part holds.
 func isPlumbing(role string) bool {
 	switch role {
-	case "theme", "themeOverride", "settings", "webSettings", "fontTable", "font", "numbering",
+	case "theme", "themeOverride", "settings", "webSettings", "fontTable", "font", "windows",
 		"stylesWithEffects", "presProps", "viewProps", "tableStyles", "printerSettings", "thumbnail",
 		"calcChain", "diagramLayout", "diagramColors", "diagramQuickStyle", "diagramDrawing",
 		"chartStyle", "chartColorStyle", "customXmlProps", "xlBinaryIndex", "keyMapCustomizations",

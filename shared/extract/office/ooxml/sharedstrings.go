@@ -6,6 +6,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/internal/xmlscan"
 )
 
@@ -95,11 +96,19 @@ func (r *reader) readSharedStrings(s *xmlscan.Scanner) {
 // appendRichText adds the runs of the CT_Rst that s is at, then its phonetic reading.
 func appendRichText(dst []byte, s *xmlscan.Scanner) []byte {
 	phonetic := false
+	var font *symbolfont.Font
 	for depth := s.Depth; s.Inside(depth); {
-		if s.Is("t") {
+		switch {
+		case s.Is("t") && font != nil:
+			dst = append(dst, font.Convert(s.Content(nil))...)
+			font = nil
+		case s.Is("t"):
 			dst = s.Content(dst)
-		} else if s.Is("rPh") && !phonetic {
-			dst, phonetic = append(dst, ' '), true
+		case s.Is("rFont"):
+			font = symbolfont.Named(string(s.Attr("val")))
+		case s.Is("rPh") && !phonetic:
+			dst = append(dst, ' ')
+			phonetic = true
 		}
 	}
 	return unescapeUnits(dst)

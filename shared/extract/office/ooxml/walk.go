@@ -5,7 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"custody/shared/extract/office/internal/numbering"
 	"custody/shared/extract/office/internal/numfmt"
+	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/internal/xmlscan"
 )
@@ -22,6 +24,8 @@ type walker struct {
 	alternatives []int64
 	// deletionEnd is how much text there was when the last deletion ended.
 	deletionEnd int64
+	// deletions counts the tracked deletions that are open.
+	deletions int
 	// instruction gathers the code of the current field.
 	instruction []byte
 	// authors lists the authors of a sheet's notes.
@@ -31,8 +35,21 @@ type walker struct {
 
 	// A master or layout is a template: its placeholders hold only prompts.
 	template, inPrompt bool
-	// concealed is set where any text is hidden content.
-	concealedPart, concealedParagraph, concealedRun bool
+	// These are set where any text is hidden content.
+	concealedPart, concealedRun bool
+
+	paragraphStyle wordStyle
+	// font is the current run's symbol font, and privateFont the one for its private-use characters alone.
+	font, privateFont *symbolfont.Font
+	// pendingLabel is the number of a hidden paragraph, to be written if it has any text.
+	pendingLabel string
+	// Word counts the lists in text boxes apart from those around them.
+	counters, boxCounters numbering.Counters
+	textBoxes             int
+	// note is the id of the footnote or endnote that is being read.
+	note int
+	// shape is the DrawingML text that is being read.
+	shape textBody
 }
 
 // maxList bounds the lists of authors, styles and the like that a part can fill.
@@ -75,9 +92,11 @@ func (w *walker) write(text []byte) {
 	if w.inPrompt || len(text) == 0 {
 		return
 	}
-	if (w.concealedPart || w.concealedParagraph || w.concealedRun) && len(bytes.TrimSpace(text)) > 0 {
+	if (w.concealedPart || w.paragraphStyle.hidden || w.concealedRun) && len(bytes.TrimSpace(text)) > 0 {
 		w.meta.HiddenContent = true
 	}
+	w.Text.Label(w.pendingLabel + w.shape.label())
+	w.pendingLabel = ""
 	w.Text.Text(text)
 }
 
@@ -88,39 +107,64 @@ func (w *walker) start() {
 		if w.role == "comments" {
 			w.write(unescapeUnits(w.content()))
 		} else {
-			w.write(w.content())
+			w.write(w.privateFont.ConvertPrivate(w.font.Convert(w.content())))
 		}
 	case "r":
 		w.concealedRun = false
+		w.font = w.paragraphStyle.font
+		w.privateFont = nil
 	case "p":
-		w.concealedParagraph = false
-		w.Text.Gap(textwriter.Line)
+		w.beginParagraph()
+	case "pPr":
+		if w.shape.open {
+			w.shape.level = s.Int("lvl", 0)
+			w.shape.scheme = readBullet(s)
+		} else {
+			w.readParagraphProperties()
+		}
+	case "rPrChange":
+		s.Skip()
+	case "rFonts":
+		if font, sets := fontOf(s); sets {
+			w.font = font
+		}
 	case "tab", "ptab":
 		w.Text.Gap(textwriter.Cell)
 	case "br", "cr":
+		if w.role == "" && string(s.Attr("type")) == "page" {
+			w.body.Breaks++
+		}
 		w.Text.Gap(textwriter.Line)
 	case "e", "num", "den", "sub", "sup", "deg", "oMath":
 		w.Text.Gap(textwriter.Space)
 	case "noBreakHyphen":
 		w.write([]byte("-"))
 	case "sym":
-		w.symbol()
+		if w.shape.open {
+			w.privateFont = symbolfont.Named(string(s.Attr("typeface")))
+		} else {
+			w.symbol()
+		}
 	case "vanish":
 		w.concealedRun = s.Bool("val", true)
 	case "rStyle":
-		w.concealedRun = w.hiddenStyles[string(s.Attr("val"))]
-	case "pStyle":
-		w.concealedParagraph = w.hiddenStyles[string(s.Attr("val"))]
+		style := w.styles.resolve(string(s.Attr("val")))
+		w.concealedRun = style.hidden
+		if style.setsFont {
+			w.font = style.font
+		}
 	case "ins", "moveTo":
 		w.revision()
 	case "del", "moveFrom":
 		w.revision()
+		w.deletions++
 		w.Text.BeginAside()
 		// Word splits one deletion wherever its date or formatting changes.
 		if w.deletionEnd != w.Text.Written() {
 			w.Text.Gap(textwriter.Line)
 		}
 	case "txbxContent", "rt", "rPh":
+		w.textBoxes++
 		w.Text.BeginAside()
 		w.Text.Gap(textwriter.Line)
 	case "AlternateContent":
@@ -132,18 +176,53 @@ func (w *walker) start() {
 		if n := len(w.alternatives); n > 0 && w.Text.Written() > w.alternatives[n-1] {
 			s.Skip()
 		}
+	default:
+		w.startField()
+	}
+}
+
+func (w *walker) beginParagraph() {
+	w.paragraphStyle = wordStyle{}
+	w.font = nil
+	w.pendingLabel = ""
+	w.shape.level = 0
+	w.shape.scheme = nil
+	w.shape.counted = false
+	if w.role == "" {
+		w.body.Lines++
+	}
+	w.Text.Gap(textwriter.Line)
+}
+
+// startField handles Word's fields and notes.
+func (w *walker) startField() {
+	s := w.s
+	switch string(s.Name) {
+	case "footnoteReference", "endnoteReference":
+		// A note whose reference was deleted takes no number.
+		if w.deletions == 0 {
+			w.notesOf(s.Name).addReference(s)
+		}
+	case "footnotePr", "endnotePr":
+		w.notesOf(s.Name).readSettings(s)
+	case "footnote", "endnote":
+		w.note = s.Int("id", unset)
+	case "footnoteRef", "endnoteRef":
+		w.Text.Label(w.notesOf(s.Name).label(w.note))
 	case "instrText", "delInstrText":
 		text := w.content()
 		if len(w.instruction) < textwriter.MaxInstruction {
 			w.instruction = append(w.instruction, text...)
 		}
 	case "fldChar":
+		w.write(textwriter.Shown(w.instruction))
 		w.Text.Note(textwriter.Link(w.instruction))
 		w.instruction = w.instruction[:0]
 	case "fldSimple":
+		w.write(textwriter.Shown(s.Attr("instr")))
 		w.Text.Note(textwriter.Link(s.Attr("instr")))
-	case "listEntry":
-		w.Text.Note(s.Attr("val"))
+	case "ffData":
+		w.readFormField()
 	default:
 		w.startDrawing()
 	}
@@ -163,10 +242,18 @@ func (w *walker) startDrawing() {
 		w.Text.Note(s.Attr("descr"))
 	case "textpath":
 		w.Text.Note(s.Attr("string"))
+	case "txBody":
+		w.shape.open = true
+	case "lstStyle":
+		w.shape.style.read(s)
+	case "latin":
+		w.font = symbolfont.Named(string(s.Attr("typeface")))
 	case "ph":
+		w.shape.style = w.layout.styleOf(s)
 		kind := string(s.Attr("type"))
 		w.inPrompt = w.template && kind != "ftr" && kind != "hdr" && kind != "dt"
 	case "fld":
+		w.font = nil
 		if w.template || w.role == "notesSlide" {
 			s.Skip()
 		}
@@ -197,57 +284,6 @@ func (w *walker) startDrawing() {
 	}
 }
 
-func (w *walker) startComment() {
-	s := w.s
-	switch string(s.Name) {
-	case "cmAuthor", "person", "author":
-		w.person()
-	case "comment":
-		author := string(s.Attr("author"))
-		if i := s.Int("authorId", -1); i >= 0 && i < len(w.authors) {
-			author = w.authors[i]
-		}
-		// Excel repeats each thread as a note, for older versions to show.
-		if id, ok := strings.CutPrefix(author, "tc="); ok && w.threads[id] {
-			s.Skip()
-		} else {
-			w.Text.Line([]byte(author))
-		}
-	case "cm", "reply":
-		w.Text.Line([]byte(w.people[string(s.Attr("authorId"))]))
-	case "threadedComment":
-		if len(w.threads) < maxList {
-			w.threads[string(s.Attr("id"))] = true
-		}
-		w.Text.Line([]byte(w.people[string(s.Attr("personId"))]))
-	case "text":
-		// The text of a sheet's note is in runs; that of other comments is plain.
-		if w.concealedPart && s.Next() {
-			w.Text.Gap(textwriter.Line)
-			if s.Kind == xmlscan.Text {
-				w.write(bytes.TrimSpace(s.Text()))
-			} else if !s.Is("text") {
-				w.step()
-			}
-		}
-	}
-}
-
-func (w *walker) person() {
-	id := string(w.s.Attr("id"))
-	switch {
-	case len(w.people)+len(w.authors) >= maxList:
-		w.Text.Line(w.s.Attr("name"))
-		w.Text.Line(w.content())
-	case w.s.Is("person"):
-		w.people[id] = string(w.s.Attr("displayName"))
-	case id != "":
-		w.people[id] = string(w.s.Attr("name"))
-	default:
-		w.authors = append(w.authors, string(w.content()))
-	}
-}
-
 func (w *walker) end() {
 	switch string(w.s.Name) {
 	case "p", "text", "is", "ser":
@@ -255,15 +291,22 @@ func (w *walker) end() {
 	case "e", "num", "den", "sub", "sup", "deg", "oMath":
 		w.Text.Gap(textwriter.Space)
 	case "del", "moveFrom":
+		w.deletions--
 		w.Text.EndAside()
 		w.deletionEnd = w.Text.Written()
+	case "r":
+		w.font = nil
+	case "txBody":
+		w.shape = textBody{}
 	case "txbxContent", "rt", "rPh":
+		w.textBoxes--
 		w.Text.Gap(textwriter.Line)
 		w.Text.EndAside()
 	case "AlternateContent":
 		w.alternatives = w.alternatives[:max(len(w.alternatives)-1, 0)]
 	case "sp", "pic", "graphicFrame":
 		w.inPrompt = false
+		w.shape = textBody{}
 	}
 }
 
@@ -280,23 +323,13 @@ func (w *walker) displayed(value []byte) []byte {
 	return value
 }
 
-// symbol writes a character given by its code. Those of picture fonts, which lie
-// in the private use area, only separate words.
-func (w *walker) symbol() {
-	if code, err := strconv.ParseUint(string(w.s.Attr("char")), 16, 16); err == nil && code >= ' ' && code < 0xd800 {
-		w.write([]byte(string(rune(code))))
-	} else {
-		w.Text.Gap(textwriter.Space)
-	}
-}
-
 // revision notes a tracked change and who made it.
 func (w *walker) revision() {
 	w.meta.HiddenContent = true
 	w.properties.Add(textwriter.RevisedBy, string(w.s.Attr("author")))
 }
 
-// readLegacyDrawing writes the captions of VML text boxes and form controls.
+// readLegacyDrawing writes the captions of VML text boxes and form controls, and whether each check box is ticked.
 func (r *reader) readLegacyDrawing(s *xmlscan.Scanner) {
 	for inBox := false; s.Next(); {
 		switch {
@@ -305,9 +338,25 @@ func (r *reader) readLegacyDrawing(s *xmlscan.Scanner) {
 				r.Text.Text(bytes.Join(bytes.Fields(s.Text()), []byte(" ")))
 				r.Text.Gap(textwriter.Space)
 			}
+		case s.Is("shape"):
+			r.Text.Gap(textwriter.Line)
 		case string(s.Name) == "textbox":
 			inBox = s.Kind == xmlscan.Start
+			r.Text.Gap(textwriter.Space)
+		case s.Is("ClientData"):
+			if kind := string(s.Attr("ObjectType")); kind == "Checkbox" || kind == "Radio" {
+				r.Text.Text(textwriter.CheckBox(isChecked(s)))
+			}
 			r.Text.Gap(textwriter.Line)
 		}
 	}
+}
+
+func isChecked(s *xmlscan.Scanner) (checked bool) {
+	for depth := s.Depth; s.Inside(depth); {
+		if s.Is("Checked") {
+			checked = string(bytes.TrimSpace(s.Content(nil))) == "1"
+		}
+	}
+	return checked
 }

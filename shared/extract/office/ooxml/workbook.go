@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"custody/shared/extract/office/internal/numfmt"
+	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/internal/xmlscan"
 )
 
@@ -13,7 +14,9 @@ type workbook struct {
 	formats  numfmt.Table
 	// cellFormats holds the number format of each cell style.
 	cellFormats []*numfmt.Format
-	strings     stringTable
+	// cellFonts holds the styles that have a symbol font.
+	cellFonts map[int]*symbolfont.Font
+	strings   stringTable
 }
 
 type sheet struct {
@@ -58,32 +61,6 @@ func (r *reader) listSheets() (sheets []sheet) {
 	return sheets
 }
 
-// readStyles finds a workbook's number formats (ECMA-376 Part 1, 18.8) and the
-// styles of a Word document that hide text (17.7).
-func (r *reader) readStyles(s *xmlscan.Scanner) {
-	var style string
-	for s.NextStart() {
-		switch string(s.Name) {
-		case "latentStyles", "cellStyleXfs", "dxfs":
-			s.Skip()
-		case "numFmt":
-			r.book.define(s.Int("numFmtId", -1), string(s.Attr("formatCode")))
-		case "xf":
-			r.book.addStyle(s.Int("numFmtId", 0))
-		case "style":
-			style = string(s.Attr("styleId"))
-		case "basedOn":
-			if r.hiddenStyles[string(s.Attr("val"))] && len(r.hiddenStyles) < maxList {
-				r.hiddenStyles[style] = true
-			}
-		case "vanish":
-			if len(r.hiddenStyles) < maxList {
-				r.hiddenStyles[style] = s.Bool("val", true)
-			}
-		}
-	}
-}
-
 func (b *workbook) define(id int, code string) {
 	if id >= 0 && id < maxList {
 		b.formats.Define(id, code)
@@ -96,10 +73,17 @@ func (b *workbook) addStyle(formatID int) {
 	}
 }
 
+func (b *workbook) setFont(style int, font *symbolfont.Font) {
+	if b.cellFonts == nil {
+		b.cellFonts = map[int]*symbolfont.Font{}
+	}
+	b.cellFonts[style] = font
+}
+
 func (b *workbook) appendNumber(dst []byte, v float64, style int) []byte {
 	var format *numfmt.Format
 	if style >= 0 && style < len(b.cellFormats) {
 		format = b.cellFormats[style]
 	}
-	return format.Append(dst, v, b.date1904)
+	return format.AppendCell(dst, v, b.date1904)
 }

@@ -40,16 +40,19 @@ func isHidden(s *xmlscan.Scanner, extent string) bool {
 
 func (r *reader) readCell(s *xmlscan.Scanner) {
 	var typeBuffer [len("inlineStr")]byte
-	kind, style := append(typeBuffer[:0], s.Attr("t")...), s.Int("s", 0)
-	text, formula := r.scratch[:0], false
+	kind := append(typeBuffer[:0], s.Attr("t")...)
+	style := s.Int("s", 0)
+	text := r.scratch[:0]
+	formula := false
 	for depth := s.Depth; s.Inside(depth); {
 		switch {
 		case s.Kind != xmlscan.Start:
 		case s.Is("f") && len(text) == 0:
 			text, formula = s.Content(append(text, '=')), true
 		case s.Is("is"):
-			text, formula, kind = appendRichText(text[:0], s), false, kind[:0]
-			kind = append(kind, "inlineStr"...)
+			text = appendRichText(text[:0], s)
+			formula = false
+			kind = append(kind[:0], "inlineStr"...)
 		case s.Is("v"):
 			// A formula that was never calculated stands for its value.
 			before := len(text)
@@ -65,6 +68,10 @@ func (r *reader) readCell(s *xmlscan.Scanner) {
 	}
 	if !formula {
 		text = r.cellValue(text, string(kind), style)
+		// A number stays a number, whatever it is drawn as.
+		if font := r.book.cellFonts[style]; font != nil && len(kind) > 0 && string(kind) != "n" {
+			text = font.Convert(text)
+		}
 	}
 	r.Text.Gap(textwriter.Cell)
 	r.Text.Text(text)

@@ -127,7 +127,8 @@ func (p *presentation) unlock(session int64, passwords []string) error {
 		return legacycrypt.Locked()
 	}
 	if p.art.Delay.Size() > maxInMemory {
-		p.art.Delay, p.fault = nil, tooLarge()
+		p.art.Delay = nil
+		p.fault = tooLarge()
 		return nil
 	}
 	pictures := ole.Slice(p.art.Delay, 0, maxInMemory)

@@ -8,44 +8,57 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/office/internal/legacycrypt"
+	"custody/shared/extract/office/internal/numbering"
 	"custody/shared/extract/office/internal/officeart"
+	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/ole"
 )
 
 // Record types, [MS-PPT] 2.13.24.
 const (
-	rtDocument                   = 0x03e8
-	rtSlide                      = 0x03ee
-	rtSlideAtom                  = 0x03ef
-	rtNotes                      = 0x03f0
-	rtSlidePersistAtom           = 0x03f3
-	rtMainMaster                 = 0x03f8
-	rtSlideShowSlideInfoAtom     = 0x03f9
-	rtVbaInfoAtom                = 0x0400
-	rtRoundTripCustomTableStyles = 0x0428
-	rtSoundDataBlob              = 0x07e7
-	rtPlaceholderAtom            = 0x0bc3
-	rtTextCharsAtom              = 0x0fa0
-	rtTextBytesAtom              = 0x0fa8
-	rtCString                    = 0x0fba
-	rtHandout                    = 0x0fc9
-	rtExternalHyperlink          = 0x0fd7
-	rtHeadersFooters             = 0x0fd9
-	rtSlideListWithText          = 0x0ff0
-	rtUserEditAtom               = 0x0ff5
-	rtExternalOleObjectStg       = 0x1011
-	rtBinaryTagDataBlob          = 0x138b
-	rtPersistDirectoryAtom       = 0x1772
-	rtComment10                  = 0x2ee0
-	rtOfficeArtSpContainer       = 0xf004
-	rtOfficeArtFirstRecordType   = 0xf000
+	rtDocument                    = 0x03e8
+	rtSlide                       = 0x03ee
+	rtSlideAtom                   = 0x03ef
+	rtNotes                       = 0x03f0
+	rtEnvironment                 = 0x03f2
+	rtSlidePersistAtom            = 0x03f3
+	rtMainMaster                  = 0x03f8
+	rtSlideShowSlideInfoAtom      = 0x03f9
+	rtVbaInfoAtom                 = 0x0400
+	rtRoundTripCustomTableStyles  = 0x0428
+	rtList                        = 0x07d0
+	rtFontCollection              = 0x07d5
+	rtSoundDataBlob               = 0x07e7
+	rtPlaceholderAtom             = 0x0bc3
+	rtTextHeaderAtom              = 0x0f9f
+	rtTextCharsAtom               = 0x0fa0
+	rtStyleTextPropAtom           = 0x0fa1
+	rtTextBytesAtom               = 0x0fa8
+	rtStyleTextProp9Atom          = 0x0fac
+	rtOutlineTextProps9           = 0x0fae
+	rtOutlineTextPropsHeader9Atom = 0x0faf
+	rtFontEntityAtom              = 0x0fb7
+	rtCString                     = 0x0fba
+	rtHandout                     = 0x0fc9
+	rtExternalHyperlink           = 0x0fd7
+	rtHeadersFooters              = 0x0fd9
+	rtSlideListWithText           = 0x0ff0
+	rtUserEditAtom                = 0x0ff5
+	rtExternalOleObjectStg        = 0x1011
+	rtProgTags                    = 0x1388
+	rtProgBinaryTag               = 0x138a
+	rtBinaryTagDataBlob           = 0x138b
+	rtPersistDirectoryAtom        = 0x1772
+	rtComment10                   = 0x2ee0
+	rtOfficeArtSpContainer        = 0xf004
+	rtOfficeArtFirstRecordType    = 0xf000
 )
 
 const documentStream = "PowerPoint Document"
 
 // Format returns the reader.
 func Format() extract.Format {
-	return extract.Format{Name: "ppt", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "ppt", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
@@ -74,6 +87,10 @@ type presentation struct {
 	children int
 	text     []byte
 	fault    error
+
+	// fonts holds nil for an ordinary font.
+	fonts          map[int64]*symbolfont.Font
+	outlineSchemes map[outlineKey][]numbering.Scheme
 }
 
 func read(in *extract.Input, out extract.Output) error {
@@ -87,7 +104,13 @@ func read(in *extract.Input, out extract.Output) error {
 	if root == file.Root && root.Child("Header") != nil && root.Child("PersistentStorage Directory") != nil {
 		return evidence.Unsupported.Faultf("It is a PowerPoint 95 presentation, for which there is no reader.")
 	}
-	p := &presentation{out: out, stream: ole.Buffered(root.Child(documentStream).Open()), offsets: map[int64]int64{}}
+	p := &presentation{
+		out:            out,
+		stream:         ole.Buffered(root.Child(documentStream).Open()),
+		offsets:        map[int64]int64{},
+		fonts:          map[int64]*symbolfont.Font{},
+		outlineSchemes: map[outlineKey][]numbering.Scheme{},
+	}
 	if file.Lost() {
 		p.stream = ole.Buffered(file.Sectors())
 	}
@@ -98,6 +121,7 @@ func read(in *extract.Input, out extract.Output) error {
 	user := ole.Data(root.Child("Current User").Bytes(atOffsetToCurrentEdit + 4))
 	edit := p.readDirectory(user.U32(atOffsetToCurrentEdit))
 	if user.U32(atHeaderToken) == encryptedToken || edit.U32(atEncryptSession) != 0 {
+		out.Meta().PasswordProtected = true
 		if err := p.unlock(edit.U32(atEncryptSession), in.Passwords()); err != nil {
 			return err
 		}

@@ -1,14 +1,12 @@
 package ppt
 
 import (
-	"bytes"
 	"iter"
 	"maps"
 	"slices"
 
-	"custody/shared/evidence"
+	"custody/shared/extract/office/internal/numbering"
 	"custody/shared/extract/office/internal/officeart"
-	"custody/shared/extract/office/ole"
 )
 
 const maxDepth = 64
@@ -21,7 +19,7 @@ const (
 
 // A page is a slide or its notes, as the document lists it.
 type page struct {
-	persistID int64
+	persistID, slideID int64
 	// outline spans the placeholders' text, which is kept in the list.
 	outline record
 	notes   bool
@@ -34,6 +32,9 @@ type scope struct {
 	master, prompt bool
 	notes          bool
 	notesID        int64
+	// outline names the next text of the slide's placeholders, and schemes is the numbering of the current text.
+	outline outlineKey
+	schemes []numbering.Scheme
 }
 
 // inside yields the records in a container.
@@ -75,9 +76,10 @@ func (p *presentation) pages(document record, instance int64) (inOrder []*page, 
 		for rec := range p.inside(list) {
 			if rec.Type == rtSlidePersistAtom {
 				atom := rec.body(atSlideID + 4)
-				current = &page{persistID: atom.U32(0), outline: list, notes: instance == notesList}
+				current = &page{persistID: atom.U32(0), slideID: atom.U32(atSlideID), outline: list, notes: instance == notesList}
 				current.outline.Start = rec.End
-				inOrder, byID[atom.U32(atSlideID)] = append(inOrder, current), current
+				inOrder = append(inOrder, current)
+				byID[current.slideID] = current
 			}
 			current.outline.End = rec.End
 		}
@@ -87,6 +89,7 @@ func (p *presentation) pages(document record, instance int64) (inOrder []*page, 
 
 // document writes each slide with its notes, and then whatever else is live.
 func (p *presentation) document(document record) error {
+	p.readTextTables(document, 0)
 	slides, _ := p.pages(document, slideList)
 	notes, notesByID := p.pages(document, notesList)
 	p.out.Meta().Pages = int64(len(slides))
@@ -96,7 +99,8 @@ func (p *presentation) document(document record) error {
 			if err := p.page(next, &s); err != nil {
 				return err
 			}
-			next.persistID, next = -1, notesByID[s.notesID]
+			next.persistID = -1
+			next = notesByID[s.notesID]
 		}
 	}
 	for rec := range p.inside(document) {
@@ -127,6 +131,7 @@ func (p *presentation) page(page *page, s *scope) error {
 		rec = record{}
 	}
 	s.notes = rec.Type == rtNotes
+	s.outline.slideID = page.slideID
 	if err := p.walk(page.outline, s); err != nil {
 		return err
 	}
@@ -179,10 +184,16 @@ func (p *presentation) walk(parent record, s *scope) error {
 
 func (p *presentation) visit(rec, parent record, s *scope) error {
 	switch rec.Type {
-	case rtTextCharsAtom:
-		return p.write(p.textOf(rec).AppendWide(p.text[:0]), s)
-	case rtTextBytesAtom:
-		return p.write(p.textOf(rec).AppendNarrow(p.text[:0]), s)
+	case rtTextHeaderAtom:
+		if parent.Type == rtSlideListWithText {
+			s.schemes = p.outlineSchemes[s.outline]
+			s.outline.index++
+		}
+	case rtStyleTextProp9Atom:
+		// A shape's numbering comes before its text.
+		s.schemes = readSchemes(rec.body(1 << 20))
+	case rtTextCharsAtom, rtTextBytesAtom:
+		return p.write(p.styledText(rec, parent, s), s)
 	case rtCString:
 		const initials, target = 2, 1 // [MS-PPT] 2.5.25 and 2.10.19
 		if parent.Type == rtHeadersFooters || parent.Type == rtExternalHyperlink && rec.Instance == target ||
@@ -193,6 +204,7 @@ func (p *presentation) visit(rec, parent record, s *scope) error {
 		p.out.Meta().HiddenContent = true
 	case rtOfficeArtSpContainer:
 		s.prompt = false
+		s.schemes = nil
 	case rtPlaceholderAtom:
 		const atPlacementID, masterTitle, masterNotesBody = 4, 1, 6 // [MS-PPT] 2.7.8
 		kind := rec.body(atPlacementID + 1).U8(atPlacementID)
@@ -219,31 +231,4 @@ func (p *presentation) visit(rec, parent record, s *scope) error {
 		return p.art.Atom(rec.in, rec.Record)
 	}
 	return nil
-}
-
-func (p *presentation) textOf(rec record) ole.Data {
-	const maxText = 16 << 20
-	text := rec.body(maxText)
-	if text.Len() == maxText && rec.End-rec.Start > maxText {
-		p.fault = evidence.Limit.Faultf("A text is longer than 16 MiB and was cut.")
-	}
-	return text
-}
-
-func (p *presentation) write(text []byte, s *scope) error {
-	p.text = text
-	// A lone asterisk stands for a slide number, date or footer.
-	if trimmed := bytes.TrimSpace(text); s.prompt || len(trimmed) == 0 || string(trimmed) == "*" {
-		return nil
-	}
-	if s.notes {
-		p.out.Meta().HiddenContent = true
-	}
-	for i, c := range text {
-		if c == '\r' || c == '\v' {
-			text[i] = '\n'
-		}
-	}
-	_, err := p.out.Write(append(text, '\n'))
-	return err
 }

@@ -8,7 +8,10 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
+	"custody/shared/extract/office/internal/numbering"
 	"custody/shared/extract/office/internal/officeart"
+	"custody/shared/extract/office/internal/pagecount"
+	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/internal/textwriter"
 )
 
@@ -28,10 +31,14 @@ const (
 	// silent groups have no text of their own, but may hold groups that do.
 	silent
 	fontTable
+	listTable
+	formField
+	formEntry
 	data
 	htmlTag
 	// The text of the rest is collected, and used when the group ends.
 	title
+	levelText
 	author
 	instruction
 	propertyName
@@ -44,8 +51,8 @@ const (
 // A group is the state that a closing brace restores.
 type group struct {
 	destination destination
-	// lane is where the group's text goes unless it is deleted or hidden.
-	lane            textwriter.Lane
+	// story is where the group's text goes unless it is deleted or hidden.
+	story           textwriter.Story
 	font, fallback  int
 	deleted, hidden bool
 	// rtfOnly is \htmlrtf: text that was no part of the encapsulated HTML.
@@ -54,6 +61,9 @@ type group struct {
 	preview bool
 	// outer is the destination that \ud returns to.
 	outer destination
+	// list and level are the paragraph's \ls and \ilvl.
+	list, level                   int
+	inListText, inNote, inEndnote bool
 }
 
 type parser struct {
@@ -68,15 +78,21 @@ type parser struct {
 	html bool
 
 	decoder
-	// starred is set after \*, and ignore counts what is left of a \u fallback.
-	starred bool
-	ignore  int
+	// groupOpened is set just after an opening brace, and starred after a \* there.
+	groupOpened, starred bool
+	// ignore counts what is left of a \u fallback.
+	ignore int
 
 	collected  []byte
 	property   string
 	properties textwriter.Properties
 	date       [6]int
-	lanes      textwriter.Lane
+	stories    textwriter.Story
+
+	lists lists
+	form  form
+	// extent measures the body, to judge the stored count of pages.
+	extent pagecount.Body
 
 	payload      *payload
 	payloadDepth int
@@ -85,11 +101,18 @@ type parser struct {
 }
 
 func parse(source *io.SectionReader, out extract.Output, html bool) error {
-	p := parser{scanner: newScanner(source), out: out, html: html, lanes: textwriter.Aside}
-	p.flow, p.art.Out = textwriter.New(out), out
-	p.font, p.fallback = noFont, 1
+	p := parser{scanner: newScanner(source), out: out, html: html, stories: textwriter.Aside}
+	p.flow = textwriter.New(out)
+	p.art.Out = out
+	p.font = noFont
+	p.fallback = 1
 	p.fonts = map[int]int{}
+	p.symbolFonts = map[int]*symbolfont.Font{}
+	p.lists = lists{byID: map[int]*numbering.List{}, byOverride: map[int]*numbering.List{}}
+	p.lists.endnotes.Style = numbering.LowerRoman
 	err := p.document()
+	p.extent.Bytes = p.flow.Written()
+	out.Meta().Pages = pagecount.OfWord(out.Meta().Pages, p.extent)
 	// In a mail body these would describe the editor's template, and change its digest.
 	if _, isMail := out.(*collector); !isMail {
 		p.flow.Line(p.properties.Lines())
@@ -125,6 +148,7 @@ func isBinary(r rune) bool { return r < '\t' || r > '\r' && r < ' ' }
 
 func (p *parser) token(kind tokenKind) error {
 	if kind == plainText {
+		p.groupOpened = p.groupOpened && len(bytes.TrimSpace(p.text)) == 0
 		p.plain(p.text)
 		return nil
 	}
@@ -132,13 +156,17 @@ func (p *parser) token(kind tokenKind) error {
 		p.decodePending(true)
 	}
 	starred := p.starred
-	p.starred = false
+	// Only at the start of a group does \* mark a destination. OpenOffice.org also
+	// writes it before a style in the middle of one, where it covers that word alone.
+	p.starred = p.groupOpened && kind == controlSymbol && p.symbol == '*'
+	p.groupOpened = kind == groupStart || p.starred
 	switch {
 	case kind == groupStart:
 		if len(p.stack) == maxDepth {
 			return evidence.Limit.Faultf("The RTF nests more than %d groups.", maxDepth)
 		}
-		p.stack, p.ignore = append(p.stack, p.group), 0
+		p.stack = append(p.stack, p.group)
+		p.ignore = 0
 	case kind == groupEnd:
 		return p.endGroup()
 	case kind == controlWord && string(p.text) == "bin":
@@ -185,9 +213,13 @@ func (p *parser) endGroup() error {
 		return nil
 	}
 	ended := p.destination
-	p.group, p.stack = p.stack[len(p.stack)-1], p.stack[:len(p.stack)-1]
+	p.group = p.stack[len(p.stack)-1]
+	p.stack = p.stack[:len(p.stack)-1]
 	if ended >= title && ended != p.destination {
 		p.useCollected(ended)
+	}
+	if ended == formField && p.destination == body {
+		p.writeForm()
 	}
 	if p.payload == nil || len(p.stack) >= p.payloadDepth {
 		return nil
@@ -198,7 +230,8 @@ func (p *parser) endGroup() error {
 }
 
 func (p *parser) useCollected(from destination) {
-	meta, text := p.out.Meta(), p.collected
+	meta := p.out.Meta()
+	text := p.collected
 	p.collected = p.collected[:0]
 	switch from {
 	case title:
@@ -213,6 +246,11 @@ func (p *parser) useCollected(from destination) {
 		p.property = string(text)
 	case propertyValue:
 		p.properties.Add(p.property, string(text))
+		if p.property == textwriter.LastSavedBy {
+			meta.LastSavedBy = strings.TrimSpace(string(text))
+		}
+	case levelText:
+		p.lists.setPattern(string(text))
 	case revisers:
 		for name := range strings.SplitSeq(string(text), ";") {
 			if strings.TrimSpace(name) != "Unknown" {
@@ -222,6 +260,7 @@ func (p *parser) useCollected(from destination) {
 	case instruction:
 		if p.destination == body {
 			p.write(textwriter.Shown(text))
+			p.writeForm()
 			if !p.html {
 				p.flow.Note(textwriter.Link(text))
 			}
@@ -230,8 +269,8 @@ func (p *parser) useCollected(from destination) {
 	}
 }
 
-// shown returns the lane of the current text, or false if it is not part of the output.
-func (p *parser) shown() (textwriter.Lane, bool) {
+// shown returns the story of the current text, or false if it is not part of the output.
+func (p *parser) shown() (textwriter.Story, bool) {
 	switch {
 	case p.html:
 		return textwriter.Main, p.destination == htmlTag || p.destination == body && !p.rtfOnly
@@ -242,15 +281,22 @@ func (p *parser) shown() (textwriter.Lane, bool) {
 	case p.hidden:
 		return textwriter.Hidden, true
 	}
-	return p.lane, true
+	return p.story, true
 }
 
 func (p *parser) write(text []byte) {
-	if lane, ok := p.shown(); ok {
+	if story, ok := p.shown(); ok {
 		if (p.deleted || p.hidden) && len(bytes.TrimSpace(text)) > 0 {
 			p.out.Meta().HiddenContent = true
 		}
-		p.flow.InLane(lane, text)
+		if story == textwriter.Main && len(text) > 0 && !p.html {
+			p.beginText()
+		}
+		p.flow.InStory(story, text)
+	} else if p.destination == fontTable {
+		p.addToFontName(text)
+	} else if p.destination == formEntry {
+		p.form.addToEntry(text)
 	} else if p.destination >= title {
 		p.gather(text)
 	}
@@ -268,10 +314,10 @@ func (p *parser) gather(text []byte) {
 }
 
 func (p *parser) endLine() {
-	if lane, ok := p.shown(); ok {
+	if story, ok := p.shown(); ok {
 		if p.html {
-			p.flow.Rune(lane, '\r')
+			p.flow.Rune(story, '\r')
 		}
-		p.flow.Rune(lane, '\n')
+		p.flow.Rune(story, '\n')
 	}
 }

@@ -15,7 +15,7 @@ import (
 // Format returns the reader.
 func Format() extract.Format {
 	return extract.Format{
-		Name: "rtf", Version: 1,
+		Name: "rtf", Version: 2,
 		Sniff: func(in *extract.Input) (evidence.Type, bool) {
 			return evidence.Type{MediaType: "application/rtf", Kind: evidence.Document}, start(in.Head) >= 0
 		},

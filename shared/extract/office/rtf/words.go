@@ -4,6 +4,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"bytes"
+
+	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/internal/charset"
 )
@@ -11,7 +14,7 @@ import (
 // enter acts on a control word that starts a destination, and reports whether it was one.
 func (p *parser) enter() bool {
 	switch string(p.text) {
-	case "colortbl", "stylesheet", "listtable", "listoverridetable", "filetbl", "xe", "txe", "rxe",
+	case "colortbl", "stylesheet", "listpicture", "filetbl", "xe", "txe", "rxe",
 		"objclass", "objname", "template", "private", "mmathPr", "bkmkstart", "bkmkend", "pntxta", "pntxtb",
 		"ftnsep", "ftnsepc", "aftnsep", "aftnsepc",
 		// These repeat, for older readers, what is also given in a newer form.
@@ -19,6 +22,14 @@ func (p *parser) enter() bool {
 		p.destination = skipped
 	case "fonttbl":
 		p.destination = fontTable
+	case "listtable", "listoverridetable":
+		p.destination = listTable
+	case "listtext", "pntext":
+		p.inListText = true
+		p.lists.stored = p.lists.stored || p.story == textwriter.Main
+	case "formfield":
+		p.destination = formField
+		p.form = form{result: noResult}
 	case "info", "sp", "userprops":
 		p.destination = silent
 	case "title":
@@ -48,11 +59,15 @@ func (p *parser) enter() bool {
 		p.out.Meta().HiddenContent = true
 		p.aside()
 	case "header", "headerl", "headerr", "headerf", "footer", "footerl", "footerr", "footerf",
-		"footnote", "shptxt", "dptxbxtext":
+		"shptxt", "dptxbxtext":
 		p.aside()
+	case "footnote":
+		p.aside()
+		p.inNote = true
 	case "shpinst", "shppict", "do", "moMath", "moMathPara":
 	case "upr":
-		p.outer, p.destination = p.destination, silent
+		p.outer = p.destination
+		p.destination = silent
 	case "ud":
 		p.destination = p.outer
 	case "object":
@@ -91,14 +106,18 @@ func propertyNamed(word string) string {
 
 func (p *parser) collect(into destination) {
 	if p.destination != into {
-		p.destination, p.collected, p.date = into, p.collected[:0], [6]int{}
+		p.destination = into
+		p.collected = p.collected[:0]
+		p.date = [6]int{}
 	}
 }
 
 func (p *parser) aside() {
-	p.lanes++
-	p.destination, p.lane = body, p.lanes
-	p.deleted, p.hidden = false, false
+	p.stories++
+	p.destination = body
+	p.story = p.stories
+	p.deleted = false
+	p.hidden = false
 }
 
 func (p *parser) beginPayload(extension string) {
@@ -106,7 +125,8 @@ func (p *parser) beginPayload(extension string) {
 		p.destination = skipped
 		return
 	}
-	p.destination, p.payloadDepth = data, len(p.stack)
+	p.destination = data
+	p.payloadDepth = len(p.stack)
 	p.payload = &payload{source: p.source, extension: extension}
 }
 
@@ -117,23 +137,40 @@ func (p *parser) word() bool {
 		return p.pictureWord()
 	case fontTable:
 		return p.fontWord()
+	case listTable:
+		p.listWord()
+		return true
+	case formField:
+		return p.formWord()
 	case created, revised:
 		return p.dateWord()
 	default:
-		return p.characterWord() || p.stateWord()
+		return p.characterWord() || p.stateWord() || p.noteWord()
 	}
 }
 
 func (p *parser) characterWord() bool {
 	var r rune
 	switch string(p.text) {
-	case "par", "line", "row", "nestrow", "sect", "page", "column":
+	case "par", "row", "nestrow", "sect":
+		p.endParagraph()
 		p.endLine()
+		return true
+	case "page":
+		p.extent.Breaks++
+		p.endLine()
+		return true
+	case "line", "column":
+		p.endLine()
+		return true
+	case "cell", "nestcell":
+		p.writeRune('\t')
+		p.endParagraph()
 		return true
 	case "u":
 		p.unicode(rune(p.number))
 		return true
-	case "tab", "cell", "nestcell", "pmartabql", "pmartabqc", "pmartabqr", "pindtabql", "pindtabqc", "pindtabqr":
+	case "tab", "pmartabql", "pmartabqc", "pmartabqr", "pindtabql", "pindtabqc", "pindtabqr":
 		r = '\t'
 	case "emspace", "enspace", "qmspace", "objattph":
 		r = ' '
@@ -173,7 +210,18 @@ func (p *parser) stateWord() bool {
 	case "f":
 		p.font = p.number
 	case "plain":
-		p.font, p.deleted, p.hidden = noFont, false, false
+		p.font = noFont
+		p.deleted = false
+		p.hidden = false
+	case "cs":
+		// A character style changes nothing here, but some writers put \* before it, ahead of real text.
+	case "pard":
+		p.list = 0
+		p.level = 0
+	case "ls":
+		p.list = p.number
+	case "ilvl":
+		p.level = p.number
 	case "uc":
 		p.fallback = max(p.number, 0)
 	case "v":
@@ -204,9 +252,8 @@ func (p *parser) stateWord() bool {
 
 func (p *parser) controlSymbol() {
 	switch p.symbol {
-	case '*':
-		p.starred = true
 	case '\r', '\n':
+		p.endParagraph()
 		p.endLine()
 	case '\t':
 		p.writeRune('\t')
@@ -245,6 +292,7 @@ func (p *parser) fontWord() bool {
 	switch string(p.text) {
 	case "f":
 		p.font = p.number
+		p.fontName = p.fontName[:0]
 		return true
 	case "fcharset":
 		page = charset.FontPage(p.number)
@@ -256,6 +304,17 @@ func (p *parser) fontWord() bool {
 		p.fonts[p.font] = page
 	}
 	return true
+}
+
+// addToFontName takes text of the font table, where each name ends in a semicolon.
+func (p *parser) addToFontName(text []byte) {
+	const longestName = 64
+	p.fontName = append(p.fontName, text[:min(len(text), longestName-len(p.fontName))]...)
+	name, _, _ := bytes.Cut(p.fontName, []byte(";"))
+	delete(p.symbolFonts, p.font)
+	if font := symbolfont.Named(string(name)); font != nil && len(p.symbolFonts) < maxFonts {
+		p.symbolFonts[p.font] = font
+	}
 }
 
 func (p *parser) dateWord() bool {

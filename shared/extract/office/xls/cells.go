@@ -18,16 +18,19 @@ type position struct{ row, column, style int64 }
 
 // cellRecord writes the value in a record, [MS-XLS] 2.5.19, if it is a cell.
 func (w *workbook) cellRecord(typ int64, data ole.Data) {
-	at, value := position{data.U16(0), data.U16(2), data.U16(4)}, data.From(6)
+	at := position{row: data.U16(0), column: data.U16(2), style: data.U16(4)}
+	value := data.From(6)
 	countSize := 2
 	// BIFF2, and Microsoft Graph after it, have three bytes of attributes in place of the index.
 	if w.biff == 2 && typ <= rtFormula || w.graph || typ < rtFormula {
-		at.style, value, countSize = data.U8(5)&0x3f, data.From(7), 1
+		at.style = data.U8(5) & 0x3f
+		value = data.From(7)
+		countSize = 1
 	}
 	switch typ {
 	case rtLabelSst:
 		if i := value.U32(0); i < int64(len(w.strings.ends)) {
-			w.cell(at, w.strings.at(int(i)))
+			w.textCell(at, w.strings.at(int(i)))
 		} else {
 			w.damaged("A cell's text is missing from its table of strings.")
 		}
@@ -45,7 +48,7 @@ func (w *workbook) cellRecord(typ int64, data ole.Data) {
 			at.column = (at.column + 1) & 0xffff
 		}
 	case rtLabel, rtLabel2, rtRString:
-		w.cell(at, w.text(value, countSize))
+		w.textCell(at, w.text(value, countSize))
 	case rtBoolErr, rtBoolErr2:
 		w.boolOrError(at, value.U8(0), value.U8(1) != 0)
 	case rtFormula, rtFormula3, rtFormula4:
@@ -88,8 +91,12 @@ func (w *workbook) number(at position, v float64) {
 	case at.style < int64(len(w.styles)):
 		format = w.formats.Lookup(int(w.styles[at.style]))
 	}
-	w.scratch = format.Append(w.scratch[:0], v, w.date1904)
+	w.scratch = format.AppendCell(w.scratch[:0], v, w.date1904)
 	w.cell(at, w.scratch)
+}
+
+func (w *workbook) textCell(at position, text []byte) {
+	w.cell(at, w.fonts.byStyle[at.style].Convert(text))
 }
 
 func (w *workbook) cell(at position, text []byte) {
@@ -104,12 +111,15 @@ func (w *workbook) cell(at position, text []byte) {
 	} else {
 		w.endRow()
 	}
-	w.buffer, w.row, w.midRow = append(w.buffer, text...), at.row, true
+	w.buffer = append(w.buffer, text...)
+	w.row = at.row
+	w.midRow = true
 }
 
 func (w *workbook) endRow() {
 	if w.midRow {
-		w.buffer, w.midRow = append(w.buffer, '\n'), false
+		w.buffer = append(w.buffer, '\n')
+		w.midRow = false
 	}
 }
 
@@ -117,7 +127,9 @@ func (w *workbook) endRow() {
 func (w *workbook) line(text []byte) {
 	if len(text) > 0 {
 		w.endRow()
-		w.buffer, w.row, w.midRow = append(w.buffer, text...), -1, true
+		w.buffer = append(w.buffer, text...)
+		w.row = -1
+		w.midRow = true
 	}
 }
 

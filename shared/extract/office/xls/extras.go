@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"custody/shared/extract/office/internal/numfmt"
+	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/ole"
 )
 
@@ -26,11 +27,14 @@ func (w *workbook) extraRecord(typ int64, data ole.Data) bool {
 		w.note(data)
 	case rtTxO:
 		const atCchText = 10 // [MS-XLS] 2.4.329
-		w.line(w.characters(w.scratch[:0], &cursor{records: &w.records}, data.U16(atCchText), 0))
+		caption := w.characters(w.scratch[:0], &cursor{records: &w.records}, data.U16(atCchText), 0)
+		w.line(append(caption, w.box...))
+		w.box = nil
 	case rtHLink:
 		w.line(linkAddress(data))
 	case rtObj:
 		w.oldTextBox(data)
+		w.checkBox(data)
 	default:
 		return false
 	}
@@ -89,6 +93,21 @@ func (w *workbook) note(data ole.Data) {
 		w.buffer = append(w.buffer, w.decode(data.From(atOldText))...)
 	default:
 		w.line(w.decode(data.From(atOldText).Part(0, data.U16(4))))
+	}
+}
+
+// checkBox notes whether the Obj ([MS-XLS] 2.4.181) of a check box or an option button is ticked.
+func (w *workbook) checkBox(data ole.Data) {
+	const ftCblsData, checked, headerSize = 0x12, 1, 4
+	const atOt, checkBox, radioButton = 4, 0x0b, 0x0c
+	w.box = nil
+	if kind := data.U16(atOt); w.biff != 8 || kind != checkBox && kind != radioButton {
+		return
+	}
+	for ; len(data) > headerSize; data = data.From(headerSize + data.U16(2)) {
+		if data.U16(0) == ftCblsData {
+			w.box = append([]byte(" "), textwriter.CheckBox(data.U16(headerSize) == checked)...)
+		}
 	}
 }
 

@@ -24,6 +24,7 @@ const (
 	rtFormat2         = 0x001e
 	rtDate1904        = 0x0022
 	rtFilePass        = 0x002f
+	rtFont            = 0x0031
 	rtContinue        = 0x003c
 	rtCodePage        = 0x0042
 	rtObj             = 0x005d

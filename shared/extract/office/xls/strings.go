@@ -1,8 +1,16 @@
 package xls
 
 import (
+	"bytes"
+	"cmp"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+
 	"custody/shared/evidence"
 	"custody/shared/extract/office/ole"
+	"custody/shared/internal/charset"
 )
 
 // The flags of XLUnicodeRichExtendedString, [MS-XLS] 2.5.293.
@@ -30,7 +38,8 @@ func (c *cursor) refill() bool {
 
 func (c *cursor) number(size int) (n int64) {
 	for i := 0; i < size && c.refill(); i++ {
-		n, c.data = n|int64(c.data[0])<<(8*i), c.data[1:]
+		n |= int64(c.data[0]) << (8 * i)
+		c.data = c.data[1:]
 	}
 	return n
 }
@@ -38,7 +47,8 @@ func (c *cursor) number(size int) (n int64) {
 func (c *cursor) skip(length int64) {
 	for length > 0 && c.refill() {
 		n := min(length, c.data.Len())
-		c.data, length = c.data[n:], length-n
+		c.data = c.data[n:]
+		length -= n
 	}
 }
 
@@ -54,9 +64,11 @@ func (w *workbook) characters(to []byte, c *cursor, count, flags int64) []byte {
 			// A surrogate pair may straddle two records.
 			w.wide = append(w.wide, part...)
 		} else {
-			to, w.wide = part.AppendNarrow(w.wide.AppendWide(to)), w.wide[:0]
+			to = part.AppendNarrow(w.wide.AppendWide(to))
+			w.wide = w.wide[:0]
 		}
-		c.data, count = c.data[n*width:], count-n
+		c.data = c.data[n*width:]
+		count -= n
 		if count == 0 {
 			break
 		}
@@ -86,6 +98,10 @@ func (w *workbook) text(data ole.Data, countSize int) []byte {
 
 // decode converts the bytes of a string from before BIFF8.
 func (w *workbook) decode(data []byte) []byte {
+	if meta := w.out.Meta(); meta.Charset == "" && bytes.ContainsFunc(data, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		meta.Charset = charset.Name(cmp.Or[encoding.Encoding](w.declared, charmap.Windows1252))
+		meta.CharsetGuessed = w.declared == nil
+	}
 	text, _ := w.decoder.Bytes(data) // These decoders replace what they cannot read.
 	return text
 }
@@ -108,7 +124,8 @@ func (s *sharedStrings) at(i int) []byte {
 // readSST is [MS-XLS] 2.4.265.
 func (w *workbook) readSST(data ole.Data) {
 	const atCstUnique, atStrings, formatRunSize, maxBytes, maxStrings = 4, 8, 4, 128 << 20, 8 << 20
-	s, unique := &w.strings, data.U32(atCstUnique)
+	s := &w.strings
+	unique := data.U32(atCstUnique)
 	c := cursor{records: &w.records, data: data.From(atStrings)}
 	// Some writers declare more strings than they store; a cell that lacks its own is the damage.
 	for ; unique > 0 && c.refill(); unique-- {
@@ -116,18 +133,27 @@ func (w *workbook) readSST(data ole.Data) {
 			w.fault = evidence.Limit.Faultf("Its shared strings pass the limit of 128 MiB or 8 million strings.")
 			return
 		}
-		count, flags, extra := c.number(2), c.number(1), int64(0)
+		count := c.number(2)
+		flags := c.number(1)
+		var runs, extra int64
 		if flags&fRichSt != 0 {
-			extra = formatRunSize * c.number(2)
+			runs = c.number(2)
 		}
 		if flags&fExtSt != 0 {
-			extra += c.number(4)
+			extra = c.number(4)
 		}
+		start := len(s.text)
 		s.text = w.characters(s.text, &c, count, flags)
 		if c.short {
 			w.damaged("Its table of strings is cut short.")
 		}
-		s.ends, s.used = append(s.ends, uint32(len(s.text))), append(s.used, false)
+		if runs > 0 && len(w.fonts.byIndex) > 0 {
+			s.text = append(s.text[:start], w.applyRuns(s.text[start:], &c, runs)...)
+		} else {
+			extra += formatRunSize * runs
+		}
+		s.ends = append(s.ends, uint32(len(s.text)))
+		s.used = append(s.used, false)
 		c.skip(extra)
 	}
 }

@@ -31,9 +31,12 @@ type workbook struct {
 	art officeart.Reader
 
 	// biff is the format's version: 2 to 5, or 8. graph marks a Microsoft Graph chart.
-	biff     int
-	graph    bool
-	decoder  *encoding.Decoder
+	biff    int
+	graph   bool
+	decoder *encoding.Decoder
+	// declared is the code page that the workbook names, or nil.
+	declared encoding.Encoding
+	fonts    fonts
 	date1904 bool
 	strings  sharedStrings
 	formats  numfmt.Table
@@ -49,9 +52,11 @@ type workbook struct {
 
 	buffer, scratch []byte
 	wide            ole.Data
-	row             int64
-	midRow          bool
-	fault           error
+	// box is the state of a check box, which waits for the record with its caption.
+	box    []byte
+	row    int64
+	midRow bool
+	fault  error
 }
 
 func (w *workbook) damaged(sentence string) {
@@ -148,7 +153,8 @@ func (w *workbook) record(rec record) error {
 		w.depth++
 		w.endRow()
 		if w.biff <= 4 {
-			w.styles, w.oldFormats = w.styles[:0], 0
+			w.styles = w.styles[:0]
+			w.oldFormats = 0
 		}
 	case rtEOF:
 		w.depth--
@@ -157,7 +163,7 @@ func (w *workbook) record(rec record) error {
 	case rtMsoDrawingGroup, rtMsoDrawing, rtImData, rtBkHim:
 		return w.drawingRecord(rec)
 	case rtString:
-		w.cell(w.formula, w.text(w.body(rec), 2))
+		w.textCell(w.formula, w.text(w.body(rec), 2))
 	case rtString2:
 		w.cell(w.formula, w.text(w.body(rec), 1))
 	default:
@@ -175,13 +181,19 @@ func (w *workbook) settingRecord(typ int64, data ole.Data) bool {
 		w.readSST(data)
 	case rtCodePage:
 		if enc := charset.CodePage(int(data.U16(0))); enc != nil && data.U16(0) != 1200 {
+			w.declared = enc
 			w.decoder = enc.NewDecoder()
 		}
 	case rtDate1904:
 		w.date1904 = data.U16(0) == 1
 	case rtFormat, rtFormat2:
 		w.format(typ, data)
+	case rtFont:
+		w.font(data)
 	case rtXF:
+		if font := w.fonts.byIndex[data.U16(0)]; font != nil {
+			w.fonts.byStyle[int64(len(w.styles))] = font
+		}
 		w.style(data.U16(2))
 	case rtXF3, rtXF4:
 		w.style(data.U8(1))
@@ -218,12 +230,14 @@ func (w *workbook) style(format int64) {
 
 // format is [MS-XLS] 2.4.126.
 func (w *workbook) format(typ int64, data ole.Data) {
-	id, countSize := int(data.U16(0)), 1
+	id := int(data.U16(0))
+	countSize := 1
 	if w.biff == 8 {
 		countSize = 2
 	}
 	if w.biff <= 4 || typ == rtFormat2 {
-		id, w.oldFormats = w.oldFormats, (w.oldFormats+1)%maxEntries
+		id = w.oldFormats
+		w.oldFormats = (w.oldFormats + 1) % maxEntries
 	}
 	if typ == rtFormat {
 		data = data.From(2)
@@ -252,7 +266,11 @@ func (w *workbook) filePass(data ole.Data) error {
 		}
 		return w.cipher != nil
 	}
-	if try(defaultPassword) || try(w.in.Passwords()...) {
+	if try(defaultPassword) {
+		return nil
+	}
+	w.out.Meta().PasswordProtected = true
+	if try(w.in.Passwords()...) {
 		return nil
 	}
 	return legacycrypt.Locked()

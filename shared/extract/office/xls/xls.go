@@ -11,12 +11,13 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
+	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/ole"
 )
 
 // Format returns the reader.
 func Format() extract.Format {
-	return extract.Format{Name: "xls", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "xls", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
@@ -47,7 +48,9 @@ func streamOf(root *ole.Entry) *ole.Entry { return cmp.Or(root.Child("Workbook")
 
 func read(in *extract.Input, out extract.Output) error {
 	w := &workbook{in: in, out: out, decoder: charmap.Windows1252.NewDecoder()}
-	w.source, w.art.Out = in.Stream(), out
+	w.source = in.Stream()
+	w.art.Out = out
+	w.fonts = fonts{byIndex: map[int64]*symbolfont.Font{}, byStyle: map[int64]*symbolfont.Font{}}
 	if !ole.Is(in.Head) {
 		return cmp.Or(w.read(), w.fault, w.art.Damage())
 	}

@@ -41,7 +41,8 @@ type Record struct {
 func RecordAt(r *io.SectionReader, offset int64) (Record, bool) {
 	h := ole.Slice(r, offset, HeaderSize)
 	start := offset + HeaderSize
-	return Record{Container: h.U16(0)&0xf == 0xf, Instance: h.U16(0) >> 4, Type: h.U16(2), Start: start, End: start + h.U32(4)}, len(h) == HeaderSize
+	rec := Record{Container: h.U16(0)&0xf == 0xf, Instance: h.U16(0) >> 4, Type: h.U16(2), Start: start, End: start + h.U32(4)}
+	return rec, len(h) == HeaderSize
 }
 
 // Body returns at most limit bytes of the record's body.
@@ -153,5 +154,10 @@ func (d *Reader) Picture(extension string, data ole.Embedded) error {
 
 func (d *Reader) next(extension string, size int64) extract.Child {
 	d.pictures++
-	return extract.Child{Locator: fmt.Sprintf("picture/%d", d.pictures), Path: fmt.Sprintf("image%d%s", d.pictures, extension), Size: size}
+	return extract.Child{
+		Locator: fmt.Sprintf("picture/%d", d.pictures),
+		Path:    fmt.Sprintf("image%d%s", d.pictures, extension),
+		Size:    size,
+		Inline:  true,
+	}
 }

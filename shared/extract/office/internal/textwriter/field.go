@@ -2,8 +2,11 @@ package textwriter
 
 import (
 	"bytes"
+	"strconv"
 	"strings"
 	"unicode"
+
+	"custody/shared/extract/office/internal/symbolfont"
 )
 
 // MaxInstruction is as much of a field's instruction as a reader need keep.
@@ -26,14 +29,16 @@ func Link(instruction []byte) []byte {
 }
 
 // Shown returns the text that a field displays out of its instruction. It is
-// empty for all but the few fields that store no result: buttons, and the
-// equations with which Word sets phonetic guides over East Asian words.
+// empty for all but the few fields that store no result: symbols, buttons,
+// and the equations with which Word sets phonetic guides over East Asian words.
 func Shown(instruction []byte) []byte {
 	name, rest, _ := strings.Cut(strings.TrimSpace(string(instruction)), " ")
 	switch strings.ToUpper(name) {
 	case "MACROBUTTON", "GOTOBUTTON":
 		_, label, _ := strings.Cut(strings.TrimSpace(rest), " ")
 		return []byte(strings.TrimSpace(label))
+	case "SYMBOL":
+		return symbolOf(rest)
 	case "EQ":
 		_, rest, _ = strings.Cut(rest, "(")
 		var words []string
@@ -47,4 +52,24 @@ func Shown(instruction []byte) []byte {
 		return []byte(strings.Join(words, " "))
 	}
 	return nil
+}
+
+// symbolOf reads the arguments of a SYMBOL field (ECMA-376 Part 1, 17.16.5.61), such as `109 \f "Symbol"`.
+func symbolOf(arguments string) []byte {
+	number, switches, _ := strings.Cut(strings.TrimSpace(arguments), " ")
+	code, err := strconv.ParseUint(number, 0, 16)
+	if err != nil || code < ' ' {
+		return nil
+	}
+	_, font, _ := strings.Cut(switches, `\f`)
+	font, _, _ = strings.Cut(font, `\`)
+	return []byte(string(symbolfont.Named(font).Rune(rune(code))))
+}
+
+// CheckBox returns what stands in the text for a form's check box.
+func CheckBox(ticked bool) []byte {
+	if ticked {
+		return []byte("☒")
+	}
+	return []byte("☐")
 }

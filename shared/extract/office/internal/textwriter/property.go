@@ -41,7 +41,8 @@ func (p *Properties) Add(name, value string) {
 	if p.seen == nil {
 		p.seen = map[string]bool{}
 	}
-	p.seen[line], p.lines = true, append(append(p.lines, line...), '\n')
+	p.seen[line] = true
+	p.lines = append(p.lines, line+"\n"...)
 }
 
 // Overflow records that a property, or part of one, was left out for lack of room.

@@ -4,7 +4,10 @@ package textwriter
 
 import (
 	"io"
-	"sync"
+
+	"strings"
+
+	"custody/shared/internal/bufpool"
 )
 
 // A Gap separates two pieces of text. Where several meet, the widest is written.
@@ -29,28 +32,25 @@ type Writer struct {
 	to          io.Writer
 	main, aside stream
 	nesting     int
-	// lane is that of the last run given to InLane.
-	lane    Lane
+	// story is that of the last run given to InStory.
+	story   Story
 	written int64
 	err     error
 	// borrowed is what main.text starts in, until Close.
-	borrowed *buffer
+	borrowed []byte
 }
 
 type stream struct {
 	text    []byte
 	gap     Gap
 	started bool
+	// labelled is set just after an automatic number.
+	labelled bool
 }
-
-type buffer [2 * flushAt]byte
-
-// buffers spares each document the growing of its own.
-var buffers = sync.Pool{New: func() any { return new(buffer) }}
 
 // New returns a Writer, which must be closed.
 func New(to io.Writer) *Writer {
-	w := &Writer{to: to, borrowed: buffers.Get().(*buffer)}
+	w := &Writer{to: to, borrowed: bufpool.Get(2 * flushAt)}
 	w.main.text = w.borrowed[:0]
 	return w
 }
@@ -79,10 +79,17 @@ func (w *Writer) Text(text []byte) {
 }
 
 func (s *stream) add(text []byte) {
+	// A number must not join the word after it, but needs no space before a bracket or another space.
+	if s.labelled && len(text) > 0 && strings.IndexByte(" \t)]", text[0]) < 0 {
+		s.gap = max(s.gap, Space)
+	}
+	s.labelled = false
 	if s.gap > 0 && s.started {
 		s.text = append(s.text, gapBytes[s.gap])
 	}
-	s.text, s.gap, s.started = append(s.text, text...), 0, true
+	s.text = append(s.text, text...)
+	s.gap = 0
+	s.started = true
 }
 
 // Gap ends the current word.
@@ -100,6 +107,14 @@ func (w *Writer) Line(text []byte) {
 		w.Gap(Line)
 		w.Text(text)
 		w.Gap(Line)
+	}
+}
+
+// Label writes a paragraph's automatic number, if it has one, before its text.
+func (w *Writer) Label(label string) {
+	if label != "" {
+		w.Text([]byte(label))
+		w.current().labelled = true
 	}
 }
 
@@ -137,10 +152,8 @@ func (w *Writer) Close() error {
 	}
 	w.flush()
 	w.main = stream{gap: w.main.gap}
-	if w.borrowed != nil {
-		buffers.Put(w.borrowed)
-		w.borrowed = nil
-	}
+	bufpool.Put(w.borrowed)
+	w.borrowed = nil
 	return w.err
 }
 

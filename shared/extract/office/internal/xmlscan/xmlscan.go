@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"sync"
 
+	"iter"
+
 	"github.com/orisano/gosax"
 )
 
@@ -162,6 +164,23 @@ func (s *Scanner) attr(name string, prefixed bool) []byte {
 			}
 		}
 		rest = rest[open+length+2:]
+	}
+}
+
+// Values yields the value of each of a Start's attributes.
+func (s *Scanner) Values() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for rest := s.raw; ; {
+			open := bytes.IndexAny(rest, `"'`)
+			if open < 0 {
+				return
+			}
+			value, after, closed := bytes.Cut(rest[open+1:], rest[open:open+1])
+			if !closed || !yield(s.unescape(value)) {
+				return
+			}
+			rest = after
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/archive/zipdir"
+	"custody/shared/extract/office/internal/xmlscan"
 )
 
 // A ZIP past these limits is no document, and is left to the ZIP reader.
@@ -25,6 +26,8 @@ type Part = zipdir.Member
 type Package struct {
 	Parts  []*Part
 	byName map[string]*Part
+	// pieces lists, under its first piece, all the pieces of a part that is stored in several.
+	pieces map[*Part][]*Part
 	damage error
 }
 
@@ -46,7 +49,8 @@ func open(in *extract.Input) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, names := &Package{byName: map[string]*Part{}}, 0
+	p := &Package{byName: map[string]*Part{}, pieces: map[*Part][]*Part{}}
+	names := 0
 	for part := range archive.Members() {
 		names += len(part.Name)
 		if names > maxNames || len(p.Parts) == maxParts {
@@ -60,6 +64,7 @@ func open(in *extract.Input) (*Package, error) {
 		}
 	}
 	p.damage = archive.Damage()
+	p.joinPieces()
 	return p, nil
 }
 
@@ -71,12 +76,23 @@ func (p *Package) Find(name string) *Part { return p.byName[key(name)] }
 // Broken reports whether the ZIP's own structure is damaged.
 func (p *Package) Broken() bool { return p.damage != nil }
 
+// Peek scans as much of a part as can be read, without accounting for it or reporting damage.
+func (p *Package) Peek(part *Part, read func(*xmlscan.Scanner)) {
+	if part == nil || part.Encrypted() {
+		return
+	}
+	if stream, err := p.open(part); err == nil {
+		defer stream.Close()
+		_ = xmlscan.Scan(stream, read)
+	}
+}
+
 // Head returns as much of a part's first limit bytes as can be read, for Sniff.
-func Head(part *Part, limit int64) []byte {
+func (p *Package) Head(part *Part, limit int64) []byte {
 	if part == nil || part.Encrypted() {
 		return nil
 	}
-	stream, err := part.Open()
+	stream, err := p.open(part)
 	if err != nil {
 		return nil
 	}

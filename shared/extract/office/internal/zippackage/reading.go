@@ -23,16 +23,32 @@ type Reading struct {
 
 	out   extract.Output
 	taken map[*Part]bool
+	shown map[*Part]bool
 	fault error
 }
 
 // NewReading starts a pass, which Finish ends.
 func NewReading(pkg *Package, out extract.Output) *Reading {
-	return &Reading{Package: pkg, Text: textwriter.New(out), out: out, taken: map[*Part]bool{}, fault: pkg.damage}
+	return &Reading{
+		Package: pkg,
+		Text:    textwriter.New(out),
+		out:     out,
+		taken:   map[*Part]bool{},
+		shown:   map[*Part]bool{},
+		fault:   pkg.damage,
+	}
 }
 
 // Take marks a part as accounted for.
-func (r *Reading) Take(part *Part) { r.taken[part] = true }
+func (r *Reading) Take(part *Part) {
+	r.taken[part] = true
+	for _, piece := range r.pieces[part] {
+		r.taken[piece] = true
+	}
+}
+
+// MarkInline notes that a part is a picture which the document shows in its own body.
+func (r *Reading) MarkInline(part *Part) { r.shown[part] = true }
 
 // Taken reports whether a part has been read or taken.
 func (r *Reading) Taken(part *Part) bool { return r.taken[part] }
@@ -53,7 +69,7 @@ func (r *Reading) Stream(part *Part, read func(io.Reader) error) {
 		return
 	}
 	r.Take(part)
-	stream, err := part.Open()
+	stream, err := r.open(part)
 	if err != nil {
 		r.fault = cmp.Or(r.fault, err)
 		return
@@ -105,7 +121,7 @@ func (r *Reading) Finish() error {
 // takes the object in memory, so a large or damaged one is left for the OLE reader.
 func (r *Reading) child(part *Part) error {
 	const maxObject = 16 << 20
-	child := extract.Child{Locator: strconv.FormatInt(part.Index, 10), Path: part.Name, Size: max(part.Size, 0)}
+	child := extract.Child{Locator: strconv.FormatInt(part.Index, 10), Path: part.Name, Size: max(part.Size, 0), Inline: r.shown[part]}
 	write := func(w io.Writer) error {
 		_, err := part.WriteTo(w)
 		return err
