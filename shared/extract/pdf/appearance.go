@@ -8,9 +8,9 @@ import (
 	"custody/shared/extract/pdf/pdfium"
 )
 
-// Unread reports whether the reader lists this page as needing OCR. Like the
-// reader, it may flatten the page, without the long fields whose values it has read.
-func Unread(page *pdfium.Page) (bool, error) {
+// UnreadOn says what the reader leaves for OCR on this page. Like the reader, it
+// may flatten the page, without the long fields whose values it has read.
+func UnreadOn(page *pdfium.Page) (Unread, error) {
 	var seen appearances
 	for i, annotation := range page.Annotations() {
 		seen.add(i, annotation)
@@ -51,11 +51,13 @@ func (a *appearances) add(index int, annotation pdfium.Annotation) {
 	}
 }
 
-// read returns the page's text with what they add, and whether it needs OCR.
-func (a *appearances) read(page *pdfium.Page) (text []byte, unread bool, err error) {
+// read returns the page's text with what they add, and what is left for OCR.
+func (a *appearances) read(page *pdfium.Page) (text []byte, unread Unread, err error) {
 	if a.drawn {
 		// Words that are typed over a scan do not account for it.
-		unread = page.Marks().Pictures >= mostlyPicture && needsOCR(page, tidy(page.Text()))
+		if page.Marks().Pictures >= mostlyPicture {
+			unread = unreadOn(page, tidy(page.Text()))
+		}
 		for i, annotation := range page.Annotations() {
 			if _, found := slices.BinarySearch(a.echoes, i); found {
 				annotation.Hide()
@@ -64,7 +66,7 @@ func (a *appearances) read(page *pdfium.Page) (text []byte, unread bool, err err
 		err = page.Flatten()
 	}
 	text = tidy(page.Text())
-	return text, unread || needsOCR(page, text), err
+	return text, max(unread, unreadOn(page, text)), err
 }
 
 // echoes reports whether content shows no more than the start of value, with no

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"custody/shared/extract/pdf/pdfium"
 )
@@ -19,25 +17,32 @@ func (r *reading) page(index int) error {
 		return nil
 	}
 	defer page.Close()
-	damaged := r.troubled()
+	damaged := r.metDamage()
 	notes, seen, err := r.annotations(index, page)
 	if err != nil {
 		return err
 	}
 	text, unread, err := seen.read(page)
-	if unread {
-		r.scanned.add(index)
+	switch unread {
+	case AllUnread:
+		r.unread.add(index)
+	case PartUnread:
+		r.partlyUnread.add(index)
 	}
+	text, otherSpellings := joinLines(text)
 	if len(text) > 0 {
 		r.out.Write(text)
 		r.out.WriteString("\n")
+	}
+	for _, spelling := range otherSpellings {
+		r.line(spelling)
 	}
 	for _, note := range notes {
 		if !note.shown || !bytes.Contains(text, []byte(note.text)) {
 			r.line(note.text)
 		}
 	}
-	if r.troubled() || damaged || err != nil {
+	if r.metDamage() || damaged || err != nil {
 		r.damaged.add(index)
 	}
 	return nil
@@ -96,53 +101,11 @@ func describe(annotation pdfium.Annotation) (label, text string) {
 	return annotation.Entry("T"), text
 }
 
-// Shares of the page: more than a speck, and enough to be the page itself.
-const somePicture, mostlyPicture = 0.001, 0.4
-
-// needsOCR reports whether a page shows something that may be writing and that
-// text, which is what pdfium.Page.Text returned, does not account for. A blank
-// page does not, nor does one with only a rule or a frame.
-func needsOCR(page *pdfium.Page, text []byte) bool {
-	const (
-		// A court's header or a Bates stamp on a scan has fewer letters than this.
-		stampLetters = 150
-		// Path segments: about one word drawn as outlines, and about two lines.
-		someDrawing, muchDrawing = 40, 3000
-	)
-	if page.Unmapped() > 0.5 {
-		return true
-	}
-	letters, private := 0, 0
-	for rest := text; len(rest) > 0 && letters < stampLetters+private; {
-		r, size := utf8.DecodeRune(rest)
-		rest = rest[size:]
-		if unicode.IsLetter(r) || unicode.IsNumber(r) {
-			letters++
-		} else if r == utf8.RuneError || unicode.Is(unicode.Co, r) {
-			private++
-		}
-	}
-	switch {
-	case letters >= stampLetters+private:
-		return false
-	case private > max(letters, 8):
-		return true
-	}
-	marks := page.Marks()
-	if letters == 0 {
-		return marks.Pictures >= somePicture || marks.Segments >= someDrawing
-	}
-	return marks.Pictures >= mostlyPicture || marks.Segments >= muchDrawing
-}
-
-// tidy joins words divided at a line's end, makes line ends LF, and turns other
-// control characters into spaces. It works in place.
+// tidy makes line ends LF, and turns other control characters into spaces. It works in place.
 func tidy(text []byte) []byte {
 	clean := text[:0]
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
-		case c == 0xef && bytes.HasPrefix(text[i:], []byte("\ufffe")):
-			i += len("\ufffe") - 1
 		case c == 0xc2 && bytes.HasPrefix(text[i:], []byte("\u00ad")):
 			// A soft hyphen that was drawn is a hyphen.
 			clean = append(clean, '-')
@@ -153,7 +116,7 @@ func tidy(text []byte) []byte {
 			if i+1 == len(text) || text[i+1] != '\n' {
 				clean = append(clean, '\n')
 			}
-		case c != 0x02:
+		default:
 			clean = append(clean, ' ')
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
@@ -22,81 +21,93 @@ const PageEnd = "\f"
 func Format() extract.Format {
 	runtime := new(pdfium.Runtime)
 	return extract.Format{
-		Name: "pdf", Version: 1, Sniff: sniff,
+		Name: "pdf", Version: 2, Sniff: Sniff,
 		Read: func(in *extract.Input, out extract.Output) error { return read(runtime, in, out) },
 	}
 }
 
-func sniff(in *extract.Input) (evidence.Type, bool) {
-	// Viewers accept this much before the header.
-	const header, maxPreamble = "%PDF-", 1024
-	typ := evidence.Type{MediaType: "application/pdf", Kind: evidence.Document}
-	at := bytes.Index(in.Head[:min(len(in.Head), maxPreamble+len(header))], []byte(header))
-	if at <= 0 {
-		return typ, at == 0
-	}
-	// Text that speaks of a PDF, or a mail that holds one unencoded, is not one.
-	preamble := "\n" + strings.ToLower(string(in.Head[:at]))
-	if strings.Contains(preamble, "\nfrom:") || !bytes.Contains(in.Head[at:], []byte(" obj")) {
-		return typ, false
-	}
-	return typ, strings.HasSuffix(strings.ToLower(in.Name), ".pdf") || bytes.HasSuffix(tail(in), []byte("%%EOF"))
-}
-
 // A reading is the state of one document's extraction.
 type reading struct {
-	doc *pdfium.Document
-	out extract.Output
+	runtime *pdfium.Runtime
+	in      *extract.Input
+	doc     *pdfium.Document
+	out     extract.Output
+	files   attachments
 
-	damaged, scanned pageList
+	// The pages that are damaged, and those that need OCR in whole or in part.
+	damaged, unread, partlyUnread pageList
 	// lost is set by damage that belongs to no page.
 	lost bool
-	// excused counts the broken streams that a page or a child has answered for.
-	excused int
+	// brokenStreams counts those that have been charged to a page, a child or lost.
+	brokenStreams int
 }
 
-func read(runtime *pdfium.Runtime, in *extract.Input, out extract.Output) (err error) {
-	if !runtime.Started() {
-		in.Untimed(func() { err = runtime.Start() })
-		if err != nil {
-			return err
-		}
+func read(runtime *pdfium.Runtime, in *extract.Input, out extract.Output) error {
+	if err := start(runtime, in); err != nil {
+		return err
 	}
-	doc, err := runtime.Open(in, in.Size, in.Passwords)
-	salvaged := false
-	if errors.Is(err, pdfium.ErrDamaged) || err == nil && doc.Rebuilt() && !firstPageLoads(doc) {
-		if rescued := salvage(runtime, in); rescued != nil {
-			if err == nil {
-				doc.Close()
-			}
-			doc, err, salvaged = rescued, nil, true
-		}
-	}
+	in, preamble := fromHeader(in)
+	doc, salvaged, err := openOrSalvage(runtime, in)
 	if err != nil {
-		return FaultOf(err)
+		out.Meta().PasswordProtected = errors.Is(err, pdfium.ErrPassword)
+		return faultOf(err)
 	}
 	defer doc.Close()
+	out.Meta().PasswordProtected = doc.NeededPassword()
 	cut := cutShort(in, doc.Rebuilt())
 
-	r := &reading{doc: doc, out: out}
+	r := &reading{runtime: runtime, in: in, doc: doc, out: out, files: attachments{reported: map[fileKey]bool{}}}
+	defer func() {
+		if r.files.found != nil {
+			r.files.found.Close()
+		}
+	}()
 	if err := r.document(); err != nil {
 		return err
 	}
+	if bytes.IndexByte(preamble, 0) < 0 {
+		// So much text before the header may be a message in its own right.
+		r.line(strings.ToValidUTF8(string(preamble), "\ufffd"))
+	}
 	switch {
 	case cut:
-		return r.damage("The PDF is cut short.")
+		return r.damage("The PDF is cut short")
 	case salvaged:
-		return r.damage("The PDF's structure is damaged, so pages may be missing or out of order.")
+		return r.damage("The PDF's structure is damaged, so pages may be missing or out of order")
 	case r.lost || r.damaged.count > 0:
-		return r.damage("The PDF is damaged.")
-	case r.scanned.count > 0:
-		return evidence.NeedsOCR.Faultf("There is content but no usable text on %v.", r.scanned)
+		return r.damage("The PDF is damaged")
+	case r.files.tooLarge:
+		return evidence.Limit.Faultf("The PDF seems to hold files that it does not list, and those are only sought up to %d MiB.", maxCopied>>20)
+	case r.unread.count > 0 && r.partlyUnread.count > 0:
+		return evidence.NeedsOCR.Faultf("There is content but no usable text on %v, and a picture that may hold text on %v.",
+			r.unread, r.partlyUnread)
+	case r.unread.count > 0:
+		return evidence.NeedsOCR.Faultf("There is content but no usable text on %v.", r.unread)
+	case r.partlyUnread.count > 0:
+		return evidence.NeedsOCR.Faultf("There is a picture that may hold text on %v.", r.partlyUnread)
 	}
 	return nil
 }
 
-// FaultOf turns an error from opening a document into its Fault, if it has one.
-func FaultOf(err error) error {
+// openOrSalvage opens a document, and failing that what is left of it.
+func openOrSalvage(runtime *pdfium.Runtime, in *extract.Input) (doc *pdfium.Document, salvaged bool, err error) {
+	doc, err = runtime.Open(in, in.Size, in.Passwords)
+	unusable := errors.Is(err, pdfium.ErrDamaged) || err == nil && doc.Rebuilt() && !firstPageLoads(doc)
+	if !unusable {
+		return doc, false, err
+	}
+	rescued := salvage(runtime, in)
+	if rescued == nil {
+		return doc, false, err
+	}
+	if err == nil {
+		doc.Close()
+	}
+	return rescued, true, nil
+}
+
+// faultOf turns an error from opening a document into its Fault, if it has one.
+func faultOf(err error) error {
 	switch {
 	case errors.Is(err, pdfium.ErrPassword):
 		return evidence.Encrypted.Faultf("The PDF needs a password, and none that was given opens it.")
@@ -112,12 +123,14 @@ func FaultOf(err error) error {
 
 // damage returns one sentence that adds the affected pages to what.
 func (r *reading) damage(what string) error {
-	what = strings.TrimSuffix(what, ".")
 	if r.damaged.count > 0 {
 		what += fmt.Sprintf("; %v could not be read in full", r.damaged)
 	}
-	if r.scanned.count > 0 {
-		what += fmt.Sprintf("; there is no usable text on %v", r.scanned)
+	if r.unread.count > 0 {
+		what += fmt.Sprintf("; there is no usable text on %v", r.unread)
+	}
+	if r.partlyUnread.count > 0 {
+		what += fmt.Sprintf("; a picture may hold text on %v", r.partlyUnread)
 	}
 	return evidence.Corrupt.Faultf("%s.", what)
 }
@@ -125,39 +138,42 @@ func (r *reading) damage(what string) error {
 func (r *reading) document() error {
 	doc, meta := r.doc, r.out.Meta()
 	pages := doc.Pages()
-	meta.Pages, meta.Author, meta.Title = int64(pages), doc.Info("Author"), doc.Info("Title")
-	meta.Created, meta.Modified = parseDate(doc.Info("CreationDate")), parseDate(doc.Info("ModDate"))
+	meta.Pages = int64(pages)
+	meta.Author = doc.Info("Author")
+	meta.Title = doc.Info("Title")
+	meta.Created = parseDate(doc.Info("CreationDate"))
+	meta.Modified = parseDate(doc.Info("ModDate"))
 	r.lost = pages == 0 && doc.Attachments() == 0
 	for index := range pages {
-		if !r.carryOn() {
+		if !r.canContinue() {
 			return nil
 		}
 		if err := r.page(index); err != nil {
 			return err
 		}
 	}
-	if !r.carryOn() {
+	if !r.canContinue() {
 		return nil
 	}
 	for title := range doc.Bookmarks() {
 		r.line(title)
 	}
 	r.xfa()
-	if !r.carryOn() {
+	if !r.canContinue() {
 		return nil
 	}
 	for index := range doc.Attachments() {
-		if err := r.attachment("file/"+strconv.Itoa(index), doc.Attachment(index)); err != nil || !r.carryOn() {
+		if err := r.attachment("file/"+strconv.Itoa(index), doc.Attachment(index)); err != nil || !r.canContinue() {
 			return err
 		}
 	}
-	return nil
+	return r.unlistedAttachments()
 }
 
-// carryOn notes damage for which nothing has answered, and reports whether the
+// canContinue notes any damage that was not charged to a page or a child, and reports whether the
 // document can be read further.
-func (r *reading) carryOn() bool {
-	r.lost = r.troubled() || r.lost
+func (r *reading) canContinue() bool {
+	r.lost = r.metDamage() || r.lost
 	if r.doc.Refresh() != nil {
 		r.lost = true
 		return false
@@ -165,40 +181,18 @@ func (r *reading) carryOn() bool {
 	return true
 }
 
-// troubled reports whether PDFium has met damage since troubled was last called.
-func (r *reading) troubled() bool {
-	broken := r.doc.BrokenStreams() > r.excused
-	r.excused = r.doc.BrokenStreams()
+// metDamage reports whether PDFium has met damage since metDamage was last called.
+func (r *reading) metDamage() bool {
+	broken := r.doc.BrokenStreams() > r.brokenStreams
+	r.brokenStreams = r.doc.BrokenStreams()
 	return broken || r.doc.Err() != nil
 }
 
 func (r *reading) line(text string) {
-	if clean := tidy([]byte(text)); len(clean) > 0 {
+	if clean := tidy([]byte(strings.ReplaceAll(text, dividingHyphen, ""))); len(clean) > 0 {
 		r.out.Write(clean)
 		r.out.WriteString("\n")
 	}
-}
-
-func (r *reading) attachment(locator string, file pdfium.Attachment) error {
-	r.line(file.Description())
-	r.lost = r.troubled() || r.lost
-	child := extract.Child{Locator: locator, Path: file.Name(), Declared: file.MediaType(), Modified: parseDate(file.Modified())}
-	child.Path = strings.ReplaceAll(child.Path, `\`, "/")
-	if child.Path == "" {
-		child.Path = "attachment"
-	}
-	// Fetched even if the child is already stored: an abort bears on our own outcome.
-	content, err := file.Content()
-	broken := r.troubled()
-	return r.out.Child(child, func(w io.Writer) error {
-		if errors.Is(err, pdfium.ErrAbsent) {
-			return evidence.Corrupt.Faultf("The PDF names this file but does not hold it.")
-		}
-		if _, err := w.Write(content); err != nil || !broken {
-			return err
-		}
-		return evidence.Corrupt.Faultf("The PDF's copy of this file is damaged.")
-	})
 }
 
 // A pageList names a few pages and counts the rest.

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"custody/shared/evidence"
-	pt "custody/shared/extract/pdf/pdftest"
+	"custody/shared/extract/pdf/pdftest"
 	"custody/shared/testkit/extracttest"
 )
 
-func build(fill func(b *pt.Builder)) []byte {
-	var b pt.Builder
+func build(fill func(b *pdftest.Builder)) []byte {
+	var b pdftest.Builder
 	fill(&b)
 	return b.Bytes()
 }
@@ -27,26 +27,25 @@ func numbered(lines int) (text string) {
 }
 
 func annotated() []byte {
-	return build(func(b *pt.Builder) {
+	return build(func(b *pdftest.Builder) {
 		const box = "/Rect[72 72 272 92]"
 		widget := b.Object("<</Subtype/Widget/Parent 5 0 R" + box + ">>")
 		payee := b.Object("<</FT/Tx/T(payee)/V(Ada Quill)/Kids[" + widget + "]>>")
 		choice := b.Object("<</Subtype/Widget/FT/Ch/T(state)/V(OR)/Opt[[(OH)(Ohio)][(OR)(Oregon)]]" + box + ">>")
 		outline := b.Object("<</Title(Exhibit A)/Next 7 0 R>>")
 		data := b.Stream("", `<xfa:datasets xmlns:xfa="x"><xfa:data><sum>41 &amp; 9</sum></xfa:data></xfa:datasets>`)
-		stamp := b.Stream("/Subtype/Form/BBox[0 0 200 20]"+pt.Resources, "BT /F 12 Tf 2 4 Td (APPROVED) Tj ET")
+		stamp := b.Stream("/Subtype/Form/BBox[0 0 200 20]"+pdftest.Resources, "BT /F 12 Tf 2 4 Td (APPROVED) Tj ET")
 		b.Catalog = "/Outlines<</First " + outline + ">>/AcroForm<</Fields[" + payee + " " + choice + "]/XFA[(datasets)" + data + "]>>"
 		b.Info = "/Author(Ada)/Title<FEFF00E9D83DDE00>/CreationDate(D:20200102030405+01'30')"
-		b.Page(pt.Lines("body"), "/Annots["+widget+" "+choice+"<</Subtype/Text/T(Bo)/Contents(too high)"+box+">>"+
+		b.Page(pdftest.Lines("body"), "/Annots["+widget+" "+choice+"<</Subtype/Text/T(Bo)/Contents(too high)"+box+">>"+
 			"<</Subtype/Stamp/AP<</N "+stamp+">>"+box+">><</Subtype/Link/A<</S/URI/URI(https://example.com/x)>>"+box+">>]")
 	})
 }
 
 func TestRead(t *testing.T) {
-	format := Format()
-	secret := build(func(b *pt.Builder) { b.Password = "sesame"; b.Page(pt.Lines("secret"), "") })
-	whole := pt.Text("one", "two")
-	page := func(content string) []byte { return build(func(b *pt.Builder) { b.Page(content, "") }) }
+	secret := build(func(b *pdftest.Builder) { b.Password = "sesame"; b.Page(pdftest.Lines("secret"), "") })
+	whole := pdftest.Text("one", "two")
+	page := func(content string) []byte { return build(func(b *pdftest.Builder) { b.Page(content, "") }) }
 	for name, c := range map[string]struct {
 		file      []byte
 		passwords []string
@@ -55,7 +54,7 @@ func TestRead(t *testing.T) {
 		detail    string
 	}{
 		"pages":        {file: whole, text: "one\n\ftwo\n\f"},
-		"divided word": {file: pt.Text("an agree-\nment\nsigned"), text: "an agreement\nsigned\n\f"},
+		"divided word": {file: pdftest.Text("an agree-\nment\nsigned"), text: "an agreement\nsigned\n\f"},
 		"tight words": {
 			// The gaps are 2, 1.6 and 0 points.
 			file: page("BT /F 12 Tf 72 720 Td (sack) Tj 26.7 0 Td (cask) Tj 26.3 0 Td (mask) Tj 28.7 0 Td (ing) Tj ET"),
@@ -65,12 +64,12 @@ func TestRead(t *testing.T) {
 		"wrong xref":     {file: bytes.ReplaceAll(whole, []byte("00000 n"), []byte("n")), text: "one\n\ftwo\n\f"},
 		"blank page":     {file: page(""), text: "\f"},
 		"only a frame":   {file: page("9 9 590 770 re S"), text: "\f"},
-		"logo and words": {file: page(pt.Picture(90, 90) + pt.Lines("Annex")), text: "Annex\n\f"},
+		"logo and words": {file: page(pdftest.Picture(90, 90) + pdftest.Lines("Annex")), text: "Annex\n\f"},
 		"scan": {
-			file: build(func(b *pt.Builder) { b.Page(pt.Lines("cover"), ""); b.Page(pt.Picture(612, 792), "") }),
+			file: build(func(b *pdftest.Builder) { b.Page(pdftest.Lines("cover"), ""); b.Page(pdftest.Picture(612, 792), "") }),
 			text: "cover\n\f\f", exception: evidence.NeedsOCR, detail: "page 2",
 		},
-		"stamped scan":   {file: page(pt.Picture(612, 792) + pt.Lines("ABC0001")), text: "ABC0001\n\f", exception: evidence.NeedsOCR},
+		"stamped scan":   {file: page(pdftest.Picture(612, 792) + pdftest.Lines("ABC0001")), text: "ABC0001\n\f", exception: evidence.NeedsOCR},
 		"outlines":       {file: page(strings.Repeat("9 9 m 20 30 40 9 50 50 c f\n", 30)), text: "\f", exception: evidence.NeedsOCR},
 		"password":       {file: secret, passwords: []string{"wrong", "sesame"}, text: "secret\n\f"},
 		"wrong password": {file: secret, passwords: []string{"wrong"}, exception: evidence.Encrypted},
@@ -89,7 +88,6 @@ func TestRead(t *testing.T) {
 }
 
 func TestWhatPageTextLeavesOut(t *testing.T) {
-	format := Format()
 	got := extracttest.Read(t, format, extracttest.Input(t, "a.pdf", annotated()))
 	for _, want := range []string{"body", "payee: Ada Quill", "state: Oregon", "Bo: too high", "APPROVED", "https://example.com/x", "Exhibit A", "sum: 41 & 9"} {
 		if strings.Count(got.Text, want) != 1 {
@@ -101,20 +99,20 @@ func TestWhatPageTextLeavesOut(t *testing.T) {
 		!meta.Created.Equal(time.Date(2020, 1, 2, 1, 34, 5, 0, time.UTC)) {
 		t.Errorf("got %+v, %s", meta, got.Detail)
 	}
-	extracttest.Read(t, format, extracttest.Input(t, "b.pdf", pt.Text("another")))
+	extracttest.Read(t, format, extracttest.Input(t, "b.pdf", pdftest.Text("another")))
 	if again := extracttest.Read(t, format, extracttest.Input(t, "a.pdf", annotated())); !reflect.DeepEqual(again, got) {
 		t.Errorf("after another document, got %+v", again)
 	}
 }
 
 // field adds a text field on one line of the page, whose appearance shows shows.
-func field(b *pt.Builder, left int, value, shows string) string {
-	shown := b.Stream("/Subtype/Form/BBox[0 0 40 60]"+pt.Resources, "BT /F 12 Tf 14 TL 2 40 Td "+shows+" ET")
+func field(b *pdftest.Builder, left int, value, shows string) string {
+	shown := b.Stream("/Subtype/Form/BBox[0 0 40 60]"+pdftest.Resources, "BT /F 12 Tf 14 TL 2 40 Td "+shows+" ET")
 	return b.Object(fmt.Sprintf("<</Subtype/Widget/FT/Tx/T(f%d)/V(%s)/Rect[%[1]d 600 %[3]d 660]/AP<</N %s>>>>", left, value, left+40, shown))
 }
 
 func TestALongFieldGivesItsValueOnceAndWhateverElseItShows(t *testing.T) {
-	format, rest := Format(), strings.Repeat(" more", longValue/5)
+	rest := strings.Repeat(" more", longValue/5)
 	for name, c := range map[string]struct{ value, shows, adds string }{
 		"wrapped":   {`caf\351 \(ten\) units`, `(caf\351 ) Tj T* [(\(te)9(n\))] TJ (units) '`, ""},
 		"formatted": {"1234", "($1,234.00) Tj", "$1,234.00"},
@@ -123,7 +121,7 @@ func TestALongFieldGivesItsValueOnceAndWhateverElseItShows(t *testing.T) {
 		"in hex":    {"owed", "<6c656e74> Tj", "lent"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			file := build(func(b *pt.Builder) {
+			file := build(func(b *pdftest.Builder) {
 				fields := field(b, 72, c.value+rest, c.shows) + " " + field(b, 400, "", "(PAID) Tj")
 				b.Catalog = "/AcroForm<</Fields[" + fields + "]>>"
 				b.Page("", "/Annots["+fields+"]")
@@ -138,34 +136,34 @@ func TestALongFieldGivesItsValueOnceAndWhateverElseItShows(t *testing.T) {
 }
 
 func TestNeighbouringFieldsReadAsOneLine(t *testing.T) {
-	file := build(func(b *pt.Builder) {
+	file := build(func(b *pdftest.Builder) {
 		fields := field(b, 72, "078", "(078) Tj") + " " + field(b, 112, "05", "(05) Tj") + " " + field(b, 152, "1120", "(1120) Tj")
 		b.Catalog = "/AcroForm<</Fields[" + fields + "]>>"
 		b.Page("", "/Annots["+fields+"]")
 	})
-	if got := extracttest.Read(t, Format(), extracttest.Input(t, "a.pdf", file)); !strings.Contains(got.Text, "078 05 1120") {
+	if got := extracttest.Read(t, format, extracttest.Input(t, "a.pdf", file)); !strings.Contains(got.Text, "078 05 1120") {
 		t.Errorf("got %q", got.Text)
 	}
 }
 
 func TestAFilledInScanNeedsOCR(t *testing.T) {
-	file := build(func(b *pt.Builder) {
+	file := build(func(b *pdftest.Builder) {
 		value := strings.Repeat("typed ", 50)
 		typed := field(b, 72, value, "("+value+") Tj")
 		b.Catalog = "/AcroForm<</Fields[" + typed + "]>>"
-		b.Page(pt.Picture(612, 792), "/Annots["+typed+"]")
+		b.Page(pdftest.Picture(612, 792), "/Annots["+typed+"]")
 	})
-	if got := extracttest.Read(t, Format(), extracttest.Input(t, "a.pdf", file)); got.Exception != evidence.NeedsOCR {
+	if got := extracttest.Read(t, format, extracttest.Input(t, "a.pdf", file)); got.Exception != evidence.NeedsOCR {
 		t.Errorf("got %q", got.Exception)
 	}
 }
 
 func TestBrokenContentStream(t *testing.T) {
-	file := build(func(b *pt.Builder) {
-		b.PageOf(b.BrokenStream("", pt.Lines(numbered(45))), "")
-		b.Page(pt.Lines("intact"), "")
+	file := build(func(b *pdftest.Builder) {
+		b.PageOf(b.BrokenStream("", pdftest.Lines(numbered(45))), "")
+		b.Page(pdftest.Lines("intact"), "")
 	})
-	got := extracttest.Read(t, Format(), extracttest.Input(t, "a.pdf", file))
+	got := extracttest.Read(t, format, extracttest.Input(t, "a.pdf", file))
 	if got.Exception != evidence.Corrupt || !strings.Contains(got.Detail, "page 1 ") || !strings.Contains(got.Text, "intact") {
 		t.Errorf("got %q, %q: %s", got.Text, got.Exception, got.Detail)
 	}
@@ -173,13 +171,13 @@ func TestBrokenContentStream(t *testing.T) {
 
 func TestAttachments(t *testing.T) {
 	large := strings.Repeat("ledger ", 50_000)
-	file := build(func(b *pt.Builder) {
-		b.Page(pt.Lines("cover"), "/Annots[<</Subtype/FileAttachment/Rect[0 0 9 9]/FS"+pt.FileSpec("pinned.txt", b.Stream("", "pinned"))+">>]")
-		b.Attach(pt.FileSpec("broken.txt", b.BrokenStream("", numbered(200))))
+	file := build(func(b *pdftest.Builder) {
+		b.Page(pdftest.Lines("cover"), "/Annots[<</Subtype/FileAttachment/Rect[0 0 9 9]/FS"+pdftest.FileSpec("pinned.txt", b.Stream("", "pinned"))+">>]")
+		b.Attach(pdftest.FileSpec("broken.txt", b.BrokenStream("", numbered(200))))
 		b.Attach("<</Type/Filespec/F(outside.txt)>>")
-		b.Attach(pt.FileSpec("large.txt", b.Stream("", large)))
+		b.Attach(pdftest.FileSpec("large.txt", b.Stream("", large)))
 	})
-	got := extracttest.Read(t, Format(), extracttest.Input(t, "a.pdf", file))
+	got := extracttest.Read(t, format, extracttest.Input(t, "a.pdf", file))
 	var list []string
 	for _, child := range got.Children {
 		list = append(list, child.Path+":"+string(child.Exception))
@@ -193,15 +191,15 @@ func TestAttachments(t *testing.T) {
 }
 
 func TestSniffLeavesOtherFiles(t *testing.T) {
-	for _, file := range []string{"Files start with %PDF-1.4 and go on.", "From: a@example.com\n\n" + string(pt.Text("x"))} {
-		if _, ok := sniff(extracttest.Input(t, "file", []byte(file))); ok {
+	for _, file := range []string{"Files start with %PDF-1.4 and go on.", "From: a@example.com\n\n" + string(pdftest.Text("x"))} {
+		if _, ok := Sniff(extracttest.Input(t, "file", []byte(file))); ok {
 			t.Errorf("claimed %.30q", file)
 		}
 	}
 }
 
 func FuzzRead(f *testing.F) {
-	extracttest.Fuzz(f, Format(), annotated(), pt.Text("one", "two"), pt.Text("cut")[:300])
+	extracttest.Fuzz(f, format, annotated(), hungEverywhere(), pdftest.Text("one", "two"), pdftest.Text("cut")[:300])
 }
 
 func FuzzStrings(f *testing.F) {
@@ -222,7 +220,7 @@ func FuzzStrings(f *testing.F) {
 }
 
 func BenchmarkOnePage(b *testing.B) {
-	format, file := Format(), pt.Text(numbered(45))
+	file := pdftest.Text(numbered(45))
 	for b.Loop() {
 		extracttest.Read(b, format, extracttest.Input(b, "a.pdf", file))
 	}

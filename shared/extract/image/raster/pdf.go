@@ -3,7 +3,6 @@ package raster
 import (
 	"cmp"
 	"image"
-	"io"
 	"math"
 
 	"custody/shared/evidence"
@@ -13,19 +12,8 @@ import (
 
 const pointsPerInch, defaultDPI = 72, 300
 
-func (d *drawing) open(file io.ReaderAt, size int64) (doc *pdfium.Document, err error) {
-	if !d.runtime.Started() {
-		d.in.Untimed(func() { err = d.runtime.Start() })
-		if err != nil {
-			return nil, err
-		}
-	}
-	doc, err = d.runtime.Open(file, size, d.in.Passwords)
-	return doc, pdf.FaultOf(err)
-}
-
 func (d *drawing) pdf() error {
-	doc, err := d.open(d.in, d.in.Size)
+	doc, err := pdf.Open(d.runtime, d.in)
 	if err != nil {
 		return err
 	}
@@ -48,20 +36,22 @@ func (d *drawing) pdfPage(doc *pdfium.Document, index int, send sink) error {
 		return err
 	}
 	defer page.Close()
-	if d.Unread {
-		if unread, err := pdf.Unread(page); err != nil {
+	if d.Unread || d.Pictured {
+		unread, err := pdf.UnreadOn(page)
+		if err != nil {
 			return err
-		} else if !unread {
-			return send.nothing()
 		}
-	}
-	if d.Pictured {
 		// This share of a page is about one word.
 		const somePicture = 0.0005
-		if unread, err := pdf.Unread(page); err != nil {
-			return err
-		} else if unread || page.Marks().Pictures < somePicture {
+		switch {
+		case d.Unread && unread == pdf.NothingUnread:
 			return send.nothing()
+		case d.Pictured && (unread == pdf.AllUnread || page.Marks().Pictures < somePicture):
+			return send.nothing()
+		case d.Unread && unread == pdf.PartUnread && !d.Characters:
+			// The page's own text is sound. OCR would spend most of its time on
+			// it, and add a second copy of each line that it misread.
+			page.HideText()
 		}
 	}
 	if d.Characters {

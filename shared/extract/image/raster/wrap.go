@@ -6,6 +6,8 @@ import (
 	"image"
 
 	"custody/shared/evidence"
+	"custody/shared/extract"
+	"custody/shared/extract/pdf"
 )
 
 // A piece is a part of a picture, still compressed, described as a PDF image.
@@ -26,7 +28,12 @@ const undrawn = 123
 // the picture and an error.
 func (d *drawing) assemble(own image.Point, pieces []piece) (picture image.Image, err error) {
 	file := wrap(own, pieces)
-	doc, err := d.open(bytes.NewReader(file), int64(len(file)))
+	wrapped, err := extract.NewInput(bytes.NewReader(file), int64(len(file)), "")
+	if err != nil {
+		return nil, err
+	}
+	wrapped.Untimed = d.in.Untimed
+	doc, err := pdf.Open(d.runtime, wrapped)
 	if err != nil {
 		return nil, err
 	}

@@ -75,11 +75,11 @@ func (a Annotation) Appearance() string {
 
 // Marks says what the annotation's appearance draws. Pictures is an area in its own units.
 func (a Annotation) Marks() Marks {
-	var marks Marks
+	s := survey{in: a.in}
 	for i := range a.in.count("FPDFAnnot_GetObjectCount", a.handle) {
-		a.in.survey(&marks, a.in.call("FPDFAnnot_GetObject", a.handle, i), 1)
+		s.add(a.in.call("FPDFAnnot_GetObject", a.handle, i), matrix{a: 1, d: 1})
 	}
-	return marks
+	return s.marks
 }
 
 // URI returns where a Link leads, if that is outside the document.

@@ -37,7 +37,6 @@ type Document struct {
 	// base is the size of the instance's memory once the first page was loaded.
 	base      uint32
 	encrypted bool
-	text      []byte
 }
 
 // Open opens size bytes of r. It calls passwords only if one is needed.
@@ -117,6 +116,9 @@ func (d *Document) BrokenStreams() int {
 	}
 	return d.file.broken
 }
+
+// NeededPassword reports whether the document opened only with a password.
+func (d *Document) NeededPassword() bool { return d.password != "" }
 
 // Rebuilt reports whether the cross-reference table was unusable.
 func (d *Document) Rebuilt() bool {

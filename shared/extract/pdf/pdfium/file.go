@@ -21,6 +21,8 @@ type file struct {
 	size int64
 	// broken counts the damaged streams fetched.
 	broken int
+	// copy receives the document while PDFium saves it.
+	copy io.Writer
 
 	// window spares the system most of the parser's many small reads.
 	window   []byte

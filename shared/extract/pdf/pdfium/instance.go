@@ -2,15 +2,14 @@ package pdfium
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
-	"unicode/utf16"
-	"unicode/utf8"
+	"strings"
 
 	"github.com/samyfodil/wazy"
 	"github.com/samyfodil/wazy/api"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // ErrAborted means that PDFium gave up in mid-call: it met a state that it
@@ -149,22 +148,7 @@ func (in *instance) content(name string, args ...uint32) ([]byte, bool) {
 
 // text is bytes for a function that returns UTF-16.
 func (in *instance) text(name string, args ...uint32) string {
-	return string(appendUTF16(nil, in.bytes(name, args...)))
-}
-
-// appendUTF16 decodes little-endian UTF-16, without any NUL.
-func appendUTF16(to, from []byte) []byte {
-	for ; len(from) >= 2; from = from[2:] {
-		r := rune(binary.LittleEndian.Uint16(from))
-		if utf16.IsSurrogate(r) && len(from) >= 4 {
-			r = utf16.DecodeRune(r, rune(binary.LittleEndian.Uint16(from[2:])))
-			if r != utf8.RuneError {
-				from = from[2:]
-			}
-		}
-		if r != 0 {
-			to = utf8.AppendRune(to, r)
-		}
-	}
-	return to
+	// The decoder replaces what is invalid, and so cannot fail.
+	decoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(in.bytes(name, args...))
+	return strings.ReplaceAll(string(decoded), "\x00", "")
 }

@@ -3,8 +3,6 @@ package pdfium
 import (
 	"image"
 	"math"
-	"unicode"
-	"unicode/utf16"
 )
 
 // Size returns the page's width and height in points, as a viewer shows it.
@@ -94,41 +92,49 @@ func (p *Page) Characters(size image.Point) []Character {
 		p.textPage = in.call("FPDFText_LoadPage", p.handle)
 		in.call("FPDFPage_SetRotation", p.handle, shown)
 	}
+	t := p.layer()
+	missed := t.missedSpaces
 	var characters []Character
-	_, missed := p.spaced()
-	for i := range p.characters() {
+	for i, r := range t.runes {
 		if len(missed) > 0 && missed[0] == i {
-			characters, missed = append(characters, Character{Rune: ' ', Generated: true}), missed[1:]
+			characters = append(characters, Character{Rune: ' ', Generated: true})
+			missed = missed[1:]
 		}
-		c := Character{
-			Rune:      rune(in.call("FPDFText_GetUnicode", p.textPage, i)),
-			Generated: in.call("FPDFText_IsGenerated", p.textPage, i) == 1,
-			Hyphen:    in.call("FPDFText_IsHyphen", p.textPage, i) == 1,
-			Unmapped:  in.call("FPDFText_HasUnicodeMapError", p.textPage, i) == 1,
+		if r != removed {
+			characters = append(characters, t.character(i, size))
 		}
-		if c.Hyphen {
-			c.Rune = '-'
-		}
-		if last := len(characters) - 1; last >= 0 && utf16.IsSurrogate(c.Rune) {
-			if whole := utf16.DecodeRune(characters[last].Rune, c.Rune); whole != unicode.ReplacementChar {
-				characters[last].Rune = whole
-				continue
-			}
-		}
-		if !c.Generated && in.call("FPDFText_GetCharBox", p.textPage, i, in.slots, in.slots+8, in.slots+16, in.slots+24) != 0 {
-			left, right, bottom, top := in.doubleSlot(0), in.doubleSlot(1), in.doubleSlot(2), in.doubleSlot(3)
-			c.Box = p.onDevice(size, left, top, right, bottom)
-		}
-		if loose := p.cell(i); !c.Generated && loose != (cell{}) {
-			c.Cell = p.onDevice(size, loose.left, loose.top, loose.right, loose.bottom)
-		}
-		characters = append(characters, c)
 	}
 	return characters
 }
 
+func (t *textLayer) character(index int, size image.Point) Character {
+	p := t.page
+	c := Character{
+		Rune:      t.runes[index],
+		Generated: p.is("FPDFText_IsGenerated", index),
+		Hyphen:    t.runes[index] == Hyphen,
+		Unmapped:  p.is("FPDFText_HasUnicodeMapError", index),
+	}
+	if c.Hyphen {
+		c.Rune = '-'
+	}
+	if c.Generated {
+		return c
+	}
+	glyph, cell := t.glyph(index), t.cell(index)
+	if accent, ok := t.accents[index]; ok {
+		glyph = glyph.Union(t.glyph(accent))
+		cell = cell.Union(t.cell(accent))
+	}
+	c.Box = p.onDevice(size, glyph)
+	if cell != (Box{}) {
+		c.Cell = p.onDevice(size, cell)
+	}
+	return c
+}
+
 // onDevice maps a box in page space as Render does, rotation and CropBox included.
-func (p *Page) onDevice(size image.Point, left, top, right, bottom float64) image.Rectangle {
+func (p *Page) onDevice(size image.Point, box Box) image.Rectangle {
 	corner := func(x, y float64) image.Point {
 		in := p.in
 		copy(in.stack[:], []uint64{
@@ -139,7 +145,7 @@ func (p *Page) onDevice(size image.Point, left, top, right, bottom float64) imag
 		in.call("FPDF_PageToDevice")
 		return image.Pt(int(int32(in.slot(0))), int(int32(in.slot(1))))
 	}
-	return image.Rectangle{corner(left, top), corner(right, bottom)}.Canon()
+	return image.Rectangle{corner(box.Left, box.Top), corner(box.Right, box.Bottom)}.Canon()
 }
 
 func (in *instance) doubleSlot(i uint32) float64 {

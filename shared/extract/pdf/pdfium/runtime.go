@@ -21,6 +21,8 @@ import (
 // module is go-pdfium's build of PDFium, which that library does not export.
 // Its own wrapper is passed over because it copies each block that PDFium reads
 // and each file that comes out, and hides the size of an instance's memory.
+// An embed directive cannot reach into another module, so without this directive the
+// repository would have to hold its own copy of the 6 MB file.
 //
 //go:linkname module github.com/klippa-app/go-pdfium/internal/pdfium_wasm.Module
 var module []byte
@@ -84,7 +86,7 @@ func (r *Runtime) compile(cache wazy.CompilationCache) (err error) {
 }
 
 // link supplies the module's imports. WASI has no folder mounted, and of the
-// callbacks only the one that reads the document is ever registered.
+// callbacks only those that read and copy the document are ever registered.
 func (r *Runtime) link() error {
 	ctx := context.Background()
 	if _, err := wasi_snapshot_preview1.Instantiate(ctx, r.engine); err != nil {
@@ -99,6 +101,8 @@ func (r *Runtime) link() error {
 		callback := func(_ context.Context, _ api.Module, stack []uint64) { clear(stack) }
 		if name == "FPDF_FILEACCESS_CB" {
 			callback = getBlock
+		} else if name == "FPDF_FILEWRITE_CB" {
+			callback = writeBlock
 		}
 		env.NewFunctionBuilder().
 			WithGoModuleFunction(api.GoModuleFunc(callback), imported.ParamTypes(), imported.ResultTypes()).
