@@ -21,8 +21,6 @@ type Input struct {
 	// Untimed runs start-up work that owes nothing to this file, such as compiling
 	// a parser, outside the job's limits of time and memory.
 	Untimed func(work func())
-	// Render is Job.Render.
-	Render *Render
 
 	opened map[any]any
 }

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"context"
+	"image"
 	"io"
 	"time"
 
@@ -34,8 +35,54 @@ type Job struct {
 	// recorded as unsupported.
 	Off    []string
 	Limits Limits
-	// Render asks for pictures of the pages in place of text. Package raster sets it.
-	Render *Render
+}
+
+// A Renderer draws the pages of a PDF or a picture. Package raster is its caller.
+type Renderer interface {
+	// Render draws one file, and blocks while no parser is free. Of the Job's
+	// limits it heeds Memory, and Time, which starts again with each page.
+	//
+	// The error is an *evidence.Fault if the file cannot be opened or has lost
+	// something, a *Breakdown if the parser failed, the PageReceiver's own if
+	// that failed, and otherwise a failure of this machine.
+	Render(ctx context.Context, job Job, render Render, to PageReceiver) error
+}
+
+// A PageReceiver takes the pages of one file in order, on one goroutine.
+type PageReceiver interface {
+	// Opened comes first, with the number of pages in the document.
+	Opened(count int) error
+	// BeginPage returns where the page's pixels go: rows without padding, of grey
+	// levels or, in colour, of red, green, blue and an unused byte.
+	BeginPage(page PageHeader) (io.Writer, error)
+	// EndPage completes the page last begun, with its own Fault or nil.
+	EndPage(fault *evidence.Fault) error
+}
+
+// A PageHeader describes one drawn page. Package raster's Page explains the fields.
+type PageHeader struct {
+	Index int
+	// Size is zero for a page that was passed over or could not be drawn.
+	Size       image.Point
+	DPI        int
+	Guessed    bool
+	Turn       int
+	Characters []Character
+}
+
+// A Character is one character of a PDF page's text, placed on its rendering.
+type Character struct {
+	Rune rune
+	// Box is tight around the glyph. Cell has the font's height and the glyph's
+	// advance, so it does not tell one glyph from another of that width. Both
+	// are empty if Generated, and may lie off the page.
+	Box, Cell image.Rectangle
+	// Generated is a space or line end (CR, then LF) that PDFium inferred.
+	Generated bool
+	// Hyphen is a hyphen at a line's end. Its Rune is '-', and no line end follows.
+	Hyphen bool
+	// Unmapped means that the font does not say what the glyph is.
+	Unmapped bool
 }
 
 // A Render says which pages to draw, and how.
@@ -48,9 +95,10 @@ type Render struct {
 	Colour bool
 	// Characters flattens a PDF's pages and adds their own text, with its boxes.
 	Characters bool
-	// Unread passes over the pages that do not need OCR.
+	// Unread passes over the pages that do not need OCR. Where only a picture on a
+	// page does, the page is drawn without its own text, unless Characters is set.
 	Unread bool
-	// Pictured passes over a PDF's pages but those with a picture that OCR leaves unread.
+	// Pictured passes over a PDF's pages but those that have a picture as well as usable text.
 	Pictured bool
 }
 

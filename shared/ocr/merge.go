@@ -115,20 +115,17 @@ func (m *merge) nativePage(take func([]byte)) {
 
 // page writes the next page. Result is nil if it was not recognised.
 func (m *merge) page(result *tesseract.Result) {
-	// A stamp on a scan is in the page's own text, and OCR sees it again.
-	const stampRoom = 16 << 10
-	var stamps []byte
+	// OCR sees the page's own text again, such as a stamp on a scan. This much of it is kept to compare.
+	const room = 64 << 10
+	var own []byte
 	m.nativePage(func(piece []byte) {
 		m.write(piece)
-		stamps = append(stamps, piece[:min(len(piece), stampRoom-len(stamps))]...)
+		own = append(own, piece[:min(len(piece), room-len(own))]...)
 	})
 	if result != nil {
-		known := strings.Split(string(stamps), "\n")
-		for i, line := range known {
-			known[i] = strings.Join(strings.Fields(line), " ")
-		}
+		known := " " + strings.Join(strings.Fields(string(own)), " ") + " "
 		added := tesseract.Result{Lines: slices.DeleteFunc(slices.Clone(result.Lines), func(line tesseract.Line) bool {
-			return slices.Contains(known, line.Text())
+			return strings.Contains(known, " "+line.Text()+" ")
 		})}
 		m.write([]byte(added.Text()))
 	}

@@ -107,13 +107,16 @@ func (d *document) page(ctx context.Context, page *raster.Page) error {
 	if result != nil {
 		p.Read++
 		for word := range result.Words() {
-			p.Words, p.Confidence = p.Words+1, p.Confidence+int64(word.Confidence)
+			p.Words++
+			p.Confidence += int64(word.Confidence)
 		}
 	}
 	if fault != nil {
 		p.Failed++
-		if p.Failed == 1 {
-			p.Fault, p.FaultPage = *fault, p.Next
+		// A page that was lost matters more than one that was misread.
+		if p.Failed == 1 || p.Fault.Code == evidence.NeedsOCR && fault.Code != evidence.NeedsOCR {
+			p.Fault = *fault
+			p.FaultPage = p.Next
 		}
 	}
 	if limit := d.attempt.Settings.MaxText; d.text.size() > limit {
@@ -140,6 +143,12 @@ func (d *document) recognise(ctx context.Context, page *raster.Page) (*tesseract
 	if fault := evidence.FaultOf(err); fault != nil {
 		return nil, fault, nil
 	}
+	if err == nil && page.Fault == nil && result.Noise() {
+		// The item stays needs_ocr, so that the usual retry reads it again.
+		const detail = "The writing was not recognised. If it is in another language, add that to ocr.languages and retry; " +
+			"otherwise it may be handwriting or a poor scan."
+		return result, &evidence.Fault{Code: evidence.NeedsOCR, Detail: detail}, nil
+	}
 	return result, page.Fault, err
 }
 
@@ -149,7 +158,8 @@ func (d *document) checkpoint(ctx context.Context, also ledger.Change) (err erro
 		return err
 	}
 	return d.attempt.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
-		row.Item.Recognised, row.Work.Attempts = d.progress, 0
+		row.Item.Recognised = d.progress
+		row.Work.Attempts = 0
 		return also(row)
 	})
 }
@@ -180,7 +190,8 @@ func (d *document) commit(ctx context.Context, whole *evidence.Fault) (err error
 	p, fault := d.progress, d.outcome(whole)
 	return d.attempt.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
 		record := &row.Item.Record
-		record.TextSHA256, record.OCR = text, p.Read > 0
+		record.TextSHA256 = text
+		record.OCR = p.Read > 0
 		if p.Words > 0 {
 			record.OCRConfidence = new((p.Confidence + p.Words/2) / p.Words)
 		}
@@ -193,7 +204,8 @@ func (d *document) outcome(whole *evidence.Fault) *evidence.Fault {
 	p := d.progress
 	var fault evidence.Fault
 	switch {
-	case whole != nil:
+	// Partial is damage to a picture's metadata, which matters less than a page that failed.
+	case whole != nil && (whole.Code != evidence.Partial || p.Failed == 0):
 		fault = *whole
 	case p.Failed > 0:
 		others := ""

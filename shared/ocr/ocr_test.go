@@ -16,7 +16,6 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/image/picture"
-	"custody/shared/extract/image/raster"
 	"custody/shared/extract/image/raster/scantest"
 	"custody/shared/extract/pdf"
 	"custody/shared/extract/pdf/pdftest"
@@ -42,18 +41,18 @@ type bench struct {
 	p      *pipeline.Worker
 	id     evidence.ItemID
 
-	extractor extract.Extractor
+	*readers.Extractor
 	// beforePage may fail the renderer as it begins a page. Drawn lists those that it began.
-	beforePage func(index string) error
-	drawn      []string
+	beforePage func(index int) error
+	drawn      []int
 }
 
 func newBench(t *testing.T, file []byte) *bench {
 	testprog.Path(t, "tesseract")
 	b := &bench{t: t, matter: mattertest.New(t), id: evidence.RootID("c", "file")}
-	b.extractor = readers.New([]extract.Format{raster.Format(), picture.Format(), pdf.Format()})
+	b.Extractor = readers.New([]extract.Format{picture.Format(), pdf.Format()})
 	b.p = pipeline.New(b.matter, pipeline.Config{Actor: "test"}).Worker(pipeline.Stages{
-		evidence.IngestLane: pipeline.Extraction(b.extractor),
+		evidence.IngestLane: pipeline.Extraction(b.Extractor),
 		evidence.OCRLane:    ocr.Stage(b),
 	})
 	version, err := b.matter.Evidence.Put(t.Context(), "c/file", store.Bytes(file), store.Notes{OCR: "on"})
@@ -64,25 +63,23 @@ func newBench(t *testing.T, file []byte) *bench {
 	return b
 }
 
-func (b *bench) Extract(ctx context.Context, job extract.Job, to extract.Receiver) (extract.Result, error) {
-	return b.extractor.Extract(ctx, job, watched{to, b})
+func (b *bench) Render(ctx context.Context, job extract.Job, render extract.Render, to extract.PageReceiver) error {
+	return b.Extractor.Render(ctx, job, render, watched{to, b})
 }
 
 type watched struct {
-	extract.Receiver
+	extract.PageReceiver
 	b *bench
 }
 
-func (w watched) BeginChild(parent evidence.Type, child extract.Child) (io.Writer, error) {
+func (w watched) BeginPage(page extract.PageHeader) (io.Writer, error) {
 	if w.b.beforePage != nil {
-		if err := w.b.beforePage(child.Locator); err != nil {
+		if err := w.b.beforePage(page.Index); err != nil {
 			return nil, err
 		}
 	}
-	if child.Locator != "-1" {
-		w.b.drawn = append(w.b.drawn, child.Locator)
-	}
-	return w.Receiver.BeginChild(parent, child)
+	w.b.drawn = append(w.b.drawn, page.Index)
+	return w.PageReceiver.BeginPage(page)
 }
 
 func (b *bench) recognise(ctx context.Context) error {
@@ -158,6 +155,32 @@ func TestPictures(t *testing.T) {
 	})
 }
 
+func TestWordsBesideTypedText(t *testing.T) {
+	typed := strings.TrimSpace(strings.Repeat("these words were typed\n", 9))
+	var file pdftest.Builder
+	file.Page(pdftest.Lines(typed)+scantest.Place(scantest.Draw("a pasted screenshot of a message\nwith a second line\nand a third"), 100, 400), "")
+	file.Page(pdftest.Lines(typed)+pdftest.Outlines("drawn as outlines", 100, 400, 14), "")
+	own := strings.ReplaceAll(typed, "\n", " ")
+	newBench(t, file.Bytes()).finish("", "", own+" a pasted screenshot of a message with a second line and a third", own+" drawn as outlines")
+}
+
+func TestALanguageThatIsNotSetIsFlagged(t *testing.T) {
+	const russian = "Поставщик обязуется доставить груз до пятницы\nи уведомить покупателя о любой задержке\n" +
+		"Платежи будут получены в следующем году"
+	b := newBench(t, scantest.PNG(scantest.Draw(russian)))
+	must(t, b.recognise(t.Context()))
+	if record := b.row().Item.Record; record.Exception != evidence.NeedsOCR || !strings.Contains(record.Detail, "ocr.languages") || !record.OCR {
+		t.Errorf("got %q: %s", record.Exception, record.Detail)
+	}
+}
+
+func TestDamagedMetadataDoesNotKeepAScanFromOCR(t *testing.T) {
+	const afterHeader, wrongCRC = 33, "\x00\x00\x00\x07tEXtTitle\x00x\x00\x00\x00\x00"
+	scan := scantest.Draw("still legible")
+	file := slices.Insert(scantest.PNG(scan), afterHeader, []byte(wrongCRC)...)
+	newBench(t, file).finish(evidence.Partial, "metadata is damaged", "still legible", "Title: x")
+}
+
 func sheets(n int) (file []byte, pages []string) {
 	var b pdftest.Builder
 	for i, ordinal := range strings.Fields("first second third fourth fifth sixth")[:n] {
@@ -172,8 +195,8 @@ func TestAPageThatFailsKeepsTheRest(t *testing.T) {
 	t.Run("in the renderer", func(t *testing.T) {
 		file, pages := sheets(3)
 		b := newBench(t, file)
-		b.beforePage = func(index string) error {
-			if index == "1" {
+		b.beforePage = func(index int) error {
+			if index == 1 {
 				return &extract.Breakdown{Code: evidence.Timeout, Detail: "The reader was stopped."}
 			}
 			return nil
@@ -196,8 +219,8 @@ func TestProgressIsKept(t *testing.T) {
 
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	b.beforePage = func(index string) error {
-		if index == "1" {
+	b.beforePage = func(index int) error {
+		if index == 1 {
 			stop()
 		}
 		return ctx.Err()
@@ -208,8 +231,8 @@ func TestProgressIsKept(t *testing.T) {
 	}
 
 	// This one fails without warning, four pages on.
-	b.beforePage = func(index string) error {
-		if index == "5" {
+	b.beforePage = func(index int) error {
+		if index == 5 {
 			return io.ErrClosedPipe
 		}
 		return nil
@@ -220,8 +243,8 @@ func TestProgressIsKept(t *testing.T) {
 
 	b.beforePage = nil
 	b.finish("", "", pages...)
-	if got := strings.Join(b.drawn, " "); got != "0 1 2 3 4 5" {
-		t.Errorf("the pages drawn were %s", got)
+	if !slices.Equal(b.drawn, []int{0, 1, 2, 3, 4, 5}) {
+		t.Errorf("the pages drawn were %v", b.drawn)
 	}
 	if progress := b.row().Item.Recognised; progress != (ledger.OCRProgress{}) {
 		t.Errorf("the row still holds %+v", progress)

@@ -1,6 +1,7 @@
 package readers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,18 +13,20 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
+	"custody/shared/extract/image/raster"
 )
 
 // An Extractor runs readers in this process, and is safe for concurrent use.
 // It cannot stop a reader that spins or exhausts memory, so Limits.Time and
-// Limits.Memory are left to package helper.
+// Limits.Memory are left to package subprocess.
 type Extractor struct {
 	formats []extract.Format
 	columns []string
 	buffers sync.Pool
+	painter raster.Painter
 }
 
-// A Timekeeper is a Receiver that enforces Limits.Time and Limits.Memory.
+// A Timekeeper is a Receiver or a PageReceiver that enforces Limits.Time and Limits.Memory.
 type Timekeeper interface {
 	// Untimed becomes extract.Input.Untimed.
 	Untimed(work func())
@@ -63,6 +66,42 @@ func (e *Extractor) Identify(ctx context.Context, job extract.Job) (extract.Resu
 	})
 }
 
+// Render implements extract.Renderer. It draws PDFs and pictures, whatever formats the Extractor reads.
+func (e *Extractor) Render(ctx context.Context, job extract.Job, render extract.Render, to extract.PageReceiver) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if slices.Contains(job.Off, raster.Name) {
+		return evidence.Unsupported.Faultf("The %s reader is switched off.", raster.Name)
+	}
+	var content source
+	defer content.close()
+	in, err := content.open(&job, make([]byte, extract.HeadSize))
+	if err != nil {
+		return err
+	}
+	if keeper, ok := to.(Timekeeper); ok {
+		in.Untimed = keeper.Untimed
+	}
+	// A failure to read the local copy must not pass for damage to a page.
+	halted := func() error { return cmp.Or(content.err(), ctx.Err()) }
+	err = guard(func() error { return e.painter.Paint(in, render, haltingReceiver{to, halted}) })
+	return cmp.Or(halted(), err)
+}
+
+// A haltingReceiver ends a rendering at the first page after halted returns an error.
+type haltingReceiver struct {
+	extract.PageReceiver
+	halted func() error
+}
+
+func (r haltingReceiver) EndPage(fault *evidence.Fault) error {
+	if err := r.halted(); err != nil {
+		return err
+	}
+	return r.PageReceiver.EndPage(fault)
+}
+
 func (e *Extractor) run(ctx context.Context, job *extract.Job, to extract.Receiver, step func(*extract.Input, *output) error) (extract.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return extract.Result{}, err
@@ -86,7 +125,7 @@ func (e *Extractor) run(ctx context.Context, job *extract.Job, to extract.Receiv
 	if keeper, ok := to.(Timekeeper); ok {
 		in.Untimed = keeper.Untimed
 	}
-	fault, err := out.conclude(guard(step, in, out))
+	fault, err := out.conclude(guard(func() error { return step(in, out) }))
 	out.meta.Normalise()
 	return extract.Result{Metadata: out.meta, Fault: fault}, err
 }
@@ -123,13 +162,13 @@ func (e *Extractor) read(in *extract.Input, out *output) error {
 }
 
 // guard turns a panic into a Breakdown.
-func guard(step func(*extract.Input, *output) error, in *extract.Input, out *output) (err error) {
+func guard(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = &extract.Breakdown{Code: evidence.Crashed, Detail: describePanic(cause)}
 		}
 	}()
-	return step(in, out)
+	return work()
 }
 
 // describePanic names the function that panicked. Only the runtime's own

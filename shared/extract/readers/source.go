@@ -26,7 +26,7 @@ type source struct {
 
 func (s *source) open(job *extract.Job, head []byte) (*extract.Input, error) {
 	s.fetch = job.Passwords
-	in := &extract.Input{Name: job.Name, Declared: job.Declared, Render: job.Render, Passwords: s.getPasswords, Untimed: func(work func()) { work() }}
+	in := &extract.Input{Name: job.Name, Declared: job.Declared, Passwords: s.getPasswords, Untimed: func(work func()) { work() }}
 	if job.Path == "" {
 		s.data.Reset(job.Data)
 		n := min(len(job.Data), len(head))

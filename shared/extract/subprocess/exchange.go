@@ -15,12 +15,16 @@ import (
 // An exchange is the parent's side of one job. It trusts nothing that it
 // reads, since the other side has been parsing a stranger's bytes.
 type exchange struct {
-	job      *extract.Job
-	to       extract.Receiver
-	identify bool
+	job  *extract.Job
+	call call
+	// to is set for callExtract, and render and pages for callRender.
+	to     extract.Receiver
+	render extract.Render
+	pages  extract.PageReceiver
 
 	result extract.Result
-	child  io.Writer
+	// child takes the bytes of the open child or page.
+	child io.Writer
 	// heard is set by the first frame, and finished by the last.
 	heard, finished bool
 }
@@ -32,12 +36,12 @@ func (e pipeError) Unwrap() error { return e.error }
 
 func (x *exchange) send(out *sender) error {
 	job := x.job
-	req := request{Path: job.Path, Name: job.Name, Declared: job.Declared, Skip: job.Skip, Off: job.Off, Limits: job.Limits, Identify: x.identify}
+	req := request{
+		Call: x.call, Path: job.Path, Name: job.Name, Declared: job.Declared,
+		Skip: job.Skip, Off: job.Off, Limits: job.Limits, Render: x.render,
+	}
 	if job.Path == "" {
 		req.Size = len(job.Data)
-	}
-	if job.Render != nil {
-		req.Render, req.Renders = *job.Render, true
 	}
 	out.encode(kindRequest, &req)
 	_, _ = out.Write(job.Data[:req.Size])
@@ -64,19 +68,21 @@ func (x *exchange) receive(in *scanner, out *sender, clock *watch) error {
 			return x.finish(in, payload)
 		case k == kindUntimed || k == kindProgress:
 			clock.restart(k == kindUntimed)
-		case x.identify:
+		case x.call == callIdentify:
 			err = pipeError{errProtocol}
+		case k == kindAskPasswords:
+			err = x.sendPasswords(out)
+		case k == kindBytes && x.child != nil:
+			_, err = x.child.Write(payload)
+		case x.call == callRender:
+			err = x.relayPage(in, k, payload, clock)
 		case k == kindText && utf8.Valid(payload) && bytes.IndexByte(payload, 0) < 0:
 			_, err = x.to.Write(payload)
 		case k == kindBeginChild && x.child == nil:
 			err = x.beginChild(in, payload)
-		case k == kindBytes && x.child != nil:
-			_, err = x.child.Write(payload)
 		case k == kindEndChild && x.child != nil:
 			clock.restart(false)
-			err = x.endChild(in, payload)
-		case k == kindAskPasswords:
-			err = x.sendPasswords(out)
+			err = x.end(in, payload, x.to.EndChild)
 		default:
 			err = pipeError{errProtocol}
 		}
@@ -84,6 +90,30 @@ func (x *exchange) receive(in *scanner, out *sender, clock *watch) error {
 			return err
 		}
 	}
+}
+
+// relayPage passes one frame of a rendering to the PageReceiver.
+func (x *exchange) relayPage(in *scanner, k kind, payload []byte, clock *watch) (err error) {
+	switch {
+	case k == kindOpened:
+		var count int
+		if err := in.decode(payload, &count); err != nil {
+			return pipeError{err}
+		}
+		clock.restart(false)
+		return x.pages.Opened(count)
+	case k == kindBeginPage && x.child == nil:
+		var header extract.PageHeader
+		if err := in.decode(payload, &header); err != nil {
+			return pipeError{err}
+		}
+		x.child, err = x.pages.BeginPage(header)
+		return err
+	case k == kindEndPage && x.child != nil:
+		clock.restart(false)
+		return x.end(in, payload, x.pages.EndPage)
+	}
+	return pipeError{errProtocol}
 }
 
 func (x *exchange) beginChild(in *scanner, payload []byte) (err error) {
@@ -97,7 +127,8 @@ func (x *exchange) beginChild(in *scanner, payload []byte) (err error) {
 	return err
 }
 
-func (x *exchange) endChild(in *scanner, payload []byte) error {
+// end completes the open child or page.
+func (x *exchange) end(in *scanner, payload []byte, tell func(*evidence.Fault) error) error {
 	var fault *evidence.Fault
 	if len(payload) > 0 {
 		fault = new(evidence.Fault)
@@ -106,7 +137,7 @@ func (x *exchange) endChild(in *scanner, payload []byte) error {
 		}
 	}
 	x.child = nil
-	return x.to.EndChild(fault)
+	return tell(fault)
 }
 
 func (x *exchange) sendPasswords(out *sender) (err error) {
@@ -129,7 +160,8 @@ func (x *exchange) finish(in *scanner, payload []byte) error {
 		// Success in the middle of a child would lose it silently.
 		return pipeError{errProtocol}
 	}
-	x.result, x.finished = end.Result, true
+	x.result = end.Result
+	x.finished = true
 	x.result.Metadata.Normalise()
 	switch {
 	case end.Failure != "":

@@ -25,14 +25,11 @@ type Config struct {
 	// Bloat is how many bytes of memory a helper may keep after a job without
 	// being replaced. Half of the job's Limits.Memory applies if that is less.
 	Bloat int64
-	// Jobs is how many jobs a helper does before it is replaced. Zero is no limit.
-	Jobs int
 }
 
-// A Pool is an extract.Extractor that starts helpers as jobs need them.
+// A Pool is an extract.Extractor and an extract.Renderer that starts helpers as jobs need them.
 type Pool struct {
 	bloat int64
-	jobs  int
 	slots chan struct{}
 
 	mu sync.Mutex
@@ -51,22 +48,20 @@ func NewPool(config Config) *Pool {
 	if config.Bloat <= 0 {
 		config.Bloat = DefaultBloat
 	}
-	return &Pool{bloat: config.Bloat, jobs: config.Jobs, slots: make(chan struct{}, config.Size), live: map[*process]struct{}{}}
+	return &Pool{bloat: config.Bloat, slots: make(chan struct{}, config.Size), live: map[*process]struct{}{}}
 }
 
 // Extract implements extract.Extractor.
 func (p *Pool) Extract(ctx context.Context, job extract.Job, to extract.Receiver) (extract.Result, error) {
-	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
-	case <-ctx.Done():
-		return extract.Result{}, ctx.Err()
+	if err := p.acquire(ctx); err != nil {
+		return extract.Result{}, err
 	}
+	defer func() { <-p.slots }()
 	work := &exchange{job: &job, to: to}
 	err := p.run(ctx, work)
 	if _, broke := errors.AsType[*extract.Breakdown](err); broke && !work.finished {
 		// Asking again after the rare crash spares every other job a message.
-		second := &exchange{job: &job, identify: true}
+		second := &exchange{job: &job, call: callIdentify}
 		if err := p.run(ctx, second); err != nil {
 			if _, broke := errors.AsType[*extract.Breakdown](err); !broke {
 				return work.result, err
@@ -78,6 +73,29 @@ func (p *Pool) Extract(ctx context.Context, job extract.Job, to extract.Receiver
 		work.result.Metadata.Extractor = second.result.Metadata.Extractor
 	}
 	return work.result, err
+}
+
+// Render implements extract.Renderer.
+func (p *Pool) Render(ctx context.Context, job extract.Job, render extract.Render, to extract.PageReceiver) error {
+	if err := p.acquire(ctx); err != nil {
+		return err
+	}
+	defer func() { <-p.slots }()
+	work := &exchange{job: &job, call: callRender, render: render, pages: to}
+	if err := p.run(ctx, work); err != nil || work.result.Fault == nil {
+		return err
+	}
+	return work.result.Fault
+}
+
+// acquire waits for a free slot, and takes it.
+func (p *Pool) acquire(ctx context.Context) error {
+	select {
+	case p.slots <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (p *Pool) run(ctx context.Context, work *exchange) error {
@@ -103,7 +121,7 @@ func (p *Pool) runOn(ctx context.Context, helper *process, work *exchange) error
 		bloat = min(bloat, limit/2)
 	}
 	// A reader that panicked may have left shared state in disorder.
-	reusable = err == nil && helper.jobs != p.jobs && helper.fit(bloat)
+	reusable = err == nil && helper.fit(bloat)
 	return err
 }
 

@@ -112,7 +112,7 @@ func TestBreakdownCostsOneJob(t *testing.T) {
 		{ht.Spin, extract.Limits{Time: 500 * time.Millisecond}, extract.Breakdown{Code: evidence.Timeout, Detail: "The reader was stopped at the time limit of 500ms."}},
 		{ht.Overflow, extract.Limits{}, extract.Breakdown{Code: evidence.Crashed, Detail: "The reader overflowed its stack."}},
 		{ht.Exhaust, extract.Limits{Memory: 96 << 20}, extract.Breakdown{Code: evidence.Crashed, Detail: outOfMemory}},
-		{ht.Panic, extract.Limits{}, extract.Breakdown{Code: evidence.Crashed, Detail: "The reader crashed in helpertest.read."}},
+		{ht.Panic, extract.Limits{}, extract.Breakdown{Code: evidence.Crashed, Detail: "The reader crashed in subprocesstest.read."}},
 		{ht.Exit, extract.Limits{}, extract.Breakdown{Code: evidence.Crashed, Detail: "The reader's process died (exit status 7)."}},
 	} {
 		t.Run(string(c.step), func(t *testing.T) {

@@ -66,7 +66,7 @@ func Serve(formats []extract.Format) int {
 	return 1
 }
 
-// A server is the helper's end of the pipe, and the Receiver of its jobs.
+// A server is the helper's end of the pipe, and the Receiver or PageReceiver of its jobs.
 type server struct {
 	extractor *readers.Extractor
 	in        *scanner
@@ -97,15 +97,19 @@ func (s *server) serveOne() error {
 		Path: req.Path, Data: s.data, Name: req.Name, Declared: req.Declared,
 		Passwords: s.passwords, Skip: req.Skip, Off: req.Off, Limits: req.Limits,
 	}
-	if req.Renders {
-		job.Render = &req.Render
-	}
 	var end outcome
 	var err error
-	if req.Identify {
-		end.Result, err = s.extractor.Identify(context.Background(), job)
-	} else {
+	switch req.Call {
+	case callExtract:
 		end.Result, err = s.extractor.Extract(context.Background(), job, s)
+	case callIdentify:
+		end.Result, err = s.extractor.Identify(context.Background(), job)
+	case callRender:
+		err = s.extractor.Render(context.Background(), job, req.Render, s)
+		if fault := evidence.FaultOf(err); fault != nil {
+			end.Result.Fault = fault
+			err = nil
+		}
 	}
 	if err != nil && !errors.As(err, &end.Breakdown) {
 		end.Failure = err.Error()
@@ -149,12 +153,26 @@ func (s *server) BeginChild(parent evidence.Type, child extract.Child) (io.Write
 	return s.out, s.out.err
 }
 
-// EndChild flushes, so that no finished child is lost to a later crash.
-func (s *server) EndChild(fault *evidence.Fault) error {
+func (s *server) EndChild(fault *evidence.Fault) error { return s.end(kindEndChild, fault) }
+
+func (s *server) Opened(count int) error {
+	s.out.encode(kindOpened, count)
+	return s.out.flush()
+}
+
+func (s *server) BeginPage(page extract.PageHeader) (io.Writer, error) {
+	s.out.encode(kindBeginPage, &page)
+	return s.out, s.out.err
+}
+
+func (s *server) EndPage(fault *evidence.Fault) error { return s.end(kindEndPage, fault) }
+
+// end flushes, so that no finished child or page is lost to a later crash.
+func (s *server) end(k kind, fault *evidence.Fault) error {
 	if fault == nil {
-		s.out.frame(kindEndChild, nil)
+		s.out.frame(k, nil)
 	} else {
-		s.out.encode(kindEndChild, fault)
+		s.out.encode(k, fault)
 	}
 	return s.out.flush()
 }

@@ -23,7 +23,7 @@ const (
 	kindPasswords                 // the answer to kindAskPasswords
 
 	// In both directions.
-	kindBytes // part of the job's data, or of the open child
+	kindBytes // part of the job's data, or of the open child or page
 
 	// From the helper.
 	kindHello        // once, on starting
@@ -33,6 +33,9 @@ const (
 	kindAskPasswords // the helper waits for the answer
 	kindUntimed      // the limits are lifted until kindProgress
 	kindProgress     // the clock starts again
+	kindOpened       // the number of pages to be drawn
+	kindBeginPage    // an extract.PageHeader
+	kindEndPage      // no payload, or a Fault
 	kindOutcome      // an outcome, which ends the job
 )
 
@@ -46,17 +49,23 @@ const (
 
 var errProtocol = errors.New("malformed message on the helper's pipe")
 
+// A call is what the helper is asked to do with a file.
+type call byte
+
+const (
+	callExtract  call = iota
+	callIdentify      // give its type alone
+	callRender
+)
+
 type request struct {
+	Call                 call
 	Path, Name, Declared string
 	Size                 int
 	Skip                 int64
 	Off                  []string
 	Limits               extract.Limits
-	// Render is a value because gob drops a pointer to one that is zero.
-	Render  extract.Render
-	Renders bool
-	// Identify asks for the file's type alone.
-	Identify bool
+	Render               extract.Render
 }
 
 type childStart struct {

@@ -121,6 +121,28 @@ func (r *Result) good() bool {
 	return worth >= 4 && 3*worth >= 2*letters || worth >= 200 && 3*worth >= letters
 }
 
+// Noise reports whether the picture has lines of writing, of which Tesseract could
+// make out little. A script that is not among its languages reads so, and so does
+// handwriting. The few stray letters that a photograph gives do not count.
+func (r *Result) Noise() bool {
+	const lineLetters, leastLetters = 15, 40
+	letters, inLines := 0, 0
+	for _, line := range r.Lines {
+		count := 0
+		for _, word := range line.Words {
+			letters += word.letters()
+			// Specks and textures read as one or two letters at a time.
+			if word.letters() >= 3 {
+				count += word.letters()
+			}
+		}
+		if count >= lineLetters {
+			inLines += count
+		}
+	}
+	return inLines >= leastLetters && 5*r.worth() < 2*letters
+}
+
 // sideways reports whether most words run down the picture. Tesseract reads such
 // lines by turning them anticlockwise, and does not say so.
 func (r *Result) sideways() bool {

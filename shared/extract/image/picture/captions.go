@@ -3,13 +3,29 @@ package picture
 import (
 	"bytes"
 	"encoding/xml"
+
+	"golang.org/x/net/html/charset"
 )
 
 // iptc reads the datasets of the application record (IPTC IIM 4.2, chapter 6).
 func (p *picture) iptc(data cursor) {
 	const tagMarker, applicationRecord = 0x1c, 2
+	// With this bit, a size only says how long the real size is.
+	const extended = 0x8000
+	if len(data) > 0 && data[0] != tagMarker && data[0] != 0 {
+		p.damaged("IPTC")
+	}
 	for data.uint(1) == tagMarker {
-		record, dataset, value := data.uint(1), data.uint(1), data.take(data.uint(2))
+		record := data.uint(1)
+		dataset := data.uint(1)
+		size := data.uint(2)
+		if size&extended != 0 {
+			size = data.uint(min(size&^extended, 4))
+		}
+		value := data.take(size)
+		if int64(len(value)) < size {
+			p.damaged("IPTC")
+		}
 		if record != applicationRecord {
 			continue
 		}
@@ -29,7 +45,12 @@ func (p *picture) iptc(data cursor) {
 }
 
 func xmpLabel(name xml.Name) string {
-	const dc, basic, photoshop, exif = "http://purl.org/dc/elements/1.1/", "http://ns.adobe.com/xap/1.0/", "http://ns.adobe.com/photoshop/1.0/", "http://ns.adobe.com/exif/1.0/"
+	const (
+		dc        = "http://purl.org/dc/elements/1.1/"
+		basic     = "http://ns.adobe.com/xap/1.0/"
+		photoshop = "http://ns.adobe.com/photoshop/1.0/"
+		exif      = "http://ns.adobe.com/exif/1.0/"
+	)
 	switch name.Space + name.Local {
 	case dc + "creator":
 		return author
@@ -55,13 +76,22 @@ func xmpLabel(name xml.Name) string {
 func (p *picture) xmp(packet []byte) {
 	decoder := xml.NewDecoder(bytes.NewReader(packet))
 	decoder.Strict = false
-	for label := ""; ; {
+	decoder.CharsetReader = charset.NewReaderLabel
+	label := ""
+	depth := 0
+	closed := false
+	for {
 		token, err := decoder.Token()
 		if err != nil {
+			// Writers pad a packet with all sorts of bytes after its last element.
+			if padding := closed && depth == 0; !padding && len(bytes.Trim(packet, "\x00 \t\r\n")) > 0 {
+				p.damaged("XMP")
+			}
 			return
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
+			depth++
 			if own := xmpLabel(token.Name); own != "" {
 				label = own
 			}
@@ -71,6 +101,8 @@ func (p *picture) xmp(packet []byte) {
 				}
 			}
 		case xml.EndElement:
+			depth--
+			closed = true
 			if xmpLabel(token.Name) != "" {
 				label = ""
 			}

@@ -3,6 +3,7 @@ package picture
 import (
 	"bufio"
 	"bytes"
+	"hash/crc32"
 	"io"
 	"strings"
 
@@ -16,7 +17,20 @@ const (
 
 // jpeg reads the marker segments before the first scan (ITU T.81 B.1.1).
 func (p *picture) jpeg() {
-	const sof0, dht, jpg, dac, sof15, rst0, eoi, sos, app1, app13, com = 0xc0, 0xc4, 0xc8, 0xcc, 0xcf, 0xd0, 0xd9, 0xda, 0xe1, 0xed, 0xfe
+	// The markers of table B.1.
+	const (
+		sof0  = 0xc0
+		dht   = 0xc4
+		jpg   = 0xc8
+		dac   = 0xcc
+		sof15 = 0xcf
+		rst0  = 0xd0
+		eoi   = 0xd9
+		sos   = 0xda
+		app1  = 0xe1
+		app13 = 0xed
+		com   = 0xfe
+	)
 	var header [4]byte
 	for at, stray := int64(2), 0; stray < 1<<16 && p.header(header[:], at); {
 		marker, size := header[1], big(header[2:])-2
@@ -33,7 +47,7 @@ func (p *picture) jpeg() {
 				p.page(big(frame[3:5]), big(frame[1:3]))
 			}
 		case marker == app1:
-			data := p.load(p.in, at, size)
+			data := p.loadMetadata("EXIF or XMP", p.in, at, size)
 			if exif, ok := bytes.CutPrefix(data, []byte(exifPrefix)); ok {
 				p.exif(exif)
 			} else if packet, ok := bytes.CutPrefix(data, []byte("http://ns.adobe.com/xap/1.0/\x00")); ok {
@@ -41,11 +55,11 @@ func (p *picture) jpeg() {
 			}
 		case marker == app13:
 			// Photoshop's resource 0x0404, with an empty name, and then its length.
-			if _, resource, _ := bytes.Cut(p.load(p.in, at, size), []byte("8BIM\x04\x04\x00\x00")); len(resource) > 4 {
-				p.iptc(resource[4:])
-			}
+			_, after, _ := bytes.Cut(p.loadMetadata("IPTC", p.in, at, size), []byte("8BIM\x04\x04\x00\x00"))
+			resource := cursor(after)
+			p.iptc(resource.take(resource.uint(4)))
 		case marker == com:
-			p.sayBytes(comment, p.load(p.in, at, size))
+			p.sayBytes(comment, p.loadMetadata("comment", p.in, at, size))
 		}
 		at += max(size, 0)
 	}
@@ -64,12 +78,25 @@ func (p *picture) png() {
 		case "tEXt", "zTXt", "iTXt":
 			p.pngText(header[4], at, size)
 		case "eXIf":
-			p.exif(p.load(p.in, at, size))
+			p.exif(bytes.TrimPrefix(p.pngChunk("EXIF", at, size), []byte(exifPrefix)))
 		case "IEND":
 			return
 		}
 		at += size + 4 // The CRC.
 	}
+}
+
+// pngChunk returns the data of a chunk of metadata, and checks it against its CRC (5.3).
+func (p *picture) pngChunk(block string, at, size int64) []byte {
+	const typeSize, crcSize = 4, 4
+	chunk := p.loadMetadata(block, p.in, at-typeSize, typeSize+size+crcSize)
+	if chunk == nil {
+		return nil
+	}
+	if int64(crc32.ChecksumIEEE(chunk[:typeSize+size])) != big(chunk[typeSize+size:]) {
+		p.damaged(block)
+	}
+	return chunk[typeSize:][:size]
 }
 
 func (p *picture) pngText(kind byte, at, size int64) {
@@ -85,22 +112,28 @@ func (p *picture) pngText(kind byte, at, size int64) {
 			return // Programs keep their own state under other keywords.
 		}
 	}
-	_, text, _ := bytes.Cut(p.load(p.in, at, size), []byte{0})
+	_, text, _ := bytes.Cut(p.pngChunk("text", at, size), []byte{0})
 	compressed := false
 	switch {
 	case kind == 'z' && len(text) > 0:
-		compressed, text = true, text[1:]
+		compressed = true
+		text = text[1:]
 	case kind == 'i' && len(text) > 1:
 		// A flag, a method, a language and a translated keyword come first.
 		parts := bytes.SplitN(text[2:], []byte{0}, 3)
-		compressed, text = text[0] != 0, parts[len(parts)-1]
+		compressed = text[0] != 0
+		text = parts[len(parts)-1]
 	}
 	if compressed {
 		r, err := zlib.NewReader(bytes.NewReader(text))
 		if err != nil || p.fault != nil {
+			p.damaged("text")
 			return
 		}
-		text, _ = io.ReadAll(io.LimitReader(r, maxBlock+1))
+		text, err = io.ReadAll(io.LimitReader(r, maxBlock+1))
+		if err != nil {
+			p.damaged("text")
+		}
 		if !p.afford(int64(len(text))) {
 			return
 		}
@@ -147,6 +180,9 @@ func (p *picture) gif() {
 		var text []byte
 		for size := little(take(1)); size > 0; size = little(take(1)) {
 			data := take(int(size))
+			if isComment && int64(len(data)) < size {
+				p.damaged("comment")
+			}
 			if isComment && p.afford(size) {
 				text = append(text, data...)
 			}
@@ -178,9 +214,9 @@ func (p *picture) webp() {
 		copy(start[:], p.load(p.in, at, min(size, int64(len(start)))))
 		switch {
 		case kind == "EXIF":
-			p.exif(bytes.TrimPrefix(p.load(p.in, at, size), []byte(exifPrefix)))
+			p.exif(bytes.TrimPrefix(p.loadMetadata("EXIF", p.in, at, size), []byte(exifPrefix)))
 		case kind == "XMP ":
-			p.xmp(p.load(p.in, at, size))
+			p.xmp(p.loadMetadata("XMP", p.in, at, size))
 		case p.meta.Pages > 0 || size > p.in.Size-at && at+int64(len(start)) > p.in.Size:
 		case kind == "VP8X":
 			p.page(little(start[4:7])+1, little(start[7:10])+1)

@@ -114,7 +114,7 @@ func (p *picture) heifItems(meta cursor) {
 		first := cursor(places.take(count * (indexSize + offsetSize + lengthSize)))
 		if parse := parsers[id]; parse != nil && inFile {
 			first.take(indexSize)
-			parse(p.load(p.in, base+first.uint(offsetSize), first.uint(lengthSize)))
+			parse(p.loadMetadata("EXIF or XMP", p.in, base+first.uint(offsetSize), first.uint(lengthSize)))
 		}
 	}
 }

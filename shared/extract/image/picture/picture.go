@@ -4,6 +4,7 @@ package picture
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"io"
 	"strings"
@@ -20,7 +21,7 @@ const maxBlock, maxBlocks = 4 << 20, 32 << 20
 
 // Format returns the picture reader.
 func Format() extract.Format {
-	return extract.Format{Name: "picture", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "picture", Version: 2, Sniff: Sniff, Read: read}
 }
 
 // MayHoldText reports whether a picture of this many pixels is worth OCR. Icons,
@@ -30,7 +31,7 @@ func MayHoldText(width, height int64) bool {
 	return short >= 12 && (long >= 300 || short*long >= 20_000)
 }
 
-func identify(head []byte) (mediaType string, parse func(*picture)) {
+func identify(head []byte) (mediaType string, parseFormat func(*picture)) {
 	at := func(offset int, magics ...string) bool {
 		for _, magic := range magics {
 			if len(head) >= offset && bytes.HasPrefix(head[offset:], []byte(magic)) {
@@ -47,7 +48,7 @@ func identify(head []byte) (mediaType string, parse func(*picture)) {
 	case at(0, "GIF87a", "GIF89a"):
 		return "image/gif", (*picture).gif
 	case at(0, "II*\x00", "MM\x00*", "II+\x00", "MM\x00+"):
-		return "image/tiff", func(p *picture) { p.tiff(p.in.Stream(), true) }
+		return "image/tiff", (*picture).tiff
 	case at(0, "BM") && at(15, "\x00\x00\x00") && head[14] >= 12 && head[14] <= 124:
 		return "image/bmp", (*picture).bmp
 	case at(0, "RIFF") && at(8, "WEBP"):
@@ -62,36 +63,71 @@ func identify(head []byte) (mediaType string, parse func(*picture)) {
 	return "", nil
 }
 
-func sniff(in *extract.Input) (evidence.Type, bool) {
-	mediaType, parse := identify(in.Head)
-	return evidence.Type{MediaType: mediaType, Kind: evidence.Image}, parse != nil
+// Sniff is the Sniff of Format.
+func Sniff(in *extract.Input) (evidence.Type, bool) {
+	mediaType, parseFormat := identify(in.Head)
+	return evidence.Type{MediaType: mediaType, Kind: evidence.Image}, parseFormat != nil
 }
 
 // A picture is one file as it is being read.
 type picture struct {
 	in   *extract.Input
-	out  extract.Output
+	out  io.Writer
 	meta *evidence.Metadata
 	// said holds the values given so far: EXIF, IPTC and XMP mostly repeat each other.
 	said     map[string]bool
 	loaded   int64
 	needsOCR bool
 	fault    error
+	// damagedBlock names the first kind of metadata that could not be read in full.
+	damagedBlock string
+}
+
+func parse(in *extract.Input, text io.Writer, meta *evidence.Metadata) *picture {
+	p := &picture{in: in, out: text, meta: meta, said: map[string]bool{}}
+	if _, parseFormat := identify(in.Head); parseFormat != nil {
+		parseFormat(p)
+	}
+	return p
 }
 
 func read(in *extract.Input, out extract.Output) error {
-	p := &picture{in: in, out: out, meta: out.Meta(), said: map[string]bool{}}
-	_, parse := identify(in.Head)
-	parse(p)
+	p := parse(in, out, out.Meta())
 	switch {
 	case p.meta.ImageWidth == 0:
 		return evidence.Corrupt.Faultf("The picture is damaged or cut short before its size is given.")
 	case p.fault != nil:
 		return p.fault
+	case p.needsOCR && p.damagedBlock != "":
+		// Any other exception would keep a sound picture from OCR, which asks MetadataFault again.
+		return evidence.NeedsOCR.Faultf("The picture may hold text, which only OCR can read, and its %s metadata is damaged.", p.damagedBlock)
 	case p.needsOCR:
 		return evidence.NeedsOCR.Faultf("The picture may hold text, which only OCR can read.")
 	}
-	return nil
+	return p.metadataFault()
+}
+
+// MetadataFault returns the Fault for damage to a picture's metadata, or nil.
+func MetadataFault(in *extract.Input) error {
+	return parse(in, io.Discard, new(evidence.Metadata)).metadataFault()
+}
+
+func (p *picture) metadataFault() error {
+	if p.damagedBlock == "" {
+		return nil
+	}
+	return evidence.Partial.Faultf("The picture's %s metadata is damaged, so some of it may be missing.", p.damagedBlock)
+}
+
+func (p *picture) damaged(block string) { p.damagedBlock = cmp.Or(p.damagedBlock, block) }
+
+// loadMetadata is load for bytes whose absence is damage to this kind of metadata.
+func (p *picture) loadMetadata(block string, r io.ReaderAt, offset, size int64) []byte {
+	data := p.load(r, offset, size)
+	if data == nil && size != 0 {
+		p.damaged(block)
+	}
+	return data
 }
 
 // page records one page's size. The first is the picture's.
@@ -101,7 +137,8 @@ func (p *picture) page(width, height int64) {
 	}
 	p.meta.Pages++
 	if p.meta.Pages == 1 {
-		p.meta.ImageWidth, p.meta.ImageHeight = width, height
+		p.meta.ImageWidth = width
+		p.meta.ImageHeight = height
 	}
 	p.needsOCR = p.needsOCR || MayHoldText(width, height)
 }
@@ -172,7 +209,7 @@ func (p *picture) say(label, value string) {
 	}
 	if !p.said[value] {
 		p.said[value] = true
-		p.out.WriteString(label + ": " + value + "\n")
+		_, _ = io.WriteString(p.out, label+": "+value+"\n") // An Output keeps its own errors.
 	}
 }
 

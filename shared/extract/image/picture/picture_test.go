@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
+	"hash/crc32"
 	"image"
 	"image/gif"
 	"image/jpeg"
 	"image/png"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -109,7 +111,7 @@ func segment(marker byte, values ...any) []byte {
 }
 
 func chunk(kind string, values ...any) []byte {
-	return be(uint32(len(be(values...))), kind, be(values...), uint32(0))
+	return be(uint32(len(be(values...))), kind, be(values...), crc32.ChecksumIEEE(be(kind, be(values...))))
 }
 
 func insert(data []byte, at int, parts ...[]byte) []byte {
@@ -165,6 +167,47 @@ func TestCaptions(t *testing.T) {
 		if got := read(t, data).Text; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestDamagedMetadata(t *testing.T) {
+	const xmpPrefix, iptcPrefix = "http://ns.adobe.com/xap/1.0/\x00", "Photoshop 3.0\x008BIM\x04\x04\x00\x00"
+	blank := pictures(t, 8, 8)
+	inJPEG := func(marker byte, values ...any) []byte {
+		return insert(blank["image/jpeg"], 2, segment(marker, values...))
+	}
+	inPNG := func(chunk []byte) []byte { return insert(blank["image/png"], 33, chunk) }
+	authorAt := func(offset uint32) []byte {
+		return bytes.Replace(exif(), be(entry{315, 2, 10, 8}), be(entry{315, 2, 10, offset}), 1)
+	}
+	for _, c := range []struct {
+		name string
+		file []byte
+		// block is empty if the file is sound, and kept is text that must still come out.
+		block, kept string
+	}{
+		{name: "EXIF without its header", file: inJPEG(0xe1, "Exif\x00\x00", exif()[4:]), block: "EXIF"},
+		{name: "EXIF cut short", file: inJPEG(0xe1, "Exif\x00\x00", exif()[:170]), block: "EXIF"},
+		{name: "an EXIF value out of reach", file: inJPEG(0xe1, "Exif\x00\x00", authorAt(9000)), block: "EXIF", kept: "Acme X1"},
+		{name: "XMP cut short", file: inJPEG(0xe1, xmpPrefix, xmp[:len(xmp)-40]), block: "XMP", kept: "Site & gate"},
+		{name: "IPTC cut short", file: inJPEG(0xed, iptcPrefix, uint32(10), "\x1c\x02\x78\x00\x09flood"), block: "IPTC", kept: "flood"},
+		{name: "PNG text that does not inflate", file: inPNG(chunk("zTXt", "Comment\x00\x00", "\x78\x9c\xff")), block: "text"},
+		{name: "PNG text that was changed", file: bytes.Replace(inPNG(chunk("tEXt", "Title\x00gate")), []byte("gate"), []byte("gale"), 1), block: "text"},
+		{name: "a GIF comment cut short", file: be(blank["image/gif"][:len(blank["image/gif"])-1], "\x21\xfe\x09seen"), block: "comment"},
+		{name: "WebP EXIF cut short", file: le(blank["image/webp"], "EXIF", uint32(len(exif())), exif()[:99]), block: "EXIF"},
+		{name: "XMP with padding", file: inJPEG(0xe1, xmpPrefix, xmp, "  \x00\xff"), kept: "Site & gate"},
+		{name: "EXIF without a link to a next directory", file: inJPEG(0xe1, "Exif\x00\x00", exif()[:len(exif())-4]), kept: "Ada Marsh"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			want := evidence.Partial
+			if c.block == "" {
+				want = ""
+			}
+			got := read(t, c.file)
+			if got.Exception != want || !strings.Contains(got.Detail, c.block) || !strings.Contains(got.Text, c.kept) {
+				t.Errorf("got %q, %q: %s", got.Text, got.Exception, got.Detail)
+			}
+		})
 	}
 }
 

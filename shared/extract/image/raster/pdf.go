@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"custody/shared/evidence"
+	"custody/shared/extract"
 	"custody/shared/extract/pdf"
 	"custody/shared/extract/pdf/pdfium"
 )
@@ -45,9 +46,9 @@ func (d *drawing) pdfPage(doc *pdfium.Document, index int, send sink) error {
 		const somePicture = 0.0005
 		switch {
 		case d.Unread && unread == pdf.NothingUnread:
-			return send.nothing()
+			return nil
 		case d.Pictured && (unread == pdf.AllUnread || page.Marks().Pictures < somePicture):
-			return send.nothing()
+			return nil
 		case d.Unread && unread == pdf.PartUnread && !d.Characters:
 			// The page's own text is sound. OCR would spend most of its time on
 			// it, and add a second copy of each line that it misread.
@@ -62,11 +63,11 @@ func (d *drawing) pdfPage(doc *pdfium.Document, index int, send sink) error {
 	dpi := float64(cmp.Or(d.DPI, defaultDPI))
 	width, height := page.Size()
 	size, factor := fit(width*dpi/pointsPerInch, height*dpi/pointsPerInch)
-	drawn := Page{DPI: max(1, int(math.Round(dpi*factor))), Turn: page.Turn()}
+	drawn := extract.PageHeader{Size: size, DPI: max(1, int(math.Round(dpi*factor))), Turn: page.Turn()}
 	if d.Characters {
 		drawn.Characters = page.Characters(size)
 	}
-	return page.Render(size, d.Colour, func(pixels []byte) error { return send(drawn, size, pixels) })
+	return page.Render(size, d.Colour, func(pixels []byte) error { return send(drawn, pixels) })
 }
 
 // flatten makes the annotations' text part of the page's. PDFium only composes

@@ -18,7 +18,7 @@ import (
 
 func TestMain(m *testing.M) {
 	if subprocess.Invoked() {
-		os.Exit(subprocess.Serve([]extract.Format{raster.Format()}))
+		os.Exit(subprocess.Serve(nil))
 	}
 	os.Exit(m.Run())
 }

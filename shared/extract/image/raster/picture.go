@@ -2,6 +2,7 @@ package raster
 
 import (
 	"bufio"
+	"encoding/binary"
 	"errors"
 	"image"
 	"image/color"
@@ -16,20 +17,37 @@ import (
 	"golang.org/x/image/webp"
 
 	"custody/shared/evidence"
+	"custody/shared/extract"
 	"custody/shared/extract/image/picture"
 )
 
 // maxDecoded bounds a picture before it is reduced: a letter page at 1,200 dpi.
 const maxDecoded = 140_000_000
 
+func (d *drawing) image(mediaType string) error {
+	var err error
+	if mediaType == "image/tiff" {
+		err = d.tiff()
+	} else {
+		err = d.picture(mediaType)
+	}
+	if err == nil && d.Unread {
+		// The reader let the picture go to OCR in spite of this, so the outcome of OCR must say it.
+		return picture.MetadataFault(d.in)
+	}
+	return err
+}
+
 func (d *drawing) picture(mediaType string) error {
 	var measure func(io.Reader) (image.Config, error)
 	var decode func(io.Reader) (image.Image, error)
+	stream := func() io.Reader { return d.in.Stream() }
 	switch mediaType {
 	case "image/jpeg":
 		measure, decode = jpeg.DecodeConfig, jpeg.Decode
 	case "image/png":
 		measure, decode = png.DecodeConfig, png.Decode
+		stream = func() io.Reader { return withoutMetadata(d.in) }
 	case "image/gif":
 		measure, decode = gif.DecodeConfig, gif.Decode
 	case "image/bmp":
@@ -40,12 +58,12 @@ func (d *drawing) picture(mediaType string) error {
 		return evidence.Unsupported.Faultf("There is no decoder for the pixels of %s.", mediaType)
 	}
 	return d.each(1, func(_ int, send sink) error {
-		config, err := measure(bufio.NewReader(d.in.Stream()))
+		config, err := measure(bufio.NewReader(stream()))
 		if err != nil {
 			return undecodable(err)
 		}
 		return d.pixels(int64(config.Width), int64(config.Height), resolution{}, send, func() (image.Image, error) {
-			decoded, err := decode(bufio.NewReader(d.in.Stream()))
+			decoded, err := decode(bufio.NewReader(stream()))
 			switch {
 			case err == nil:
 				return decoded, nil
@@ -55,6 +73,28 @@ func (d *drawing) picture(mediaType string) error {
 			return nil, err
 		})
 	})
+}
+
+// withoutMetadata returns a PNG file without its chunks of text and EXIF. Go's
+// decoder refuses the whole picture if one of those is damaged, which viewers do not.
+func withoutMetadata(in *extract.Input) io.Reader {
+	const signatureSize, lengthSize, typeSize, crcSize, maxDropped = 8, 4, 4, 4, 1000
+	var parts []io.Reader
+	var header [lengthSize + typeSize]byte
+	kept := int64(0)
+	for at := int64(signatureSize); len(parts) < maxDropped; {
+		if n, _ := in.ReadAt(header[:], at); n < len(header) {
+			break
+		}
+		end := at + int64(len(header)) + int64(binary.BigEndian.Uint32(header[:])) + crcSize
+		switch string(header[lengthSize:]) {
+		case "tEXt", "zTXt", "iTXt", "eXIf":
+			parts = append(parts, io.NewSectionReader(in, kept, at-kept))
+			kept = min(end, in.Size)
+		}
+		at = end
+	}
+	return io.MultiReader(append(parts, io.NewSectionReader(in, kept, in.Size-kept))...)
 }
 
 // salvageJPEG returns what a viewer shows of a file that Go's decoder refused.
@@ -95,7 +135,7 @@ func (d *drawing) pixels(width, height int64, dpi resolution, send sink, decode 
 	case width <= 0 || height <= 0:
 		return evidence.Corrupt.Faultf("The picture has no size.")
 	case d.Unread && !picture.MayHoldText(width, height):
-		return send.nothing()
+		return nil
 	case width > maxDecoded/height:
 		return evidence.Limit.Faultf("The picture has more than the limit of %d million pixels.", maxDecoded/1_000_000)
 	}
@@ -109,17 +149,19 @@ func (d *drawing) pixels(width, height int64, dpi resolution, send sink, decode 
 	own := decoded.Bounds().Size()
 	// The decoder may have reduced it already.
 	dpi = resolution{dpi.x * float64(own.X) / float64(width), dpi.y * float64(own.Y) / float64(height)}
-	var page Page
+	var page extract.PageHeader
 	const leastDPI, mostDPI, screenDPI, letterInches = 70, 2400, 96, 11
 	if min(dpi.x, dpi.y) < leastDPI || max(dpi.x, dpi.y) > mostDPI {
 		guess := max(screenDPI, float64(max(own.X, own.Y))/letterInches)
-		dpi, page.Guessed = resolution{guess, guess}, true
+		dpi = resolution{guess, guess}
+		page.Guessed = true
 	}
 	// A fax's pixels are twice as tall as they are wide.
 	finer := max(dpi.x, dpi.y)
 	size, factor := fit(float64(own.X)*finer/dpi.x, float64(own.Y)*finer/dpi.y)
 	page.DPI = max(1, int(math.Round(finer*factor)))
-	if err := send(page, size, resample(onPaper(decoded, d.Colour), own, size, channels(d.Colour))); err != nil {
+	page.Size = size
+	if err := send(page, resample(onPaper(decoded, d.Colour), own, size, channels(d.Colour))); err != nil {
 		return err
 	}
 	return damage

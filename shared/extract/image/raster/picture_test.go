@@ -18,7 +18,7 @@ import (
 	"custody/shared/extract/readers"
 )
 
-func inProcess() extract.Extractor { return readers.New([]extract.Format{raster.Format()}) }
+func inProcess() extract.Extractor { return readers.New(nil) }
 
 func sample(t testing.TB, path string) []byte {
 	file, err := os.ReadFile(path)

@@ -1,19 +1,17 @@
 // Package raster turns a PDF, a TIFF or a picture into page images. The
-// decoding is a job for an extract.Extractor, so it runs in a helper process
+// decoding is a job for an extract.Renderer, so it runs in a helper process
 // under that job's limits, and only plain pixels come back.
 package raster
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"image"
 	"io"
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
-	"custody/shared/extract/pdf/pdfium"
 )
 
 // A page that would pass either bound is drawn at a lower resolution. The
@@ -24,7 +22,7 @@ const (
 )
 
 // A Character is one character of a PDF page's own text, placed on its Image.
-type Character = pdfium.Character
+type Character = extract.Character
 
 // A Page is one page of a document.
 type Page struct {
@@ -33,7 +31,7 @@ type Page struct {
 	// Image is the page as a viewer shows it: an *image.Gray or, with
 	// Render.Colour, an opaque *image.RGBA. It is the caller's to keep or change.
 	// It is nil if the Render passes the page over, or it could not be drawn.
-	Image image.Image `json:"-"`
+	Image image.Image
 	// DPI is the Image's resolution. Guessed is set if a picture does not give its own.
 	DPI     int
 	Guessed bool
@@ -42,14 +40,7 @@ type Page struct {
 	Turn       int
 	Characters []Character
 	// Fault is set if the page could not be drawn, or with an Image, not in full.
-	Fault *evidence.Fault `json:"-"`
-}
-
-// A header is the line of JSON that begins each child. Its pixels follow. The
-// first child of a job only gives the Count, to show that the document opened.
-type header struct {
-	Page
-	Size image.Point
+	Fault *evidence.Fault
 }
 
 var errMalformed = &extract.Breakdown{Code: evidence.Crashed, Detail: "The renderer's process sent a malformed page."}
@@ -61,40 +52,41 @@ var errMalformed = &extract.Breakdown{Code: evidence.Crashed, Detail: "The rende
 //
 // The error is visit's, or an *evidence.Fault if the document cannot be opened
 // or is found to have lost pages, or else the machine's.
+//
+// The extractor must also be an extract.Renderer, as those of packages subprocess and readers are.
 func Pages(ctx context.Context, extractor extract.Extractor, job extract.Job, render extract.Render, visit func(*Page) error) error {
-	job.Render, job.Skip = &render, 0
-	job.Limits = extract.Limits{Memory: job.Limits.Memory, Time: job.Limits.Time}
+	renderer, ok := extractor.(extract.Renderer)
+	if !ok {
+		return fmt.Errorf("a %T cannot draw pages", extractor)
+	}
 	for {
 		to := &receiver{visit: visit, colour: render.Colour, next: render.From}
-		result, err := extractor.Extract(ctx, job, to)
+		err := renderer.Render(ctx, job, render, to)
+		finished := to.opened && to.next >= render.End(to.count)
 		breakdown, broke := errors.AsType[*extract.Breakdown](err)
 		switch {
 		case to.stopped != nil:
 			return to.stopped
-		case broke && (!to.opened || to.next >= render.End(to.count)):
-			return &evidence.Fault{Code: breakdown.Code, Detail: breakdown.Detail}
-		case broke:
-			fault := &evidence.Fault{Code: breakdown.Code, Detail: breakdown.Detail}
-			if err := visit(&Page{Index: to.next, Count: to.count, Fault: fault}); err != nil {
-				return err
-			}
-			render.From = to.next + 1
-			if render.From < render.End(to.count) {
-				continue
-			}
-			return nil
-		case err != nil:
-			return err
-		case result.Fault != nil:
-			return result.Fault
-		case !to.opened || to.next < render.End(to.count):
+		case err == nil && !finished:
 			return evidence.Crashed.Faultf("The renderer stopped before the last page.")
+		case !broke:
+			return err
 		}
-		return nil
+		fault := &evidence.Fault{Code: breakdown.Code, Detail: breakdown.Detail}
+		if !to.opened || finished {
+			return fault
+		}
+		if err := visit(&Page{Index: to.next, Count: to.count, Fault: fault}); err != nil {
+			return err
+		}
+		render.From = to.next + 1
+		if render.From >= render.End(to.count) {
+			return nil
+		}
 	}
 }
 
-// A receiver makes Pages of a job's children. It trusts nothing that it is sent.
+// A receiver makes Pages of what a Renderer sends. It trusts none of that.
 type receiver struct {
 	visit  func(*Page) error
 	colour bool
@@ -104,60 +96,51 @@ type receiver struct {
 	// stopped is visit's error.
 	stopped error
 
-	line   []byte
-	header *header
+	// header is nil between pages. The capacity of pixels is what it calls for.
+	header *extract.PageHeader
 	pixels []byte
 }
 
-func (r *receiver) Write([]byte) (int, error) { return 0, errMalformed }
-
-func (r *receiver) BeginChild(evidence.Type, extract.Child) (io.Writer, error) {
-	r.line, r.header, r.pixels = r.line[:0], nil, nil
-	return childWriter{r}, nil
+func (r *receiver) Opened(count int) error {
+	if r.opened {
+		return errMalformed
+	}
+	r.opened = true
+	r.count = count
+	return nil
 }
 
-type childWriter struct{ *receiver }
-
-func (w childWriter) Write(p []byte) (int, error) {
-	const maxHeader = 256 << 20
-	rest := p
-	if w.header == nil {
-		line, after, ended := bytes.Cut(p, []byte("\n"))
-		w.line = append(w.line, line...)
-		if len(w.line) > maxHeader {
-			return 0, errMalformed
-		} else if !ended {
-			return len(p), nil
-		}
-		w.header, rest = new(header), after
-		if json.Unmarshal(w.line, w.header) != nil || !within(w.header.Size) {
-			return 0, errMalformed
-		}
-		w.pixels = make([]byte, 0, w.header.Size.X*w.header.Size.Y*channels(w.colour))
+func (r *receiver) BeginPage(header extract.PageHeader) (io.Writer, error) {
+	if !r.opened || header.Index != r.next || !within(header.Size) {
+		return nil, errMalformed
 	}
-	if len(rest) > cap(w.pixels)-len(w.pixels) {
+	r.header = &header
+	r.pixels = make([]byte, 0, header.Size.X*header.Size.Y*channels(r.colour))
+	return r, nil
+}
+
+func (r *receiver) Write(p []byte) (int, error) {
+	if len(p) > cap(r.pixels)-len(r.pixels) {
 		return 0, errMalformed
 	}
-	w.pixels = append(w.pixels, rest...)
+	r.pixels = append(r.pixels, p...)
 	return len(p), nil
 }
 
-func (r *receiver) EndChild(fault *evidence.Fault) error {
-	if r.header == nil && fault != nil && r.opened {
-		r.header = &header{Page: Page{Index: r.next}}
-	}
-	switch {
-	case r.header == nil || len(r.pixels) < cap(r.pixels) || r.opened && r.header.Index != r.next:
+func (r *receiver) EndPage(fault *evidence.Fault) error {
+	header := r.header
+	if header == nil || len(r.pixels) < cap(r.pixels) {
 		return errMalformed
-	case !r.opened:
-		r.opened, r.count = true, r.header.Count
-		return nil
 	}
-	page := &r.header.Page
-	page.Count, page.Fault = r.count, fault
+	page := &Page{
+		Index: header.Index, Count: r.count, DPI: header.DPI, Guessed: header.Guessed,
+		Turn: header.Turn, Characters: header.Characters, Fault: fault,
+	}
 	if len(r.pixels) > 0 {
-		page.Image = imageOf(r.pixels, r.header.Size, r.colour)
+		page.Image = imageOf(r.pixels, header.Size, r.colour)
 	}
+	r.header = nil
+	r.pixels = nil
 	r.next++
 	r.stopped = r.visit(page)
 	return r.stopped

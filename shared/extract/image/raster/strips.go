@@ -35,12 +35,12 @@ var errTooLarge = &evidence.Fault{Code: evidence.Limit, Detail: "The picture's d
 
 func (d *drawing) decodeTIFF(page ifd) (image.Image, error) {
 	const chunky = 1
-	if page.number(tagPlanarConfiguration, chunky) != chunky && page.number(tagSamplesPerPixel, 1) > 1 {
+	if page.Number(tagPlanarConfiguration, chunky) != chunky && page.Number(tagSamplesPerPixel, 1) > 1 {
 		return nil, evidence.Unsupported.Faultf("There is no decoder for a TIFF that keeps its colours in separate planes.")
 	}
 	var damage error
 	// Go's library takes only the plainest Group 3, and no BigTIFF.
-	if page.word == 4 && page.number(tagCompression, uncompressed) != faxGroup3 {
+	if !page.Big && page.Number(tagCompression, uncompressed) != faxGroup3 {
 		file := io.NewSectionReader(asFirst{page}, 0, d.in.Size)
 		_, err := tiff.DecodeConfig(file)
 		if err == nil {
@@ -52,7 +52,7 @@ func (d *drawing) decodeTIFF(page ifd) (image.Image, error) {
 			}
 		}
 	}
-	size := image.Pt(int(page.number(tagImageWidth, 0)), int(page.number(tagImageLength, 0)))
+	size := image.Pt(int(page.Number(tagImageWidth, 0)), int(page.Number(tagImageLength, 0)))
 	pieces, whole, err := page.pieces(size)
 	if err == nil && !whole {
 		damage = evidence.Corrupt.Faultf("The picture is cut short.")
@@ -71,17 +71,17 @@ func (d *drawing) decodeTIFF(page ifd) (image.Image, error) {
 // whether the file holds them all.
 func (d ifd) pieces(size image.Point) (pieces []piece, whole bool, err error) {
 	const maxPieces, lowBitFirst = 1 << 16, 2
-	step := image.Pt(size.X, int(min(d.number(tagRowsPerStrip, int64(size.Y)), int64(size.Y))))
-	offsets, lengths := d.numbers(tagStripOffsets), d.numbers(tagStripByteCounts)
-	tiled := d.number(tagTileWidth, 0) > 0
+	step := image.Pt(size.X, int(min(d.Number(tagRowsPerStrip, int64(size.Y)), int64(size.Y))))
+	offsets, lengths := d.Numbers(tagStripOffsets), d.Numbers(tagStripByteCounts)
+	tiled := d.Number(tagTileWidth, 0) > 0
 	if tiled {
-		step = image.Pt(int(min(d.number(tagTileWidth, 0), MaxSide)), int(min(d.number(tagTileLength, 0), MaxSide)))
-		offsets, lengths = d.numbers(tagTileOffsets), d.numbers(tagTileByteCounts)
+		step = image.Pt(int(min(d.Number(tagTileWidth, 0), MaxSide)), int(min(d.Number(tagTileLength, 0), MaxSide)))
+		offsets, lengths = d.Numbers(tagTileOffsets), d.Numbers(tagTileByteCounts)
 	}
-	compression := d.number(tagCompression, uncompressed)
-	if start := d.number(tagJPEGInterchangeFormat, 0); compression == oldJPEG && start > 0 && len(offsets) > 0 && len(lengths) > 0 {
+	compression := d.Number(tagCompression, uncompressed)
+	if start := d.Number(tagJPEGInterchangeFormat, 0); compression == oldJPEG && start > 0 && len(offsets) > 0 && len(lengths) > 0 {
 		// One JPEG file, whose scan the strips point into.
-		end := max(start+d.number(tagJPEGInterchangeFormatLength, 0), offsets[len(offsets)-1]+lengths[len(lengths)-1])
+		end := max(start+d.Number(tagJPEGInterchangeFormatLength, 0), offsets[len(offsets)-1]+lengths[len(lengths)-1])
 		step, offsets, lengths = size, []int64{start}, []int64{end - start}
 	}
 	if min(step.X, step.Y) <= 0 {
@@ -93,7 +93,7 @@ func (d ifd) pieces(size image.Point) (pieces []piece, whole bool, err error) {
 		return nil, false, errTooLarge
 	}
 	whole = count == across*down
-	tables, _ := d.field(tagJPEGTables)
+	tables := d.Bytes(tagJPEGTables)
 	tables = bytes.TrimSuffix(tables, []byte("\xff\xd9"))
 	colours, held := d.colours(), int64(0)
 	for i := range count {
@@ -110,7 +110,7 @@ func (d ifd) pieces(size image.Point) (pieces []piece, whole bool, err error) {
 		if held > maxCompressed {
 			return nil, false, errTooLarge
 		}
-		data := d.read(offsets[i], length)
+		data := d.Load(offsets[i], length)
 		whole = whole && data != nil && length == lengths[i]
 		if data == nil {
 			continue
@@ -118,7 +118,7 @@ func (d ifd) pieces(size image.Point) (pieces []piece, whole bool, err error) {
 		switch {
 		case compression == newJPEG && len(tables) > 0:
 			data = slices.Concat(tables, bytes.TrimPrefix(data, []byte("\xff\xd8")))
-		case compression != newJPEG && compression != oldJPEG && d.number(tagFillOrder, 1) == lowBitFirst:
+		case compression != newJPEG && compression != oldJPEG && d.Number(tagFillOrder, 1) == lowBitFirst:
 			for j, b := range data {
 				data[j] = bits.Reverse8(b)
 			}
@@ -140,9 +140,9 @@ const (
 
 // colours describes the samples in PDF syntax, or returns nothing if PDF has no match.
 func (d ifd) colours() string {
-	depth, samples := d.number(tagBitsPerSample, 1), d.number(tagSamplesPerPixel, 1)
-	compression, space := d.number(tagCompression, uncompressed), ""
-	switch photometric := d.number(tagPhotometric, whiteIsZero); {
+	depth, samples := d.Number(tagBitsPerSample, 1), d.Number(tagSamplesPerPixel, 1)
+	compression, space := d.Number(tagCompression, uncompressed), ""
+	switch photometric := d.Number(tagPhotometric, whiteIsZero); {
 	case !slices.Contains([]int64{1, 2, 4, 8}, depth):
 		return ""
 	case samples == 1 && photometric == whiteIsZero:
@@ -151,7 +151,7 @@ func (d ifd) colours() string {
 		space = "/DeviceGray"
 	case samples == 1 && photometric == palette:
 		// All the reds come first, then the greens and the blues, of 16 bits each.
-		planes, count := d.numbers(tagColorMap), 1<<depth
+		planes, count := d.Numbers(tagColorMap), 1<<depth
 		if len(planes) != 3*count {
 			return ""
 		}
@@ -178,13 +178,13 @@ func (d ifd) filter(compression int64, size image.Point) string {
 	}
 	predicted := func(name string) string {
 		return fmt.Sprintf("/Filter/%s/DecodeParms<</Predictor %d/Columns %d/Colors %d/BitsPerComponent %d>>",
-			name, d.number(tagPredictor, 1), size.X, d.number(tagSamplesPerPixel, 1), d.number(tagBitsPerSample, 1))
+			name, d.Number(tagPredictor, 1), size.X, d.Number(tagSamplesPerPixel, 1), d.Number(tagBitsPerSample, 1))
 	}
 	switch compression {
 	case huffmanRuns:
 		return fax("/EncodedByteAlign true")
 	case faxGroup3:
-		return fax(fmt.Sprintf("/EndOfLine true/K %d", d.number(tagT4Options, 0)&twoDimensional))
+		return fax(fmt.Sprintf("/EndOfLine true/K %d", d.Number(tagT4Options, 0)&twoDimensional))
 	case faxGroup4:
 		return fax("/K -1")
 	case lzw:
@@ -194,7 +194,7 @@ func (d ifd) filter(compression int64, size image.Point) string {
 	case packBits:
 		return "/Filter/RunLengthDecode"
 	case oldJPEG, newJPEG:
-		if compression == newJPEG && d.number(tagPhotometric, yCbCr) != yCbCr {
+		if compression == newJPEG && d.Number(tagPhotometric, yCbCr) != yCbCr {
 			return "/Filter/DCTDecode/DecodeParms<</ColorTransform 0>>"
 		}
 		return "/Filter/DCTDecode"

@@ -3,6 +3,8 @@ package pdfium
 import (
 	"image"
 	"math"
+
+	"custody/shared/extract"
 )
 
 // Size returns the page's width and height in points, as a viewer shows it.
@@ -41,19 +43,7 @@ func (p *Page) Render(size image.Point, colour bool, use func(pixels []byte) err
 }
 
 // A Character is one character of a page's text, placed on its rendering.
-type Character struct {
-	Rune rune
-	// Box is tight around the glyph. Cell has the font's height and the glyph's
-	// advance, so it does not tell one glyph from another of that width. Both
-	// are empty if Generated, and may lie off the page.
-	Box, Cell image.Rectangle
-	// Generated is a space or line end (CR, then LF) that PDFium inferred.
-	Generated bool
-	// Hyphen is a hyphen at a line's end. Its Rune is '-', and no line end follows.
-	Hyphen bool
-	// Unmapped means that the font does not say what the glyph is.
-	Unmapped bool
-}
+type Character = extract.Character
 
 // Turn returns how far a rendering must be turned clockwise for most of the
 // page's text to be upright, in degrees.

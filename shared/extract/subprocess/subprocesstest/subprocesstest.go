@@ -1,8 +1,8 @@
 // Package subprocesstest has a format whose files make the reader misbehave. It is
 // for tests alone, whose TestMain serves it ahead of the real formats:
 //
-//	if helper.Invoked() {
-//		os.Exit(helper.Serve(append(helpertest.Formats(), readers.All()...)))
+//	if subprocess.Invoked() {
+//		os.Exit(subprocess.Serve(append(subprocesstest.Formats(), readers.All()...)))
 //	}
 package subprocesstest
 

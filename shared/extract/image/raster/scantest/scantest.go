@@ -112,3 +112,11 @@ func Page(b *pdftest.Builder, scan *image.Gray, layers int, content string) {
 	}
 	b.Page(drawing+content, fmt.Sprintf("/CropBox[0 0 %f %f]", width, height))
 }
+
+// Place returns page content that shows the scan at DPI, from a point on the page.
+func Place(scan *image.Gray, x, y float64) string {
+	size := scan.Rect.Size()
+	width, height := float64(size.X)*72/DPI, float64(size.Y)*72/DPI
+	return fmt.Sprintf("q %f 0 0 %f %f %f cm BI /W %d /H %d /BPC 8 /CS /G /F /AHx ID %x> EI Q\n",
+		width, height, x, y, size.X, size.Y, scan.Pix)
+}
