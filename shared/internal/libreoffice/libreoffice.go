@@ -69,6 +69,25 @@ func Find() (string, error) {
 	return "", ErrMissing
 }
 
+// Has reports whether LibreOffice is installed with a module: "writer", "calc",
+// "impress" or "draw". Linux distributions package each of them apart.
+func Has(module string) bool {
+	program, err := Find()
+	if err == nil {
+		program, err = filepath.EvalSymlinks(program)
+	}
+	if err != nil {
+		return false
+	}
+	registry := filepath.Join(filepath.Dir(program), "..", "share", "registry")
+	if _, err := os.Stat(filepath.Join(registry, "main.xcd")); err != nil {
+		// An installation that is laid out otherwise came whole, from LibreOffice's own installer.
+		return true
+	}
+	_, err = os.Stat(filepath.Join(registry, module+".xcd"))
+	return err == nil
+}
+
 // Convert returns the path of the result, which is in the conversion's folder.
 //
 // What may be the document's fault is an *evidence.Fault: Timeout at the

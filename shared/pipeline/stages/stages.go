@@ -7,6 +7,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/ocr"
+	"custody/shared/ocr/olderformat"
 	"custody/shared/pipeline"
 	"custody/shared/production/redaction"
 )
@@ -28,7 +29,7 @@ func All() []Lane {
 	return []Lane{
 		{Name: evidence.IngestLane, Stage: pipeline.Extraction, Parsers: same, Slots: ingestSlots},
 		{Name: evidence.LongLane, Stage: pipeline.Extraction, Parsers: half, Slots: same},
-		{Name: evidence.OCRLane, Stage: ocr.Stage, Parsers: same, Slots: same},
+		{Name: evidence.OCRLane, Stage: ocrStage, Parsers: same, Slots: same},
 		{Name: evidence.RedactLane, Stage: redaction.Stage, Parsers: same, Slots: same},
 	}
 }
@@ -42,6 +43,11 @@ func Of(name evidence.Lane, parsers extract.Extractor) pipeline.Stages {
 		}
 	}
 	return stages
+}
+
+// ocrStage also reads the formats that need LibreOffice, which is as slow and as optional as Tesseract.
+func ocrStage(parsers extract.Extractor) pipeline.Stage {
+	return olderformat.Stage(ocr.Stage(parsers), parsers)
 }
 
 func same(n int) int { return n }
