@@ -55,7 +55,8 @@ func (o *output) Child(child extract.Child, write func(io.Writer) error) error {
 	if err := o.halted(); err != nil {
 		return err
 	}
-	switch limits := &o.job.Limits; {
+	limits := &o.job.Limits
+	switch {
 	case limits.NoChildren:
 		o.refused = evidence.Limit.Faultf("The files inside it lie deeper than the limit on nesting.")
 	case limits.Children > 0 && o.children >= limits.Children:
@@ -72,7 +73,9 @@ func (o *output) Child(child extract.Child, write func(io.Writer) error) error {
 	}
 
 	o.children++
+	child.Created = evidence.CleanTime(child.Created)
 	child.Modified = evidence.CleanTime(child.Modified)
+	child.Accessed = evidence.CleanTime(child.Accessed)
 	o.child = childWriter{output: o}
 	o.child.to, o.failed = o.to.BeginChild(o.meta.Type, child)
 	if o.failed != nil {

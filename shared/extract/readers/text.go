@@ -62,13 +62,15 @@ func (t *text) flush(n int) {
 	}
 	if room := t.limit - t.sent; t.limit > 0 && int64(len(p)) > room {
 		p = p[:wholeRunes(p[:room])]
-		t.cut, t.err = true, evidence.Limit.Faultf("The text was cut at the limit of %d bytes.", t.limit)
+		t.cut = true
+		t.err = evidence.Limit.Faultf("The text was cut at the limit of %d bytes.", t.limit)
 	}
 	t.sent += int64(len(p))
 	t.visible = t.visible || len(bytes.TrimSpace(p)) > 0
 	if len(p) > 0 {
 		if _, err := t.to.Write(p); err != nil {
-			t.cut, t.err = false, err
+			t.cut = false
+			t.err = err
 		}
 	}
 	t.buffer = t.buffer[:copy(t.buffer, t.buffer[n:])]

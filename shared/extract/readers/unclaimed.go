@@ -38,9 +38,11 @@ func kindOf(mediaType string) evidence.Kind {
 		return evidence.Spreadsheet
 	case has("presentation", "ms-powerpoint"):
 		return evidence.Presentation
-	case has("text/", "/pdf", "word", "opendocument.text", "postscript", "epub", "ebook", "ms-reader", "visio", "publisher", "onenote", "htmlhelp"):
+	case has("text/", "/pdf", "word", "opendocument.text", "postscript"),
+		has("epub", "ebook", "ms-reader", "visio", "publisher", "onenote", "htmlhelp"):
 		return evidence.Document
-	case has("/zip", "/gzip", "/lzip", "/zstd", "/zlib", "-compressed", "x-tar", "x-bzip2", "x-xz", "x-xar", "x-cpio", "x-archive", "/vnd.rar", "/warc"):
+	case has("/zip", "/gzip", "/lzip", "/zstd", "/zlib", "-compressed", "x-tar", "x-bzip2"),
+		has("x-xz", "x-xar", "x-cpio", "x-archive", "/vnd.rar", "/warc"):
 		return evidence.Container
 	}
 	return evidence.Other

@@ -91,7 +91,8 @@ func (d *decoder) packedByte() byte {
 		c, err := d.source.ReadByte()
 		switch value := strings.IndexByte(alphabet, c); {
 		case value >= 0:
-			d.bits, d.count = d.bits<<6|uint(value), d.count+6
+			d.bits = d.bits<<6 | uint(value)
+			d.count = d.count + 6
 		case err != nil || c > ' ':
 			d.err = evidence.Corrupt.Faultf("Its BinHex encoding is damaged or cut short.")
 		}
@@ -119,7 +120,8 @@ func (d *decoder) Read(p []byte) (n int, err error) {
 		if d.err != nil {
 			return n, d.err
 		}
-		p[n], n = d.last, n+1
+		p[n] = d.last
+		n = n + 1
 		d.crc ^= uint16(d.last) << 8
 		for range 8 {
 			d.crc = d.crc<<1 ^ polynomial*(d.crc>>15)

@@ -13,10 +13,10 @@ import (
 const file = "\n" + binhex.Notice + " 4.0)\n" + ":#'0KCSiZG(Kd!&4&@&4dG(Kd!!!!!!!4!!!!\"(mB\r\nFfPRELf3#*!!D'9bC9qID@0[E[lL:\n"
 
 func TestForks(t *testing.T) {
-	const data, resource = "café.txt=sign--------\x90here", "café.txt.rsrc=icon"
+	forks := []membertest.File{{Path: "café.txt", Data: "sign--------\x90here"}, {Path: "café.txt.rsrc", Data: "icon"}}
 	input := extracttest.Input(t, "a", []byte(file))
-	membertest.Expect(t, extracttest.Read(t, binhex.Format(), input), data+" "+resource)
-	membertest.Expect(t, extracttest.Read(t, membertest.Resumed(binhex.Format(), 1), input), resource)
+	membertest.Expect(t, extracttest.Read(t, binhex.Format(), input), membertest.Want{Files: forks})
+	membertest.Expect(t, extracttest.Read(t, membertest.Resumed(binhex.Format(), 1), input), membertest.Want{Files: forks[1:]})
 }
 
 func TestDamageIsNeverSilent(t *testing.T) {

@@ -3,6 +3,7 @@ package rarfile_test
 import (
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/hmac"
 	"crypto/pbkdf2"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -19,6 +20,10 @@ type file struct {
 	solid  bool
 	// service makes it a block such as a comment.
 	service bool
+	// blake2 is the digest that a RAR 5 header gives in place of a CRC.
+	blake2 []byte
+	// oldCipher marks a RAR 4 member as encrypted by RAR 2.0.
+	oldCipher bool
 }
 
 func (f file) kind(plain, service int) int {
@@ -70,7 +75,8 @@ func keys5(password string) (key, check []byte) {
 
 // rar5 encrypts the headers if it is given a password.
 func rar5(archiveFlags int, password string, files ...file) []byte {
-	archive, header := []byte("Rar!\x1a\x07\x01\x00"), header5
+	archive := []byte("Rar!\x1a\x07\x01\x00")
+	header := header5
 	if password != "" {
 		key, check := keys5(password)
 		archive = append(archive, header5(vints(4, 0, 0, 1, 1), []byte(salt), check)...)
@@ -80,22 +86,42 @@ func rar5(archiveFlags int, password string, files ...file) []byte {
 	}
 	archive = append(archive, header(vints(1, 0, archiveFlags))...)
 	for _, f := range files {
-		data, compression, extra := []byte(f.content), 0, []byte(nil)
+		data := []byte(f.content)
+		compression := 0
+		extra := []byte(nil)
 		if f.packed != nil {
-			data, compression = f.packed, 3<<7
+			data = f.packed
+			compression = 3 << 7
 		}
 		if f.solid {
 			compression |= 0x40
 		}
 		if f.password != "" {
 			key, check := keys5(f.password)
-			data, extra = encrypt(key, []byte(salt), data), sized(vints(1, 0, 1, 1), []byte(salt+salt), check)
+			flags := 1
+			if f.blake2 != nil {
+				// RAR hides the digest of an encrypted file behind a key.
+				flags |= 2
+				hashKey, _ := pbkdf2.Key(sha256.New, f.password, []byte(salt), 2+16, 32)
+				mac := hmac.New(sha256.New, hashKey)
+				mac.Write(f.blake2)
+				f.blake2 = mac.Sum(nil)
+			}
+			data = encrypt(key, []byte(salt), data)
+			extra = sized(vints(1, 0, flags, 1), []byte(salt+salt), check)
 		}
 		if f.link != "" {
 			extra = sized(vints(5, 1, 0), sized([]byte(f.link)))
 		}
-		archive = slices.Concat(archive, header(vints(f.kind(2, 3), 3, len(extra), len(data), 4, len(f.content), 0o644),
-			u32(crc32.ChecksumIEEE([]byte(f.content))), vints(compression, 1), sized([]byte(f.name)), extra), data)
+		fileFlags := 4
+		crc := u32(crc32.ChecksumIEEE([]byte(f.content)))
+		if f.blake2 != nil {
+			fileFlags = 0
+			crc = nil
+			extra = append(extra, sized(vints(2, 0), f.blake2)...)
+		}
+		archive = slices.Concat(archive, header(vints(f.kind(2, 3), 3, len(extra), len(data), fileFlags, len(f.content), 0o644),
+			crc, vints(compression, 1), sized([]byte(f.name)), extra), data)
 	}
 	return append(archive, header(vints(5, 0, 0))...)
 }
@@ -119,7 +145,9 @@ func pack5(codes ...code) []byte {
 			bits++
 		}
 	}
-	flags, low, high := 0xc8|byte((bits-1)%8), byte(len(data)), byte(len(data)>>8)
+	flags := 0xc8 | byte((bits-1)%8)
+	low := byte(len(data))
+	high := byte(len(data) >> 8)
 	return append([]byte{flags, 0x5a ^ flags ^ low ^ high, low, high}, data...)
 }
 
@@ -154,14 +182,24 @@ func keys4(password string) (key, iv []byte) {
 func rar4(archiveFlags uint16, files ...file) []byte {
 	archive := append([]byte("Rar!\x1a\x07\x00"), header4(0x73, archiveFlags, make([]byte, 6))...)
 	for _, f := range files {
-		data, flags, tail := []byte(f.content), uint16(0x8000), f.name
+		data := []byte(f.content)
+		flags := uint16(0x8000)
+		tail := f.name
 		if f.password != "" {
 			key, iv := keys4(f.password)
-			data, flags, tail = encrypt(key, iv, data), flags|0x404, tail+salt[:8]
+			data = encrypt(key, iv, data)
+			flags = flags | 0x404
+			tail = tail + salt[:8]
 		}
-		archive = slices.Concat(archive, header4(byte(f.kind(0x74, 0x7a)), flags, u32(uint32(len(data))), u32(uint32(len(f.content))), []byte{2},
+		version := byte(29)
+		if f.oldCipher {
+			version = 20
+			flags |= 0x04
+		}
+		archive = slices.Concat(archive, header4(byte(f.kind(0x74, 0x7a)), flags,
+			u32(uint32(len(data))), u32(uint32(len(f.content))), []byte{2},
 			u32(crc32.ChecksumIEEE([]byte(f.content))), u32(40<<25|3<<21|4<<16|5<<11|6<<5|4),
-			[]byte{29, '0', byte(len(f.name)), 0}, u32(0x20), []byte(tail)), data)
+			[]byte{version, '0', byte(len(f.name)), 0}, u32(0x20), []byte(tail)), data)
 	}
 	return append(archive, header4(0x7b, 0)...)
 }

@@ -2,6 +2,7 @@
 package rarfile
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -22,7 +23,7 @@ const maxSearches = 16
 
 // Format returns the RAR reader.
 func Format() extract.Format {
-	return extract.Format{Name: "rar", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "rar", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
@@ -67,10 +68,12 @@ type reader struct {
 	in   *extract.Input
 	file *io.SectionReader
 	survey
-	// The scout has main's password and proves it on each encrypted member
-	// first, so that no byte decrypted with a wrong one is ever written.
-	main, scout *cursor
+	// trial has main's password, and tries it on each encrypted member first, so
+	// that no byte decrypted with a wrong one is ever written.
+	main, trial *cursor
+	password    string
 	searches    int
+	checksums   checksumReader
 }
 
 func (r *reader) open(options ...rardecode.Option) *cursor {
@@ -84,9 +87,10 @@ func read(in *extract.Input, out extract.Output) error {
 	at, _ := member.Start(in, signature, beginsArchive)
 	r := &reader{in: in, file: io.NewSectionReader(in, at, in.Size-at)}
 	r.survey = surveyOf(r.file)
-	if !r.openHeaders() {
+	if !r.openHeaders(out.Meta()) {
 		return member.Locked()
 	}
+	r.checksums = checksumReader{file: r.file, password: r.password, at: int64(len(signature5))}
 	if r.comment.size > 0 {
 		comment, err := r.readComment()
 		out.WriteString(comment)
@@ -104,12 +108,14 @@ func read(in *extract.Input, out extract.Output) error {
 }
 
 // openHeaders reports false if they are encrypted and no password opens them.
-func (r *reader) openHeaders() bool {
+func (r *reader) openHeaders(meta *evidence.Metadata) bool {
 	r.main = r.open()
 	if r.main.advance(0) || !errors.Is(r.main.err, rardecode.ErrArchiveEncrypted) {
 		return true
 	}
+	meta.PasswordProtected = true
 	for _, password := range r.in.Passwords() {
+		r.password = password
 		r.main = r.open(rardecode.Password(password))
 		if r.main.advance(0) {
 			return true
@@ -142,7 +148,8 @@ func faultOf(err error) error {
 		return member.Locked()
 	case errors.Is(err, rardecode.ErrBadFileChecksum):
 		return evidence.Corrupt.Faultf("It does not match the checksum in its archive.")
-	case errors.Is(err, rardecode.ErrUnsupportedDecoder), errors.Is(err, rardecode.ErrUnknownDecoder), errors.Is(err, rardecode.ErrMultipleDecoders):
+	case errors.Is(err, rardecode.ErrUnsupportedDecoder), errors.Is(err, rardecode.ErrUnknownDecoder),
+		errors.Is(err, rardecode.ErrMultipleDecoders):
 		return evidence.Unsupported.Faultf("It is compressed with a RAR method for which there is no decoder.")
 	}
 	return member.Damaged(err)
@@ -150,10 +157,16 @@ func faultOf(err error) error {
 
 func (r *reader) add(list *member.List, index int64) error {
 	h := r.main.header
-	entry := member.Entry{Index: index, Path: member.Decode(h.Name, nil), Size: h.UnPackedSize, Modified: h.ModificationTime.UTC()}
-	if t := h.ModificationTime; !r.version5 && !t.IsZero() {
-		// These times have no zone, and the library gives them the host's.
-		entry.Modified = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
+	entry := member.Entry{
+		Index:    index,
+		Path:     member.Decode(h.Name, nil),
+		Size:     h.UnPackedSize,
+		Created:  r.utc(h.CreationTime),
+		Modified: r.utc(h.ModificationTime),
+		Accessed: r.utc(h.AccessTime),
+	}
+	if h.Encrypted {
+		list.Out.Meta().PasswordProtected = true
 	}
 	if h.UnKnownSize {
 		entry.Size = 0
@@ -166,12 +179,41 @@ func (r *reader) add(list *member.List, index int64) error {
 	case h.UnPackedSize == 0 && !h.UnKnownSize:
 		return list.Add(entry, func(io.Writer) error { return nil })
 	case h.Encrypted && !h.HeaderEncrypted && !r.unlock(index):
+		if r.oldCipher && len(r.in.Passwords()) > 0 {
+			return list.Refuse(entry, evidence.Unsupported.Faultf("It is encrypted with the cipher of RAR 2, which no password opens here."))
+		}
 		return list.Refuse(entry, member.Locked())
 	}
-	return list.Add(entry, func(w io.Writer) error {
+	return list.Add(entry, func(w io.Writer) error { return faultOf(r.write(w, index)) })
+}
+
+// write copies the current member. The library checks its CRC, if it has one.
+func (r *reader) write(w io.Writer, index int64) error {
+	var sum checksum
+	var headerErr error
+	if r.version5 {
+		sum, headerErr = r.checksums.find(index)
+	}
+	if sum.digest == nil {
 		_, err := bufpool.Copy(w, r.main.archive)
-		return faultOf(err)
-	})
+		return cmp.Or(err, headerErr)
+	}
+	hash := newBLAKE2sp()
+	if _, err := bufpool.Copy(io.MultiWriter(w, hash), r.main.archive); err != nil {
+		return err
+	}
+	if !r.checksums.matches(sum, hash.sum(), r.password) {
+		return rardecode.ErrBadFileChecksum
+	}
+	return nil
+}
+
+// utc returns one of a member's times. Before version 5 they have no zone, and the library gives them the host's.
+func (r *reader) utc(t time.Time) time.Time {
+	if r.version5 || t.IsZero() {
+		return t.UTC()
+	}
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
 }
 
 // unlock leaves r.main at the entry with its password, if there is one.
@@ -181,7 +223,7 @@ func (r *reader) unlock(index int64) bool {
 		// Version 5 checks the password itself, so any other error is damage.
 		return err == nil || r.version5 && c.err == nil && !errors.Is(err, rardecode.ErrBadPassword)
 	}
-	if r.scout != nil && opens(r.scout) {
+	if r.trial != nil && opens(r.trial) {
 		return true
 	}
 	r.searches++
@@ -189,8 +231,10 @@ func (r *reader) unlock(index int64) bool {
 		return false
 	}
 	for _, password := range r.in.Passwords() {
-		if scout := r.open(rardecode.Password(password)); opens(scout) {
-			r.scout, r.main = scout, r.open(rardecode.Password(password))
+		if trial := r.open(rardecode.Password(password)); opens(trial) {
+			r.trial = trial
+			r.password = password
+			r.main = r.open(rardecode.Password(password))
 			return r.main.advance(index)
 		}
 	}

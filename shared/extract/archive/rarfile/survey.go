@@ -18,6 +18,8 @@ const (
 // A survey is what the block headers say of the whole archive, and the library keeps to itself.
 type survey struct {
 	version5, volume, solid, cutShort bool
+	// oldCipher is set if a member is encrypted as before RAR 2.9, which the library cannot undo.
+	oldCipher bool
 	// mainEnd is where the main header ends.
 	mainEnd int64
 	comment service
@@ -39,10 +41,12 @@ func beginsArchive(p []byte) bool {
 func surveyOf(file *io.SectionReader) (s survey) {
 	var buffer [128]byte
 	n, _ := file.ReadAt(buffer[:], 0)
-	at, block := int64(len(signature4)), s.block4
+	at := int64(len(signature4))
+	block := s.block4
 	s.version5 = bytes.HasPrefix(buffer[:n], []byte(signature5))
 	if s.version5 {
-		at, block = int64(len(signature5)), s.block5
+		at = int64(len(signature5))
+		block = s.block5
 	}
 	for at < file.Size() {
 		clear(buffer[:])
@@ -84,8 +88,9 @@ func (s *survey) note(name []byte, block service) {
 // header can be read after it.
 func (s *survey) block4(p []byte, at int64) (size uint64, last bool) {
 	const mainVolume, mainComment, mainSolid, mainPassword = 0x0001, 0x0002, 0x0008, 0x0080
-	const fileComment, fileLarge, longBlock = 0x0008, 0x0100, 0x8000
-	const atType, atName = 2, 32
+	const filePassword, fileComment, fileLarge, longBlock = 0x0004, 0x0008, 0x0100, 0x8000
+	const atType, atVersion, atName = 2, 24, 32
+	const firstWithAES = 29
 	var h struct {
 		CRC          uint16
 		Type         uint8
@@ -101,7 +106,8 @@ func (s *survey) block4(p []byte, at int64) (size uint64, last bool) {
 	}
 	switch h.Type {
 	case mainHead:
-		s.volume, s.solid = h.Flags&mainVolume != 0, h.Flags&mainSolid != 0
+		s.volume = h.Flags&mainVolume != 0
+		s.solid = h.Flags&mainSolid != 0
 		if h.Flags&mainComment != 0 && h.Size > mainHeadSize {
 			s.unread = oldComment
 		}
@@ -109,6 +115,9 @@ func (s *survey) block4(p []byte, at int64) (size uint64, last bool) {
 	case fileHead, subHead:
 		if h.Flags&fileLarge != 0 {
 			size += uint64(h.HighPackSize) << 32
+		}
+		if h.Type == fileHead && h.Flags&filePassword != 0 && p[atVersion] < firstWithAES {
+			s.oldCipher = true
 		}
 		if h.Type == subHead {
 			s.note(p[atName:], service{at: at, size: int64(size), typeAt: atType, headerSize: int64(h.Size)})
@@ -131,7 +140,8 @@ func (s *survey) block5(p []byte, at int64) (size uint64, last bool) {
 	block := service{at: at, typeAt: int64(len(p) - fields.Len())}
 	size += uint64(block.typeAt)
 	block.headerSize = int64(size)
-	kind, flags := vint(), vint()
+	kind := vint()
+	flags := vint()
 	if flags&hasExtra != 0 {
 		vint()
 	}
@@ -140,7 +150,8 @@ func (s *survey) block5(p []byte, at int64) (size uint64, last bool) {
 	}
 	if kind == mainHeader {
 		flags := vint()
-		s.volume, s.solid = flags&mainVolume != 0, flags&mainSolid != 0
+		s.volume = flags&mainVolume != 0
+		s.solid = flags&mainSolid != 0
 	}
 	if kind == serviceHeader {
 		const hasTime, hasCRC = 2, 4

@@ -43,12 +43,15 @@ func (k *keyCache) derive(salt []byte, password string, power byte) []byte {
 	k.Lock()
 	defer k.Unlock()
 	if k.key == nil || k.seed != string(seed) || k.power != power {
-		hash, round := sha256.New(), binary.LittleEndian.AppendUint64(seed, 0)
+		hash := sha256.New()
+		round := binary.LittleEndian.AppendUint64(seed, 0)
 		for i := range uint64(1) << power {
 			binary.LittleEndian.PutUint64(round[len(seed):], i)
 			hash.Write(round)
 		}
-		k.seed, k.power, k.key = string(seed), power, hash.Sum(nil)
+		k.seed = string(seed)
+		k.power = power
+		k.key = hash.Sum(nil)
 	}
 	return k.key
 }
@@ -62,7 +65,8 @@ func (k *keyCache) newCoder(properties []byte, _ uint64, sources []io.ReadCloser
 		// The first two bytes hold the work factor and the lengths of the salt and the IV.
 		var flags [2]byte
 		rest := properties[copy(flags[:], properties):]
-		power, saltSize := flags[0]&0x3f, int(flags[0]>>7+flags[1]>>4)
+		power := flags[0] & 0x3f
+		saltSize := int(flags[0]>>7 + flags[1]>>4)
 		if power > maxCyclesPower || saltSize > len(rest) {
 			return nil, errCoder
 		}

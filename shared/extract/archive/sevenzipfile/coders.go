@@ -81,7 +81,8 @@ type ppmdReader struct{ io.Reader }
 func (r ppmdReader) Read(p []byte) (n int, err error) {
 	defer func() {
 		if recover() != nil {
-			n, err = 0, errors.New("the PPMd data is not valid")
+			n = 0
+			err = errors.New("the PPMd data is not valid")
 		}
 	}()
 	return r.Reader.Read(p)

@@ -43,7 +43,7 @@ func parseSignatureHeader(p []byte) (h signatureHeader, ok bool) {
 
 // Format returns the 7z reader.
 func Format() extract.Format {
-	return extract.Format{Name: "7z", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "7z", Version: 2, Sniff: sniff, Read: read}
 }
 
 func start(in *extract.Input) (int64, bool) {
@@ -60,9 +60,7 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 
 // checkHeader comes before the library, which parses the header first and checks its CRC afterwards.
 func checkHeader(file *io.SectionReader, name string) error {
-	p := make([]byte, signatureHeaderSize)
-	n, _ := file.ReadAt(p, 0)
-	h, ok := parseSignatureHeader(p[:n])
+	h, ok := readSignatureHeader(file)
 	room := uint64(file.Size() - signatureHeaderSize)
 	switch {
 	case !ok:
@@ -82,20 +80,20 @@ func checkHeader(file *io.SectionReader, name string) error {
 	return nil
 }
 
-// A gate is a file that can be made to fail. The library tells whether a
-// folder is encrypted only in the error from a failed read.
-type gate struct {
+// A failingFile is a file that can be made to fail. That is how to learn whether a
+// folder is encrypted: the library says so only in the error from a failed read.
+type failingFile struct {
 	*io.SectionReader
-	shut bool
+	failing bool
 }
 
-var errShut = errors.New("the gate is shut")
+var errMadeToFail = errors.New("the read was made to fail")
 
-func (g *gate) ReadAt(p []byte, offset int64) (int, error) {
-	if g.shut {
-		return 0, errShut
+func (f *failingFile) ReadAt(p []byte, offset int64) (int, error) {
+	if f.failing {
+		return 0, errMadeToFail
 	}
-	return g.SectionReader.ReadAt(p, offset)
+	return f.SectionReader.ReadAt(p, offset)
 }
 
 func saysEncrypted(err error) bool {
@@ -105,12 +103,13 @@ func saysEncrypted(err error) bool {
 
 type reader struct {
 	in      *extract.Input
-	file    gate
+	meta    *evidence.Metadata
+	file    failingFile
 	archive *sevenzip.Reader
-	// proved is set once archive's password has opened a folder, and
-	// provedByHeader if it opened the header, which settles it for every folder.
-	proved, provedByHeader bool
-	searches               int
+	// openedFolder is set once archive's password has opened a folder, and
+	// openedHeader if it opened the header, which settles it for every folder.
+	openedFolder, openedHeader bool
+	searches                   int
 
 	// The current folder, its first file, why it cannot be opened, and whether its decoder has failed.
 	folder, first int
@@ -121,10 +120,11 @@ type reader struct {
 func read(in *extract.Input, out extract.Output) error {
 	registerCoders()
 	at, _ := start(in)
-	r := &reader{in: in, file: gate{SectionReader: io.NewSectionReader(in, at, in.Size-at)}, folder: -1}
-	if err := checkHeader(r.file.SectionReader, in.Name); err != nil {
+	file := withStartHeader(io.NewSectionReader(in, at, in.Size-at))
+	if err := checkHeader(file, in.Name); err != nil {
 		return err
 	}
+	r := &reader{in: in, meta: out.Meta(), file: failingFile{SectionReader: withoutArchiveProperties(file)}, folder: -1}
 	if err := r.openHeader(); err != nil {
 		return err
 	}
@@ -145,9 +145,10 @@ func (r *reader) openHeader() (err error) {
 	if r.archive, err = r.open(""); !saysEncrypted(err) {
 		return member.Damaged(err)
 	}
+	r.meta.PasswordProtected = true
 	for _, password := range r.in.Passwords() {
 		if r.archive, err = r.open(password); err == nil {
-			r.provedByHeader = true
+			r.openedHeader = true
 			return nil
 		}
 	}
@@ -157,7 +158,10 @@ func (r *reader) openHeader() (err error) {
 func (r *reader) add(list *member.List, i int) error {
 	f := r.archive.File[i]
 	entry := member.Entry{Index: int64(i), Path: member.Path(f.Name), Size: int64(f.UncompressedSize), Modified: f.Modified.UTC()}
-	switch mode := f.Mode().Type(); {
+	entry.Created = f.Created.UTC()
+	entry.Accessed = f.Accessed.UTC()
+	mode := f.Mode().Type()
+	switch {
 	case mode.IsDir() && f.UncompressedSize == 0:
 		return nil
 	case mode == fs.ModeSymlink, mode != 0 && f.UncompressedSize == 0:
@@ -166,7 +170,9 @@ func (r *reader) add(list *member.List, i int) error {
 		return list.Add(entry, func(io.Writer) error { return nil })
 	}
 	if f.Stream != r.folder {
-		r.folder, r.first, r.broken = f.Stream, i, false
+		r.folder = f.Stream
+		r.first = i
+		r.broken = false
 		r.refusal = r.enterFolder()
 	}
 	if r.refusal != nil {
@@ -177,17 +183,18 @@ func (r *reader) add(list *member.List, i int) error {
 
 // enterFolder leaves r.archive able to decode the current folder, or says why not.
 func (r *reader) enterFolder() error {
-	r.file.shut = true
+	r.file.failing = true
 	data, err := r.archive.File[r.first].Open()
 	if err == nil {
 		// Never closed, or the library would keep it for the next file.
 		_, err = data.Read(make([]byte, 1))
 	}
-	r.file.shut = false
+	r.file.failing = false
 	switch {
 	case saysEncrypted(err):
+		r.meta.PasswordProtected = true
 		return r.unlock()
-	case data == nil && !errors.Is(err, errShut):
+	case data == nil && !errors.Is(err, errMadeToFail):
 		return evidence.Unsupported.Faultf("It is compressed with a 7z method for which there is no decoder.")
 	}
 	return nil
@@ -202,7 +209,7 @@ func (r *reader) unlock() error {
 		}
 		return err
 	}
-	if r.provedByHeader || r.proved && opens(r.archive) == nil {
+	if r.openedHeader || r.openedFolder && opens(r.archive) == nil {
 		return nil
 	}
 	r.searches++
@@ -215,7 +222,8 @@ func (r *reader) unlock() error {
 			continue
 		}
 		if err = opens(archive); err == nil {
-			r.archive, r.proved = archive, true
+			r.archive = archive
+			r.openedFolder = true
 			return nil
 		}
 		if fault := evidence.FaultOf(err); fault != nil && fault.Code == evidence.Limit {

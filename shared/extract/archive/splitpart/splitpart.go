@@ -13,7 +13,8 @@ import (
 
 // Format returns the reader, which must be asked after the archives' own.
 func Format() extract.Format {
-	return extract.Format{Name: "volume", Version: 1, Sniff: sniff, Read: func(*extract.Input, extract.Output) error { return member.MultiVolume() }}
+	read := func(*extract.Input, extract.Output) error { return member.MultiVolume() }
+	return extract.Format{Name: "volume", Version: 1, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {

@@ -10,7 +10,8 @@ import (
 
 func TestParts(t *testing.T) {
 	for _, name := range []string{"set.z02", "SET.7Z.002", "set.zip.010"} {
-		if got := extracttest.Read(t, splitpart.Format(), extracttest.Input(t, name, []byte("\xff\x03"))); !strings.Contains(got.Detail, "multi-volume") {
+		if got := extracttest.Read(t, splitpart.Format(), extracttest.Input(t, name, []byte("\xff\x03"))); !strings.Contains(got.Detail,
+			"multi-volume") {
 			t.Errorf("%s: %q", name, got.Detail)
 		}
 	}

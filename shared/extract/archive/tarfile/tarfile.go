@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"time"
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
@@ -23,12 +24,14 @@ const (
 	recordSize = 20 * blockSize
 
 	// GNU's entry types that archive/tar does not name.
-	typeDumpDir, typeContinued, typeLabel = 'D', 'M', 'V'
+	typeDumpDir   = 'D'
+	typeContinued = 'M'
+	typeLabel     = 'V'
 )
 
 // Format returns the TAR reader.
 func Format() extract.Format {
-	return extract.Format{Name: "tar", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "tar", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
@@ -93,7 +96,8 @@ func (r *reader) readRun(start int64) (int64, error) {
 		return (at + blockSize - 1) &^ (blockSize - 1)
 	}
 	_, _ = stream.Seek(start, io.SeekStart)
-	archive, dataEnd := tar.NewReader(stream), start
+	archive := tar.NewReader(stream)
+	dataEnd := start
 	for {
 		header, err := archive.Next()
 		switch {
@@ -123,6 +127,11 @@ func (r *reader) readRun(start int64) (int64, error) {
 
 func (r *reader) add(header *tar.Header, data io.Reader) error {
 	entry := member.Entry{Index: r.index, Path: member.Decode(header.Name, nil), Size: header.Size, Modified: header.ModTime.UTC()}
+	entry.Accessed = header.AccessTime.UTC()
+	// A header's ChangeTime is not when the file was made. Only BSD's tar records that.
+	if seconds, err := strconv.ParseFloat(header.PAXRecords["LIBARCHIVE.creationtime"], 64); err == nil && seconds > 0 && seconds < 1<<40 {
+		entry.Created = time.Unix(int64(seconds), 0).UTC()
+	}
 	entry.Path = strings.TrimPrefix(entry.Path, "./")
 	switch header.Typeflag {
 	case tar.TypeDir, typeDumpDir, typeLabel, tar.TypeXGlobalHeader:
@@ -154,7 +163,8 @@ func (r *reader) add(header *tar.Header, data io.Reader) error {
 func (r *reader) findHeader(from int64) int64 {
 	source := bufio.NewReader(io.NewSectionReader(r.in, from, r.in.Size))
 	var block [blockSize]byte
-	at, stray := from, 0
+	at := from
+	stray := 0
 	for ; at < r.in.Size; at += blockSize {
 		n, _ := io.ReadFull(source, block[:])
 		if n == blockSize && isHeader(block[:]) {

@@ -27,7 +27,8 @@ func (m *Member) unlock(data *io.SectionReader) (io.ReadCloser, error) {
 	if m.flags&flagStrong != 0 {
 		return nil, evidence.Encrypted.Faultf("It uses PKWARE's strong encryption, which cannot be opened.")
 	}
-	try, refusal := m.tryZipCrypto, member.Locked()
+	try := m.tryZipCrypto
+	refusal := member.Locked()
 	if m.aesStrength != 0 {
 		try = m.tryAES
 	}
@@ -165,6 +166,8 @@ func (c *winZipCounter) XORKeyStream(dst, src []byte) {
 			c.unused = c.slate[:]
 		}
 		n := subtle.XORBytes(dst, src, c.unused)
-		dst, src, c.unused = dst[n:], src[n:], c.unused[n:]
+		dst = dst[n:]
+		src = src[n:]
+		c.unused = c.unused[n:]
 	}
 }

@@ -32,6 +32,9 @@ type Member struct {
 	// Size is the declared length, or -1 when that was lost.
 	Size     int64
 	Modified time.Time
+	// created and accessed are zero if the header lacks them. With localTimes, only the local header has them.
+	created, accessed time.Time
+	localTimes        bool
 	// Mode holds only type bits, and is 0 for a plain file.
 	Mode    fs.FileMode
 	Comment string
@@ -51,15 +54,32 @@ func (m *Member) IsDir() bool {
 	return m.Size <= 0 && (m.Mode.IsDir() || strings.HasSuffix(m.Name, "/"))
 }
 
+// Times returns when the file was created and last read, or zero for a time that the archive lacks.
+func (m *Member) Times() (created, accessed time.Time) {
+	if !m.localTimes {
+		return m.created, m.accessed
+	}
+	local := Member{created: m.created, accessed: m.accessed}
+	if data, extraLength, ok := localHeader(m.archive.in, m.offset); ok {
+		local.readExtra(record(m.archive.in, data-int64(extraLength), "", extraLength))
+	}
+	return local.created, local.accessed
+}
+
 // readShared reads the fields that local and central headers have in common.
 func (m *Member) readShared(f *fields) (nameLength, extraLength int) {
 	f.take(2) // Version needed to extract.
-	m.flags, m.method, m.dosTime = uint16(f.uint(2)), uint16(f.uint(2)), uint16(f.uint(2))
-	date, t := int(f.uint(2)), int(m.dosTime)
+	m.flags = uint16(f.uint(2))
+	m.method = uint16(f.uint(2))
+	m.dosTime = uint16(f.uint(2))
+	date := int(f.uint(2))
+	t := int(m.dosTime)
 	if date != 0 {
 		m.Modified = time.Date(1980+date>>9, time.Month(date>>5&15), date&31, t>>11, t>>5&63, t&31*2, 0, time.UTC)
 	}
-	m.crc, m.packed, m.Size = uint32(f.uint(4)), f.length(4), f.length(4)
+	m.crc = uint32(f.uint(4))
+	m.packed = f.length(4)
+	m.Size = f.length(4)
 	return int(f.uint(2)), int(f.uint(2))
 }
 
@@ -80,7 +100,8 @@ func readCentral(r io.Reader, scratch *[]byte) *Member {
 	commentLength := int(f.uint(2))
 	m.disk = uint32(f.uint(2))
 	f.take(2) // Internal attributes.
-	m.Mode, m.offset = modeOf(host, f.uint(4)), f.length(4)
+	m.Mode = modeOf(host, f.uint(4))
+	m.offset = f.length(4)
 	if f, ok = next(nameLength + extraLength + commentLength); !ok {
 		return nil
 	}
@@ -114,7 +135,6 @@ func modeOf(host, attributes uint64) fs.FileMode {
 // readExtra reads the extra fields (4.5, 4.6).
 func (m *Member) readExtra(extra fields) {
 	const zip64, ntfs, timestamp, unicodePath, winZipAES = 0x0001, 0x000a, 0x5455, 0x7075, 0x9901
-	const ticksPerSecond, secondsTo1970 = 10_000_000, 11_644_473_600
 	for len(extra) >= 4 {
 		id := extra.uint(2)
 		f := fields(extra.take(int(extra.uint(2))))
@@ -126,14 +146,9 @@ func (m *Member) readExtra(extra fields) {
 				}
 			}
 		case ntfs:
-			f.take(4) // Reserved.
-			if tag, size, ticks := f.uint(2), f.uint(2), f.length(8); tag == 1 && size == 24 && ticks > 0 {
-				m.Modified = time.Unix(ticks/ticksPerSecond-secondsTo1970, 0).UTC()
-			}
+			m.readNTFSTimes(f)
 		case timestamp:
-			if len(f) >= 5 && f.uint(1)&1 != 0 {
-				m.Modified = time.Unix(f.length(4), 0).UTC()
-			}
+			m.readUnixTimes(f)
 		case unicodePath:
 			if len(f) > 5 && f.uint(1) == 1 && uint32(f.uint(4)) == crc32.ChecksumIEEE([]byte(m.Name)) {
 				m.Name = string(f)
@@ -142,9 +157,41 @@ func (m *Member) readExtra(extra fields) {
 			if len(f) >= 7 && m.method == methodAES {
 				m.noCRC = f.uint(2) == 2
 				f.take(2) // The vendor.
-				m.aesStrength, m.method = int(f.uint(1)), uint16(f.uint(2))
+				m.aesStrength = int(f.uint(1))
+				m.method = uint16(f.uint(2))
 			}
 		}
+	}
+}
+
+// readNTFSTimes reads the NTFS extra field (4.5.5).
+func (m *Member) readNTFSTimes(f fields) {
+	const timesTag, timesSize = 1, 24
+	const ticksPerSecond, secondsTo1970 = 10_000_000, 11_644_473_600
+	f.take(4) // Reserved.
+	if f.uint(2) != timesTag || f.uint(2) != timesSize {
+		return
+	}
+	for _, t := range []*time.Time{&m.Modified, &m.accessed, &m.created} {
+		if ticks := f.length(8); ticks > 0 {
+			*t = time.Unix(ticks/ticksPerSecond-secondsTo1970, 0).UTC()
+		}
+	}
+}
+
+// readUnixTimes reads Info-ZIP's extended timestamp. Its flags say which times
+// the local header has, and the directory repeats only the first.
+func (m *Member) readUnixTimes(f fields) {
+	flags := f.uint(1)
+	for bit, t := range []*time.Time{&m.Modified, &m.accessed, &m.created} {
+		if flags>>bit&1 == 0 {
+			continue
+		}
+		if len(f) < 4 {
+			m.localTimes = true
+			return
+		}
+		*t = time.Unix(f.length(4), 0).UTC()
 	}
 }
 
@@ -186,11 +233,15 @@ func (a *Archive) findDescriptor(m *Member, s *searcher, data int64) {
 		if f == nil || end < data {
 			return false
 		}
-		crc, packed, size := uint32(f.uint(4)), f.length(width), f.length(width)
+		crc := uint32(f.uint(4))
+		packed := f.length(width)
+		size := f.length(width)
 		if packed != end-data {
 			return false
 		}
-		m.crc, m.packed, m.Size = crc, packed, size
+		m.crc = crc
+		m.packed = packed
+		m.Size = size
 		return true
 	}
 	for at := s.find(data, "PK"); at >= 0; at = s.find(at+1, "PK") {
@@ -205,7 +256,9 @@ func (a *Archive) findDescriptor(m *Member, s *searcher, data int64) {
 			}
 		}
 	}
-	m.packed, m.Size, m.noCRC = max(s.limit-data, 0), -1, true
+	m.packed = max(s.limit-data, 0)
+	m.Size = -1
+	m.noCRC = true
 }
 
 // A searcher finds signatures through a window on the file.
@@ -220,7 +273,8 @@ func (s *searcher) find(from int64, signature string) int64 {
 	for from+width <= s.limit {
 		if from < s.start || from+width > s.start+int64(len(s.window)) {
 			size := int(min(s.limit-from, 32<<10))
-			s.start, s.window = from, slices.Grow(s.window[:0], size)[:size]
+			s.start = from
+			s.window = slices.Grow(s.window[:0], size)[:size]
 			if n, _ := s.r.ReadAt(s.window, from); n < size {
 				return -1
 			}

@@ -125,7 +125,8 @@ func (a *Archive) entries(note func(error)) iter.Seq[*Member] {
 	return func(yield func(*Member) bool) {
 		var count int64
 		emit := func(m *Member) bool {
-			m.archive, m.Index = a, count
+			m.archive = a
+			m.Index = count
 			count++
 			return yield(m)
 		}
@@ -140,29 +141,50 @@ func (a *Archive) entries(note func(error)) iter.Seq[*Member] {
 		}
 
 		// The listed members lie between first and last.
-		first, last := end.start, int64(0)
+		first := end.start
+		last := int64(0)
+		covered := coverage{in: a.in}
 		directory := bufio.NewReaderSize(io.NewSectionReader(a.in, end.start, end.limit-end.start), int(min(end.limit-end.start, 64<<10)))
 		var scratch []byte
 		for m := readCentral(directory, &scratch); m != nil; m = readCentral(directory, &scratch) {
 			m.offset += end.shift
 			m.elsewhere = end.disk > 0 && m.disk != end.disk
 			if !m.elsewhere && m.offset >= 0 && m.offset < end.start {
-				first, last = min(first, m.offset), max(last, m.offset+localSize+min(m.packed, end.start-m.offset))
+				covered.add(m)
+				first = min(first, m.offset)
+				last = max(last, m.offset+localSize+min(m.packed, end.start-m.offset))
 			}
 			if !emit(m) {
 				return
 			}
 		}
 		// Writers without ZIP64 let the count wrap.
+		unscanned := end.start
 		if listed := uint64(count); listed != end.count && (end.zip64 || listed&0xffff != end.count) {
 			note(evidence.Corrupt.Faultf("The archive declares %d members, and its directory gave %d.", end.count, count))
 			if !a.scan(last, end.start, emit) || last == 0 {
 				return
 			}
+			unscanned = last
 		}
+		if end.disk > 0 {
+			return
+		}
+		listed := count
 		// One archive appended to another hides the first.
-		if listed := count; first > 0 && end.disk == 0 && bytes.HasPrefix(a.in.Head, []byte(localSignature)) && a.scan(0, first, emit) && count > listed {
+		if first > 0 && bytes.HasPrefix(a.in.Head, []byte(localSignature)) && !a.scan(0, first, emit) {
+			return
+		}
+		// A program may delete a member by leaving it out of the directory.
+		for from, to := range covered.gaps(end.start) {
+			if from < unscanned && !a.scan(from, to, emit) {
+				return
+			}
+		}
+		if count > listed {
 			note(evidence.Corrupt.Faultf("%d members that the directory does not list were recovered from their own headers.", count-listed))
+		} else if covered.overflowed {
+			note(evidence.Limit.Faultf("The directory is too far out of order to look for members that it leaves out."))
 		}
 	}
 }
@@ -233,8 +255,10 @@ func readEnd(in *extract.Input, at int64, f fields) (end directoryEnd) {
 	end.disk = uint32(f.uint(2))
 	f.take(4) // The directory's first disk, and the entries on this one.
 	end.count = f.uint(2)
-	size, offset := f.length(4), f.length(4)
-	end.comment, end.limit = string(f.take(int(f.uint(2)))), at
+	size := f.length(4)
+	offset := f.length(4)
+	end.comment = string(f.take(int(f.uint(2))))
+	end.limit = at
 
 	if locator := record(in, at-locatorSize, locatorSignature, locatorSize); locator != nil {
 		locator.take(4) // The record's disk.
@@ -243,8 +267,11 @@ func readEnd(in *extract.Input, at int64, f fields) (end directoryEnd) {
 				f.take(12) // The record's size and two versions.
 				end.disk = uint32(f.uint(4))
 				f.take(12) // As above.
-				end.count, size, offset = f.uint(8), f.length(8), f.length(8)
-				end.zip64, end.limit = true, at64
+				end.count = f.uint(8)
+				size = f.length(8)
+				offset = f.length(8)
+				end.zip64 = true
+				end.limit = at64
 				break
 			}
 		}
@@ -253,9 +280,12 @@ func readEnd(in *extract.Input, at int64, f fields) (end directoryEnd) {
 	case size == 0 && end.count == 0:
 		end.found = end.limit == 0
 	case record(in, end.limit-size, centralSignature, centralSize) != nil:
-		end.found, end.start, end.shift = true, end.limit-size, end.limit-size-offset
+		end.found = true
+		end.start = end.limit - size
+		end.shift = end.start - offset
 	case offset < end.limit && record(in, offset, centralSignature, centralSize) != nil:
-		end.found, end.start = true, offset
+		end.found = true
+		end.start = offset
 	}
 	// A truncated archive can end in the directory of a ZIP that it stores.
 	if end.found && end.shift > 0 && end.disk == 0 && storedInMember(in, end.shift) {

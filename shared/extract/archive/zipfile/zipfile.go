@@ -15,7 +15,7 @@ import (
 
 // Format returns the ZIP reader.
 func Format() extract.Format {
-	return extract.Format{Name: "zip", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "zip", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
@@ -48,6 +48,10 @@ func read(in *extract.Input, out extract.Output) error {
 
 func add(list *member.List, m *zipdir.Member) error {
 	entry := member.Entry{Index: m.Index, Path: strings.TrimRight(m.Name, "/"), Size: m.Size, Modified: m.Modified}
+	entry.Created, entry.Accessed = m.Times()
+	if m.Encrypted() {
+		list.Out.Meta().PasswordProtected = true
+	}
 	switch {
 	case m.Mode == fs.ModeSymlink && m.Size <= maxTarget:
 		return list.Refuse(entry, member.NotAFile(m.Mode, target(m)))

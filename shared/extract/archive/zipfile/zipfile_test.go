@@ -74,33 +74,170 @@ func TestStructure(t *testing.T) {
 
 	for name, c := range map[string]struct {
 		data []byte
-		want string
+		want membertest.Want
 	}{
-		"folders":             {build(t, stored("d/", ""), stored(`d\a`, "alpha")), "d/a=alpha"},
-		"duplicate names":     {build(t, stored("a", "1"), stored("a", "2")), "a=1 a=2"},
-		"unsafe name":         {build(t, stored("../../a", "1")), "../../a=1"},
-		"link":                {build(t, link), "link=!not_a_file"},
-		"no members":          {build(t), "!empty"},
-		"CP437":               {build(t, stored("M\x81ller", "x")), "Müller=x"},
-		"Shift-JIS backslash": {build(t, stored("\x95\x5c\\\x83\x5c\x83\x74\x83\x67", "x")), "表/ソフト=x"},
-		"Unicode path":        {build(t, unicodePath), "Ω.txt=x"},
-		"zstd":                {build(t, file{zip.FileHeader{Name: "a", Method: zstd.ZipMethodWinZip}, "alpha"}), "a=alpha"},
-		"ZIP64":               {membertest.Fixture(t, "zip64.zip"), "a.txt=alpha b.txt=bravo"},
-		"self-extracting":     {slices.Concat([]byte("MZ stub"), two), "a=alpha b=bravo"},
-		"prefixed ZIP64":      {slices.Concat([]byte("MZ stub"), membertest.Fixture(t, "zip64.zip")), "a.txt=alpha b.txt=bravo"},
-		"trailing bytes":      {slices.Concat(two, make([]byte, 5000)), "a=alpha b=bravo"},
-		"bad checksum":        {replace(two, "alpha", "alpho"), "a=alpho!corrupt b=bravo"},
-		"bad local header":    {replace(two, "\x00PK\x03\x04", "\x00PK??"), "a=alpha b=!corrupt"},
-		"no directory":        {two[:bytes.Index(two, []byte("PK\x01\x02"))], "a=alpha b=bravo !corrupt"},
-		"cut in a member":     {before(two, "vo"), "a=alpha b=bra!corrupt !corrupt"},
-		"cut, sizes in front": {before(membertest.Fixture(t, "zip64.zip"), "vo"), "a.txt=alpha b.txt=bra!corrupt !corrupt"},
-		"cut in a header":     {two[:20], "!corrupt"},
-		"wrong count":         {patchEnd(10, 3), "a=alpha b=bravo !corrupt"},
-		"broken directory":    {replace(two, "aPK\x01\x02", "aPK??"), "a=alpha b=bravo !corrupt"},
-		"last volume":         {patchEnd(4, 1), "a=!corrupt b=!corrupt !corrupt"},
-		"concatenated":        {slices.Concat(two, build(t, stored("c", "charlie"))), "c=charlie a=alpha b=bravo !corrupt"},
-		"cut after inner ZIP": {before(build(t, stored("in", string(two)), stored("c", "charlie")), "lie"), "in=" + string(two) + " c=char!corrupt !corrupt"},
-		"unknown method":      {membertest.Fixture(t, "PPMd.zip"), "prose.txt=!unsupported"},
+		"folders": {
+			data: build(t, stored("d/", ""), stored(`d\a`, "alpha")),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "d/a", Data: "alpha"},
+			}},
+		},
+		"duplicate names": {
+			data: build(t, stored("a", "1"), stored("a", "2")),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "a", Data: "1"},
+				{Path: "a", Data: "2"},
+			}},
+		},
+		"unsafe name": {
+			data: build(t, stored("../../a", "1")),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "../../a", Data: "1"},
+			}},
+		},
+		"link": {
+			data: build(t, link),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "link", Exception: evidence.NotAFile},
+			}},
+		},
+		"no members": {
+			data: build(t),
+			want: membertest.Want{Exception: evidence.Empty},
+		},
+		"CP437": {
+			data: build(t, stored("M\x81ller", "x")),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "Müller", Data: "x"},
+			}},
+		},
+		"Shift-JIS backslash": {
+			data: build(t, stored("\x95\x5c\\\x83\x5c\x83\x74\x83\x67", "x")),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "表/ソフト", Data: "x"},
+			}},
+		},
+		"Unicode path": {
+			data: build(t, unicodePath),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "Ω.txt", Data: "x"},
+			}},
+		},
+		"zstd": {
+			data: build(t, file{zip.FileHeader{Name: "a", Method: zstd.ZipMethodWinZip}, "alpha"}),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "a", Data: "alpha"},
+			}},
+		},
+		"ZIP64": {
+			data: membertest.Fixture(t, "zip64.zip"),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "a.txt", Data: "alpha"},
+				{Path: "b.txt", Data: "bravo"},
+			}},
+		},
+		"self-extracting": {
+			data: slices.Concat([]byte("MZ stub"), two),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "a", Data: "alpha"},
+				{Path: "b", Data: "bravo"},
+			}},
+		},
+		"prefixed ZIP64": {
+			data: slices.Concat([]byte("MZ stub"), membertest.Fixture(t, "zip64.zip")),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "a.txt", Data: "alpha"},
+				{Path: "b.txt", Data: "bravo"},
+			}},
+		},
+		"trailing bytes": {
+			data: slices.Concat(two, make([]byte, 5000)),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "a", Data: "alpha"},
+				{Path: "b", Data: "bravo"},
+			}},
+		},
+		"bad checksum": {
+			data: replace(two, "alpha", "alpho"),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "a", Data: "alpho", Exception: evidence.Corrupt},
+				{Path: "b", Data: "bravo"},
+			}},
+		},
+		"bad local header": {
+			data: replace(two, "\x00PK\x03\x04", "\x00PK??"),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "a", Data: "alpha"},
+				{Path: "b", Exception: evidence.Corrupt},
+			}},
+		},
+		"no directory": {
+			data: two[:bytes.Index(two, []byte("PK\x01\x02"))],
+			want: membertest.Want{Exception: evidence.Corrupt, Files: []membertest.File{
+				{Path: "a", Data: "alpha"},
+				{Path: "b", Data: "bravo"},
+			}},
+		},
+		"cut in a member": {
+			data: before(two, "vo"),
+			want: membertest.Want{Exception: evidence.Corrupt, Files: []membertest.File{
+				{Path: "a", Data: "alpha"},
+				{Path: "b", Data: "bra", Exception: evidence.Corrupt},
+			}},
+		},
+		"cut, sizes in front": {
+			data: before(membertest.Fixture(t, "zip64.zip"), "vo"),
+			want: membertest.Want{Exception: evidence.Corrupt, Files: []membertest.File{
+				{Path: "a.txt", Data: "alpha"},
+				{Path: "b.txt", Data: "bra", Exception: evidence.Corrupt},
+			}},
+		},
+		"cut in a header": {
+			data: two[:20],
+			want: membertest.Want{Exception: evidence.Corrupt},
+		},
+		"wrong count": {
+			data: patchEnd(10, 3),
+			want: membertest.Want{Exception: evidence.Corrupt, Files: []membertest.File{
+				{Path: "a", Data: "alpha"},
+				{Path: "b", Data: "bravo"},
+			}},
+		},
+		"broken directory": {
+			data: replace(two, "aPK\x01\x02", "aPK??"),
+			want: membertest.Want{Exception: evidence.Corrupt, Files: []membertest.File{
+				{Path: "a", Data: "alpha"},
+				{Path: "b", Data: "bravo"},
+			}},
+		},
+		"last volume": {
+			data: patchEnd(4, 1),
+			want: membertest.Want{Exception: evidence.Corrupt, Files: []membertest.File{
+				{Path: "a", Exception: evidence.Corrupt},
+				{Path: "b", Exception: evidence.Corrupt},
+			}},
+		},
+		"concatenated": {
+			data: slices.Concat(two, build(t, stored("c", "charlie"))),
+			want: membertest.Want{Exception: evidence.Corrupt, Files: []membertest.File{
+				{Path: "c", Data: "charlie"},
+				{Path: "a", Data: "alpha"},
+				{Path: "b", Data: "bravo"},
+			}},
+		},
+		"cut after inner ZIP": {
+			data: before(build(t, stored("in", string(two)), stored("c", "charlie")), "lie"),
+			want: membertest.Want{Exception: evidence.Corrupt, Files: []membertest.File{
+				{Path: "in", Data: string(two)},
+				{Path: "c", Data: "char", Exception: evidence.Corrupt},
+			}},
+		},
+		"unknown method": {
+			data: membertest.Fixture(t, "PPMd.zip"),
+			want: membertest.Want{Files: []membertest.File{
+				{Path: "prose.txt", Exception: evidence.Unsupported},
+			}},
+		},
 	} {
 		t.Run(name, func(t *testing.T) { membertest.Expect(t, read(t, c.data), c.want) })
 	}
@@ -109,7 +246,9 @@ func TestStructure(t *testing.T) {
 func TestMethods(t *testing.T) {
 	for _, method := range []string{"Deflate64", "BZip2", "LZMA", "XZ"} {
 		got := read(t, membertest.Fixture(t, method+".zip"))
-		membertest.Expect(t, got, "prose.txt=<prose>")
+		membertest.Expect(t, got, membertest.Want{Files: []membertest.File{
+			{Path: "prose.txt", Data: membertest.Prose()},
+		}})
 		if c := got.Children[0]; c.Size != int64(len(c.Data)) || c.Modified != time.Date(2020, 3, 4, 5, 6, 8, 0, time.UTC) {
 			t.Errorf("%s: size %d, modified %v", method, c.Size, c.Modified)
 		}
@@ -126,7 +265,8 @@ func TestComments(t *testing.T) {
 
 func TestOverlappingMembers(t *testing.T) {
 	one := build(t, stored("a", strings.Repeat("x", 2000)))
-	start, end := bytes.Index(one, []byte("PK\x01\x02")), len(one)-22
+	start := bytes.Index(one, []byte("PK\x01\x02"))
+	end := len(one) - 22
 	data := slices.Concat(one[:start], bytes.Repeat(one[start:end], 5), one[end:])
 	data[len(data)-22+10], data[len(data)-22+12] = 5, byte(5*(end-start))
 	got := read(t, data)
@@ -136,15 +276,27 @@ func TestOverlappingMembers(t *testing.T) {
 }
 
 func TestPasswords(t *testing.T) {
-	const locked = "a.txt=!encrypted prose.txt=!encrypted !encrypted"
+	locked := membertest.Want{Exception: evidence.Encrypted, Files: []membertest.File{
+		{Path: "a.txt", Exception: evidence.Encrypted},
+		{Path: "prose.txt", Exception: evidence.Encrypted},
+	}}
 	for _, cipher := range []string{"ZipCrypto", "AES128", "AES256"} {
 		data := membertest.Fixture(t, cipher+".zip")
-		membertest.Expect(t, read(t, data, "wrong", "sesame"), "a.txt=alpha prose.txt=<prose>")
+		membertest.Expect(t, read(t, data, "wrong", "sesame"), membertest.Want{Files: []membertest.File{
+			{Path: "a.txt", Data: "alpha"},
+			{Path: "prose.txt", Data: membertest.Prose()},
+		}})
 		membertest.Expect(t, read(t, data, "wrong"), locked)
 		membertest.Expect(t, read(t, data), locked)
-		membertest.Expect(t, extracttest.Read(t, membertest.Resumed(zipfile.Format(), 2), extracttest.Input(t, "test", data)), "!encrypted")
+		if !read(t, data, "sesame").Metadata.PasswordProtected {
+			t.Errorf("%s is not marked as protected by a password", cipher)
+		}
+		membertest.Expect(t, extracttest.Read(t, membertest.Resumed(zipfile.Format(), 2), extracttest.Input(t, "test", data)),
+			membertest.Want{Exception: evidence.Encrypted})
 	}
-	membertest.Expect(t, read(t, membertest.Fixture(t, "streamed.zip"), "sesame"), "a.txt=alpha")
+	membertest.Expect(t, read(t, membertest.Fixture(t, "streamed.zip"), "sesame"), membertest.Want{Files: []membertest.File{
+		{Path: "a.txt", Data: "alpha"},
+	}})
 }
 
 func TestWrongPasswordsThatPassTheCheckByte(t *testing.T) {
@@ -153,8 +305,14 @@ func TestWrongPasswordsThatPassTheCheckByte(t *testing.T) {
 		wrong = append(wrong, strconv.Itoa(i))
 	}
 	data := membertest.Fixture(t, "ZipCrypto.zip")
-	membertest.Expect(t, read(t, data, wrong...), "a.txt=!encrypted prose.txt=!encrypted !encrypted")
-	membertest.Expect(t, read(t, data, append(wrong, "sesame")...), "a.txt=alpha prose.txt=<prose>")
+	membertest.Expect(t, read(t, data, wrong...), membertest.Want{Exception: evidence.Encrypted, Files: []membertest.File{
+		{Path: "a.txt", Exception: evidence.Encrypted},
+		{Path: "prose.txt", Exception: evidence.Encrypted},
+	}})
+	membertest.Expect(t, read(t, data, append(wrong, "sesame")...), membertest.Want{Files: []membertest.File{
+		{Path: "a.txt", Data: "alpha"},
+		{Path: "prose.txt", Data: membertest.Prose()},
+	}})
 }
 
 func TestEmbeddedZIPIsNotClaimed(t *testing.T) {

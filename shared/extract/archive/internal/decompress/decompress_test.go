@@ -34,7 +34,8 @@ func deflate(t testing.TB, data []byte, level int) []byte {
 
 // Deflate without a match of 258 bytes is also Deflate64.
 func TestDeflate64ReadsDeflate(t *testing.T) {
-	random, data := rand.New(rand.NewPCG(1, 2)), make([]byte, 200_000)
+	random := rand.New(rand.NewPCG(1, 2))
+	data := make([]byte, 200_000)
 	for i := range data {
 		data[i] = byte(random.ExpFloat64() * 6)
 	}
@@ -84,7 +85,8 @@ func TestShrink(t *testing.T) {
 }
 
 func TestWindowLimit(t *testing.T) {
-	hugeLZMA, hugeLZMA2 := []byte{0x5d, 0, 0, 0, 0x40}, []byte{38}
+	hugeLZMA := []byte{0x5d, 0, 0, 0, 0x40}
+	hugeLZMA2 := []byte{38}
 	_, errLZMA := decompress.LZMA(nil, hugeLZMA, -1)
 	_, errLZMA2 := decompress.LZMA2(nil, hugeLZMA2, 1<<40)
 	zstd, _ := decompress.Zstd(strings.NewReader("\x28\xb5\x2f\xfd\x00\xa0\x09\x00\x00a"))

@@ -102,7 +102,8 @@ func (d *deflate64) beginBlock() {
 		}
 		d.useCodes(lengths[:288], lengths[288:])
 	case 2: // RFC 1951 3.2.7
-		literals, distances := 257+d.take(5), 1+d.take(5)
+		literals := 257 + d.take(5)
+		distances := 1 + d.take(5)
 		d.readLengths(lengths[:literals+distances])
 		d.useCodes(lengths[:literals], lengths[literals:][:distances])
 	default:
@@ -127,12 +128,15 @@ func (d *deflate64) readLengths(lengths []uint8) {
 		d.fail(errCode)
 	}
 	for i := 0; i < len(lengths) && d.err == nil; {
-		length, repeat := uint8(0), 0
+		length := uint8(0)
+		repeat := 0
 		switch symbol := d.decode(&d.literals); {
 		case symbol < 16:
-			length, repeat = uint8(symbol), 1
+			length = uint8(symbol)
+			repeat = 1
 		case symbol == 16 && i > 0:
-			length, repeat = lengths[i-1], 3+d.take(2)
+			length = lengths[i-1]
+			repeat = 3 + d.take(2)
 		case symbol == 17:
 			repeat = 3 + d.take(3)
 		case symbol == 18:

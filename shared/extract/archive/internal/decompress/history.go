@@ -17,12 +17,15 @@ func (h *history) add(b byte) {
 // repeat gives as much of the match as fits in p, and returns how much that was.
 func (h *history) repeat(p []byte) int {
 	p = p[:min(len(p), h.match)]
-	ring, mask, at := h.ring, int64(len(h.ring)-1), h.written
+	ring := h.ring
+	mask := int64(len(h.ring) - 1)
+	at := h.written
 	for i := range p {
 		p[i] = ring[(at-int64(h.distance))&mask]
 		ring[at&mask] = p[i]
 		at++
 	}
-	h.written, h.match = at, h.match-len(p)
+	h.written = at
+	h.match = h.match - len(p)
 	return len(p)
 }

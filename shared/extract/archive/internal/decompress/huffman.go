@@ -105,7 +105,9 @@ func (d *bitReader) decode(h *huffman) int {
 		d.take(int(entry & 15))
 		return int(entry >> 4)
 	}
-	code, first, index := 0, 0, 0
+	code := 0
+	first := 0
+	index := 0
 	for _, count := range h.count[1:] {
 		code |= d.take(1) ^ int(d.invert&1)
 		if code-first < count {

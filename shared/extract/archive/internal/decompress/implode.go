@@ -23,7 +23,8 @@ func Implode(r io.Reader, largeWindow, literalTree bool, size int64) io.Reader {
 	}
 	d.ring = make([]byte, 64<<d.lowBits)
 	if literalTree {
-		d.literals, d.minMatch = d.readTree(256), 3
+		d.literals = d.readTree(256)
+		d.minMatch = 3
 	}
 	d.lengths = d.readTree(64)
 	d.distances = d.readTree(64)

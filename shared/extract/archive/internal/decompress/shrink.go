@@ -34,7 +34,8 @@ func Shrink(r io.Reader, size int64) io.Reader {
 func (d *shrink) Read(p []byte) (n int, err error) {
 	for n < len(p) && d.err == nil {
 		if last := len(d.pending) - 1; last >= 0 {
-			p[n], d.pending = d.pending[last], d.pending[:last]
+			p[n] = d.pending[last]
+			d.pending = d.pending[:last]
 			n++
 		} else if code := d.take(d.width); code == shrinkControl {
 			d.control()
@@ -72,7 +73,9 @@ func (d *shrink) expand(code int) {
 	grows := d.previous >= 0 && d.nextFree < len(d.table)
 	if grows {
 		entry := &d.table[d.nextFree]
-		entry.prefix, entry.last, entry.used = uint16(d.previous), d.first, true
+		entry.prefix = uint16(d.previous)
+		entry.last = d.first
+		entry.used = true
 	}
 	d.previous = code
 	for ; code > shrinkControl; code = int(d.table[code].prefix) {
@@ -82,7 +85,8 @@ func (d *shrink) expand(code int) {
 		}
 		d.pending = append(d.pending, d.table[code].last)
 	}
-	d.first, d.pending = byte(code), append(d.pending, byte(code))
+	d.first = byte(code)
+	d.pending = append(d.pending, byte(code))
 	if grows {
 		d.table[d.nextFree].last = d.first
 	}

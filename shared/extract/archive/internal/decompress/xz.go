@@ -101,7 +101,9 @@ func (x *xzReader) beginStream() error {
 	if !bytes.HasPrefix(header, []byte(XZMagic)) || !endsInCRC(header[len(XZMagic):]) {
 		return errXZ
 	}
-	x.inStream, x.checkID, x.blocks = true, header[7]&15, 0
+	x.inStream = true
+	x.checkID = header[7] & 15
+	x.blocks = 0
 	return nil
 }
 
@@ -126,7 +128,9 @@ func (x *xzReader) beginBlock() error {
 	if !endsInCRC(header) {
 		return errXZ
 	}
-	flags, fields, size := header[1], bytes.NewBuffer(header[2:]), int64(-1)
+	flags := header[1]
+	fields := bytes.NewBuffer(header[2:])
+	size := int64(-1)
 	if flags&hasPackedSize != 0 {
 		_, _ = binary.ReadUvarint(fields)
 	}

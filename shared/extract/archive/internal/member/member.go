@@ -27,12 +27,21 @@ type Entry struct {
 	Path     string
 	Size     int64
 	Modified time.Time
+	// Created and Accessed are zero if the archive does not keep them.
+	Created, Accessed time.Time
 }
 
 // Add reports a member whose bytes write gives.
 func (l *List) Add(e Entry, write func(io.Writer) error) error {
 	l.files++
-	child := extract.Child{Locator: strconv.FormatInt(e.Index, 10), Path: e.Path, Size: max(e.Size, 0), Modified: e.Modified}
+	child := extract.Child{
+		Locator:  strconv.FormatInt(e.Index, 10),
+		Path:     e.Path,
+		Size:     max(e.Size, 0),
+		Created:  e.Created,
+		Modified: e.Modified,
+		Accessed: e.Accessed,
+	}
 	if child.Path == "" {
 		child.Path = "member-" + child.Locator
 	}

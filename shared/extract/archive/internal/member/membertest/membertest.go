@@ -6,9 +6,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/testkit/extracttest"
 )
@@ -33,23 +35,27 @@ func Prose() string {
 	return lines.String() + strings.Repeat("-", 40_000) + lines.String()
 }
 
-// Expect compares a result with its summary: "path=bytes" for each child, with
-// "!exception" after a child's bytes, and alone at the end for the archive's own.
-func Expect(t testing.TB, got extracttest.Result, want string) {
+// A File is a child that a test expects.
+type File struct {
+	Path, Data string
+	Exception  evidence.Exception
+}
+
+// A Want is what should come out of an archive, and the archive's own exception.
+type Want struct {
+	Files     []File
+	Exception evidence.Exception
+}
+
+// Expect compares a result with what is wanted.
+func Expect(t testing.TB, result extracttest.Result, want Want) {
 	t.Helper()
-	var parts []string
-	for _, child := range got.Children {
-		part := child.Path + "=" + strings.ReplaceAll(string(child.Data), Prose(), "<prose>")
-		if child.Exception != "" {
-			part += "!" + string(child.Exception)
-		}
-		parts = append(parts, part)
+	got := Want{Exception: result.Exception}
+	for _, child := range result.Children {
+		got.Files = append(got.Files, File{Path: child.Path, Data: string(child.Data), Exception: child.Exception})
 	}
-	if got.Exception != "" {
-		parts = append(parts, "!"+string(got.Exception))
-	}
-	if summary := strings.Join(parts, " "); summary != want {
-		t.Errorf("got  %.300q (%s)\nwant %q", summary, got.Detail, want)
+	if got.Exception != want.Exception || !slices.Equal(got.Files, want.Files) {
+		t.Errorf("got  %.100q (%s)\nwant %.100q", got, result.Detail, want)
 	}
 }
 
