@@ -141,7 +141,8 @@ func (s *Search) run(ctx context.Context, known func(evidence.ItemID) error) err
 		if err != nil {
 			return err
 		}
-		digest, role := pair.Key[:len(pair.Key)-1], pair.Key[len(pair.Key)-1]
+		digest := pair.Key[:len(pair.Key)-1]
+		role := pair.Key[len(pair.Key)-1]
 		if role == listed {
 			last = append(last[:0], digest...)
 		} else if bytes.Equal(digest, last) {

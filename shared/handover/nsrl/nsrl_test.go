@@ -21,7 +21,8 @@ import (
 func digests(content string) evidence.Digests {
 	data := []byte(content)
 	return evidence.Digests{
-		SHA256: evidence.SumSHA256(data), SHA1: evidence.Digest(fmt.Sprintf("%x", sha1.Sum(data))), MD5: evidence.Digest(fmt.Sprintf("%x", md5.Sum(data))),
+		SHA256: evidence.SumSHA256(data), SHA1: evidence.Digest(fmt.Sprintf("%x", sha1.Sum(data))),
+		MD5: evidence.Digest(fmt.Sprintf("%x", md5.Sum(data))),
 	}
 }
 
@@ -122,14 +123,16 @@ func TestDatabase(t *testing.T) {
 	}{
 		"minimal":  {`CREATE TABLE FILE (sha256 VARCHAR, sha1 VARCHAR, PRIMARY KEY (sha256, sha1)); INSERT INTO FILE VALUES ` + rows, true},
 		"no index": {`CREATE TABLE FILE (sha256, sha1); INSERT INTO FILE VALUES ` + rows, false},
-		"a view":   {`CREATE TABLE M (h, sha1); CREATE VIEW FILE AS SELECT upper(h) AS sha256, sha1 FROM M; INSERT INTO M VALUES ` + rows, false},
+		"a view": {`CREATE TABLE M (h, sha1); CREATE VIEW FILE AS SELECT upper(h) AS sha256, sha1 FROM M; INSERT INTO M VALUES ` +
+			rows, false},
 	} {
 		path := filepath.Join(t.TempDir(), "RDS #1.db")
 		db, err := sql.Open("sqlite", path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := db.Exec(`PRAGMA synchronous = OFF; CREATE TABLE VERSION (version); INSERT INTO VERSION VALUES ('2025.03.1');` + expand(test.schema)); err != nil {
+		if _, err := db.Exec(`PRAGMA synchronous = OFF; CREATE TABLE VERSION (version); INSERT INTO VERSION VALUES ('2025.03.1');` +
+			expand(test.schema)); err != nil {
 			t.Fatal(err)
 		}
 		if indexed, err := hasIndex(t.Context(), db); err != nil || indexed != test.indexed {

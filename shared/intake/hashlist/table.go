@@ -133,7 +133,8 @@ func (t *table) read(line string) (Entry, bool) {
 			}
 		}
 	}
-	name, file := cell(t.path), cell(t.file)
+	name := cell(t.path)
+	file := cell(t.file)
 	if t.file != t.path && file != "" && name != file && !strings.HasSuffix(strings.ReplaceAll(name, `\`, "/"), "/"+file) {
 		name = strings.TrimPrefix(strings.TrimRight(name, `/\`)+"/", "/") + file
 	}

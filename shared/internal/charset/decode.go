@@ -24,6 +24,15 @@ type Choice struct {
 	Guessed bool
 }
 
+// Or returns the choice that says more about a document in several parts: the
+// first that is not UTF-8, as a part in plain ASCII also is.
+func (c Choice) Or(other Choice) Choice {
+	if c.Name == "" || c.Name == "UTF-8" && other.Name != "" {
+		return other
+	}
+	return c
+}
+
 // Decode returns data as valid UTF-8. The declared encoding, which may be nil,
 // is a hint: a byte order mark, evident UTF-16 and valid UTF-8 outrank it, and
 // it is dropped if the bytes do not fit it.

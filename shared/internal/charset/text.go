@@ -38,7 +38,8 @@ func IsText(head []byte) bool {
 	if len(text) == 0 || len(text) < min(len(head), 16) {
 		return false
 	}
-	odd, zeros := controls(text), bytes.Count(text, []byte{0})
+	odd := controls(text)
+	zeros := bytes.Count(text, []byte{0})
 	if odd <= len(text)/100 && zeros <= len(text)/1000 {
 		return true
 	}

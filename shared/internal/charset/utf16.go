@@ -23,7 +23,8 @@ func AppendUTF16(text, data []byte) []byte {
 		data = data[2:]
 		if utf16.IsSurrogate(r) && len(data) >= 2 {
 			if pair := utf16.DecodeRune(r, rune(binary.LittleEndian.Uint16(data))); pair != utf8.RuneError {
-				r, data = pair, data[2:]
+				r = pair
+				data = data[2:]
 			}
 		}
 		text = utf8.AppendRune(text, r)

@@ -71,9 +71,11 @@ func appendUnquoted(dst, line []byte) []byte {
 		}
 		var octet [1]byte
 		if n, _ := hex.Decode(octet[:], rest[:min(2, len(rest))]); n == 1 {
-			dst, line = append(dst, octet[0]), rest[2:]
+			dst = append(dst, octet[0])
+			line = rest[2:]
 		} else {
-			dst, line = append(dst, '='), rest
+			dst = append(dst, '=')
+			line = rest
 		}
 	}
 }
@@ -88,7 +90,8 @@ func (d *Decoder) base64(dst, line []byte) []byte {
 	}
 	if d.count == 0 {
 		if out, err := base64.StdEncoding.AppendDecode(dst, data); err == nil {
-			d.begun, d.literal = d.begun || len(data) > 0, false
+			d.begun = d.begun || len(data) > 0
+			d.literal = false
 			return out
 		}
 	}
@@ -103,7 +106,8 @@ func (d *Decoder) base64(dst, line []byte) []byte {
 		d.literal = d.literal || d.Text || !d.begun
 		if d.literal {
 			if d.begun {
-				dst, d.begun = append(dst, '\n'), false
+				dst = append(dst, '\n')
+				d.begun = false
 			}
 			return append(dst, line...)
 		}
@@ -113,12 +117,14 @@ func (d *Decoder) base64(dst, line []byte) []byte {
 	if d.literal && foreign > 0 {
 		return append(dst, line...)
 	}
-	d.begun, d.literal = d.begun || len(data) > 0, false
+	d.begun = d.begun || len(data) > 0
+	d.literal = false
 	for _, c := range data {
 		if c == '=' {
 			d.count = 0
 		} else if value := strings.IndexByte(alphabet, c); value >= 0 {
-			d.bits, d.count = d.bits<<6|uint32(value), d.count+6
+			d.bits = d.bits<<6 | uint32(value)
+			d.count = d.count + 6
 			if d.count >= 8 {
 				d.count -= 8
 				dst = append(dst, byte(d.bits>>d.count))

@@ -43,6 +43,27 @@ func (s *Scanner) Attribute(name string) []byte {
 	return nil
 }
 
+// HasAttribute reports whether the current tag has an attribute, even one with no value.
+func (s *Scanner) HasAttribute(name string) bool {
+	for key := range s.Attributes() {
+		if bytes.EqualFold(key, []byte(name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Mentions reports whether the current tag's attributes, as they are written,
+// hold any of these texts. It is much quicker than Attribute.
+func (s *Scanner) Mentions(texts ...string) bool {
+	for _, text := range texts {
+		if bytes.Contains(s.attributes, []byte(text)) {
+			return true
+		}
+	}
+	return false
+}
+
 func cutAttribute(b []byte) (name, value, rest []byte) {
 	b = bytes.TrimLeft(b, space+"/")
 	end := bytes.IndexAny(b, space+"=")
@@ -74,7 +95,8 @@ func (s *Scanner) resolve(text []byte) []byte {
 	}
 	out := s.resolved[:0]
 	for ; i >= 0; i = bytes.IndexByte(text, '&') {
-		out, text = append(out, text[:i]...), text[i:]
+		out = append(out, text[:i]...)
+		text = text[i:]
 		end := 1
 		for end < len(text) && end < maxReference && (text[end] == '#' || alphanumeric(text[end])) {
 			end++

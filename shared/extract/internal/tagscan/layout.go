@@ -52,8 +52,10 @@ func (l *Layout) Add(text []byte, verbatim bool) {
 		if l.started {
 			l.buf = append(l.buf, [...]string{Space: " ", Cell: "\t", Line: "\n", Paragraph: "\n\n"}[l.gap]...)
 		}
-		l.buf, text = append(l.buf, text[:end]...), text[end:]
-		l.gap, l.started = 0, true
+		l.buf = append(l.buf, text[:end]...)
+		text = text[end:]
+		l.gap = 0
+		l.started = true
 	}
 	if len(l.buf) >= 16<<10 {
 		l.flush()

@@ -40,6 +40,9 @@ type Scanner struct {
 	SelfClosing bool
 	// Unfinished is set once the input has ended inside a tag, comment or section.
 	Unfinished bool
+	// AsOffice makes the content of a comment such as <!--[if gte vml 1]> ... <![endif]-->
+	// ordinary markup, as it is to Outlook and Word. Reset clears it.
+	AsOffice bool
 
 	source io.Reader
 	err    error
@@ -136,7 +139,8 @@ func (s *Scanner) text() {
 	if end == 0 {
 		end = s.pieceEnd()
 	}
-	s.Text, s.rest = s.resolve(s.rest[:end]), s.rest[end:]
+	s.Text = s.resolve(s.rest[:end])
+	s.rest = s.rest[end:]
 }
 
 // pieceEnd cuts text that runs past the input in hand, where that splits
@@ -158,31 +162,39 @@ func (s *Scanner) pieceEnd() int {
 const utf8Max = 4
 
 func (s *Scanner) section() Token {
-	token, closer := s.inside, "-->"
+	token := s.inside
+	closer := "-->"
 	if token == CharacterData {
 		closer = "]]>"
 	}
 	end := bytes.Index(s.rest, []byte(closer))
 	if end < 0 && token == Comment && s.err != nil {
 		// A comment that is never closed would hide the rest of the page.
-		closer, end = ">", bytes.IndexByte(s.rest, '>')
+		closer = ">"
+		end = bytes.IndexByte(s.rest, '>')
 	}
 	if end >= 0 {
 		s.inside = End
 	} else {
-		closer, end = "", s.pieceEnd()
+		closer = ""
+		end = s.pieceEnd()
 	}
-	s.Text, s.rest = s.rest[:end], s.rest[end+len(closer):]
+	s.Text = s.rest[:end]
+	s.rest = s.rest[end+len(closer):]
 	return token
 }
 
 func (s *Scanner) declaration() {
 	if rest, ok := bytes.CutPrefix(s.rest, []byte("<![CDATA[")); ok {
-		s.rest, s.inside = rest, CharacterData
+		s.rest = rest
+		s.inside = CharacterData
 		return
 	}
-	if rest, ok := bytes.CutPrefix(s.rest, []byte("<!--")); ok && !bytes.HasPrefix(rest, []byte(">")) && !bytes.HasPrefix(rest, []byte("->")) {
-		s.rest, s.inside = rest, Comment
+	rest, comment := bytes.CutPrefix(s.rest, []byte("<!--"))
+	closesAtOnce := bytes.HasPrefix(rest, []byte(">")) || bytes.HasPrefix(rest, []byte("->"))
+	if comment && !closesAtOnce && (!s.AsOffice || !isOfficeCondition(rest)) {
+		s.rest = rest
+		s.inside = Comment
 		return
 	}
 	// Ending at "<" lets the declarations inside a DOCTYPE be met one by one.
@@ -200,9 +212,26 @@ func (s *Scanner) declaration() {
 	}
 }
 
+// isOfficeCondition reports whether a comment opens with a condition that holds in Office.
+func isOfficeCondition(comment []byte) bool {
+	const longest = 100
+	condition, ok := bytes.CutPrefix(comment[:min(len(comment), longest)], []byte("[if"))
+	if !ok {
+		return false
+	}
+	condition, _, closed := bytes.Cut(bytes.ToLower(condition), []byte("]>"))
+	for _, feature := range [...]string{"mso", "vml", "msequation"} {
+		if before, _, found := bytes.Cut(condition, []byte(feature)); found && closed {
+			return !bytes.HasSuffix(bytes.TrimRight(before, " ("), []byte("!"))
+		}
+	}
+	return false
+}
+
 // tag reads from the name to the closing ">".
 func (s *Scanner) tag() {
-	s.Name, s.attributes = s.Name[:0], s.attributes[:0]
+	s.Name = s.Name[:0]
+	s.attributes = s.attributes[:0]
 	for _, c := range s.rest {
 		if c <= ' ' || c == '>' || c == '/' {
 			break
@@ -222,13 +251,16 @@ func (s *Scanner) tag() {
 				if skip < 0 {
 					break
 				}
-				i, previous, quote = i+skip, quote, 0
+				i += skip
+				previous = quote
+				quote = 0
 				continue
 			}
 			c := s.rest[i]
 			if c == '>' {
 				s.keep(s.rest[:i])
-				s.rest, s.SelfClosing = s.rest[i+1:], previous == '/'
+				s.rest = s.rest[i+1:]
+				s.SelfClosing = previous == '/'
 				return
 			}
 			// A quote that nothing closes would hide the rest of the page.
@@ -242,7 +274,8 @@ func (s *Scanner) tag() {
 		s.keep(s.rest)
 		s.rest = nil
 	}
-	s.SelfClosing, s.Unfinished = false, true
+	s.SelfClosing = false
+	s.Unfinished = true
 }
 
 func (s *Scanner) keep(attributes []byte) {

@@ -23,7 +23,8 @@ func appendAddresses(all []evidence.Address, list string) []evidence.Address {
 		a := box.address()
 		if box.end == ':' {
 			// The name of a group is kept only if the group has no members.
-			all, group = appendName(all, group), a.Name+a.Email
+			all = appendName(all, group)
+			group = a.Name + a.Email
 			continue
 		}
 		if a != (evidence.Address{}) {
@@ -31,7 +32,8 @@ func appendAddresses(all []evidence.Address, list string) []evidence.Address {
 		}
 		// In `Lay, Kenneth <kl@example.com>` the comma belongs to the name.
 		if surname != "" && !box.quoted && a.Name != "" && box.angle != "" {
-			a.Name, all = surname+", "+a.Name, all[:len(all)-1]
+			a.Name = surname + ", " + a.Name
+			all = all[:len(all)-1]
 		}
 		surname = ""
 		if box.end == ',' && a.Email == "" && !box.quoted && !strings.Contains(box.phrase, "=?") && !strings.Contains(a.Name, " ") {
@@ -41,7 +43,8 @@ func appendAddresses(all []evidence.Address, list string) []evidence.Address {
 			all = append(all, a)
 		}
 		if box.end == ';' {
-			all, group = appendName(all, group), ""
+			all = appendName(all, group)
+			group = ""
 		}
 	}
 	return appendName(all, group)
@@ -80,7 +83,8 @@ func cutMailbox(s string) (box mailbox, rest string) {
 		case '(':
 			length = closing(s, ')')
 			if length == 0 {
-				length, phrase = 1, append(phrase, c)
+				length = 1
+				phrase = append(phrase, c)
 			} else if box.angle == "" && strings.HasPrefix(strings.TrimLeft(s[length:], " \t"), "<") {
 				phrase = append(phrase, s[:length]...)
 			} else {
@@ -138,7 +142,8 @@ func closing(s string, closer byte) int {
 }
 
 func (box mailbox) address() evidence.Address {
-	name, email := strings.TrimSpace(decodeWords(box.phrase)), box.angle
+	name := strings.TrimSpace(decodeWords(box.phrase))
+	email := box.angle
 	if email == "" && strings.Contains(name, "@") {
 		// The whole address may have been encoded, or may lack its brackets.
 		if i := strings.LastIndexAny(name, " \t<") + 1; strings.Contains(name[i:], "@") && name[0] != '"' {

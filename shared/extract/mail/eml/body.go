@@ -92,7 +92,8 @@ func (m *message) writeBody() error {
 }
 
 func (m *message) writeText(w io.Writer, p *part) error {
-	declared, source := charset.Lookup(parameter(p.contentType, "charset")), m.content.open(p)
+	declared := charset.Lookup(parameter(p.contentType, "charset"))
+	source := m.content.open(p)
 	defer func() {
 		if source.decoder.Damaged() {
 			m.damage("The body's transfer encoding is damaged, so some text may be wrong or missing.")
@@ -100,7 +101,9 @@ func (m *message) writeText(w io.Writer, p *part) error {
 	}()
 	if p.isMarkup() {
 		info, err := m.html.Convert(w, source, declared)
-		m.info.Title, m.info.Author = cmp.Or(m.info.Title, info.Title), cmp.Or(m.info.Author, info.Author)
+		m.charset = m.charset.Or(info.Charset)
+		m.info.Title = cmp.Or(m.info.Title, info.Title)
+		m.info.Author = cmp.Or(m.info.Author, info.Author)
 		if len(m.info.Links) < maxHeld {
 			m.info.Links = append(m.info.Links, info.Links...)
 		} else {
@@ -114,6 +117,7 @@ func (m *message) writeText(w io.Writer, p *part) error {
 	for ended := true; ; {
 		text, err := m.decoded.Next()
 		if err != nil {
+			m.charset = m.charset.Or(m.decoded.Choice())
 			if !ended {
 				_, err = io.WriteString(w, "\n")
 				return err

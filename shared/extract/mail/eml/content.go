@@ -19,7 +19,8 @@ type content struct {
 }
 
 func (c *content) open(p *part) *content {
-	*c = content{source: p.source, rest: p.body, store: c.store, decoder: mimecodec.Decoder{Encoding: p.encoding, Text: p.isText() && p.inline()}}
+	*c = content{source: p.source, rest: p.body, store: c.store}
+	c.decoder = mimecodec.Decoder{Encoding: p.encoding, Text: p.isText() && p.inline()}
 	return c
 }
 
@@ -78,7 +79,8 @@ func (m *message) decodeInMemory(p *part) bool {
 		return false
 	}
 	m.held += int64(data.Len())
-	p.source, p.encoding = linereader.Of(data.Bytes()), mimecodec.Identity
+	p.source = linereader.Of(data.Bytes())
+	p.encoding = mimecodec.Identity
 	p.body = p.source.All()
 	return true
 }

@@ -1,10 +1,14 @@
 // Package eml reads Internet mail (RFC 5322 and MIME) and what is built on it:
 // Apple's emlx, web pages saved as MHTML, and S/MIME files.
+//
+// It walks the MIME parts itself, because the libraries for that hold a whole
+// message in memory, and this reader's memory must not grow with the message.
 package eml
 
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,6 +18,7 @@ import (
 	"custody/shared/extract"
 	"custody/shared/extract/internal/mimecodec"
 	"custody/shared/extract/mail/internal/linereader"
+	"custody/shared/extract/mail/internal/mailheader"
 	"custody/shared/extract/mail/internal/mailtext"
 	"custody/shared/extract/text/htmltext"
 	"custody/shared/internal/charset"
@@ -26,20 +31,23 @@ const RenditionType = "message/rfc822; rendition=custody"
 // Format returns the reader of mail and MHTML.
 func Format() extract.Format {
 	pool := &sync.Pool{New: func() any { return new(buffers) }}
-	return extract.Format{Name: "eml", Version: 1, Sniff: sniff, Read: func(in *extract.Input, out extract.Output) error {
-		in, err := linereader.Plain(in)
+	return extract.Format{Name: "eml", Version: 2, Sniff: sniff, Read: func(stored *extract.Input, out extract.Output) error {
+		in, err := linereader.Plain(stored)
 		if err != nil {
 			return err
 		}
 		b := pool.Get().(*buffers)
 		defer pool.Put(b)
 		b.file.Reset(in)
-		m := message{buffers: b, page: out.Meta().MediaType == pageType}
+		m := message{buffers: b, page: out.Meta().MediaType == pageType, rendition: in.Declared == RenditionType}
+		if linereader.Wide(stored) != nil {
+			_, m.charset = charset.DecodeChoice(stored.Head, nil)
+		}
 		s, whole := locate(in.Head, in.Size)
 		if !whole {
 			m.damage("The message is shorter than its first line says.")
 		}
-		return m.read(&b.file, s, in.Declared == RenditionType, out)
+		return m.read(&b.file, s, out)
 	}}
 }
 
@@ -58,6 +66,8 @@ type message struct {
 	*buffers
 	// page is set for MHTML and any other MIME entity that is not mail.
 	page bool
+	// rendition is set for a message that Custody composed.
+	rendition bool
 	// parts and held count towards maxParts and maxHeld.
 	parts int
 	held  int64
@@ -66,8 +76,12 @@ type message struct {
 
 	html *htmltext.Converter
 	info htmltext.Info
+	// charset is the character set in which the body was read.
+	charset charset.Choice
 	// hint is the likely character set of header fields that declare none.
-	hint      encoding.Encoding
+	hint encoding.Encoding
+	// hasMarkup is set if the body is HTML or another kind of markup.
+	hasMarkup bool
 	encrypted bool
 	fault     error
 }
@@ -84,14 +98,14 @@ func (m *message) limit(detail string) {
 	}
 }
 
-func (m *message) read(source *linereader.Window, s linereader.Span, ours bool, out extract.Output) error {
+func (m *message) read(source *linereader.Window, s linereader.Span, out extract.Output) error {
 	var h header
 	m.sort(m.readPart(source, s, &h, "", "text/plain", 0), &m.texts)
 	if len(m.texts) > 0 {
 		m.hint = charset.Lookup(parameter(m.texts[0].contentType, "charset"))
 	}
 	meta := out.Meta()
-	if kind := evidence.Kind(h[custodyKind]); ours && (kind == evidence.Calendar || kind == evidence.Contact || kind == evidence.Document || kind == evidence.Other) {
+	if kind, ok := renditionKind(&h); ok && m.rendition {
 		meta.Kind = kind
 	}
 	if !m.page {
@@ -103,44 +117,55 @@ func (m *message) read(source *linereader.Window, s linereader.Span, ours bool, 
 	if err := m.writeBody(); err != nil {
 		return err
 	}
+	meta.Charset = m.charset.Name
+	meta.CharsetGuessed = m.charset.Guessed
+	if m.rendition {
+		m.describeRendition(&h, meta)
+	}
 	if m.page {
-		meta.Title, meta.Author = cmp.Or(m.info.Title, m.decode(h[subject])), m.info.Author
-		meta.Created, meta.EmailBodySHA256 = parseDate(h[date]), ""
+		meta.Title = cmp.Or(m.info.Title, m.decode(h[subject]))
+		meta.Author = m.info.Author
+		meta.Created, meta.TimeZoneAssumed = mailheader.Date(h[date])
+		meta.EmailBodySHA256 = ""
 	}
 	if title := cmp.Or(meta.Title, m.info.Title); title != "" && title != meta.EmailSubject {
 		out.WriteString("\n" + title + "\n")
 	}
+	m.hasMarkup = slices.ContainsFunc(m.texts, (*part).isMarkup)
 	for _, p := range m.files {
-		if err := m.report(p, ours, out); err != nil {
+		if err := m.report(p, out); err != nil {
 			return err
 		}
 	}
 	if m.encrypted {
 		m.fault = evidence.Encrypted.Faultf("The message is encrypted with S/MIME or PGP.")
 	}
-	return cmp.Or(source.Err(), m.fault)
+	return cmp.Or(source.Err(), m.fault, m.html.Fault())
 }
 
 func (m *message) decode(value string) string {
 	return strings.TrimSpace(decodeWords(decodeRaw(value, m.hint)))
 }
 
-func (m *message) describe(h *header, meta *evidence.Metadata) {
-	list := func(value string) string {
-		m.addresses = appendAddresses(m.addresses[:0], decodeRaw(value, m.hint))
-		return evidence.FormatAddresses(m.addresses)
+// shows reports whether a mail program shows a part as a picture in the body.
+func (m *message) shows(p *part) bool {
+	picture := strings.HasPrefix(p.mediaType, "image/")
+	switch {
+	case m.rendition && p.disposition == "inline", m.html.Shows(p.contentID):
+		return true
+	case m.page:
+		return picture
 	}
-	meta.EmailFrom, meta.EmailTo, meta.EmailCc, meta.EmailBcc = list(cmp.Or(h[from], h[sender])), list(h[to]), list(h[cc]), list(h[bcc])
-	meta.EmailSubject, meta.EmailSent = m.decode(h[subject]), parseDate(h[date])
-	id := decodeRaw(h[messageID], m.hint)
-	if start, end := strings.IndexByte(id, '<'), strings.LastIndexByte(id, '>'); start >= 0 && end > start {
-		id = id[start : end+1]
-	}
-	meta.EmailMessageID = id
+	// Beside HTML, a picture that it does not refer to is listed as an attachment.
+	return picture && p.disposition == "inline" && !m.hasMarkup
 }
 
-func (m *message) report(p *part, ours bool, out extract.Output) error {
-	child := extract.Child{Locator: cmp.Or(p.path, "1"), Declared: p.mediaType}
+func (m *message) report(p *part, out extract.Output) error {
+	child := extract.Child{Locator: cmp.Or(p.path, "1"), Declared: p.mediaType, Inline: m.shows(p)}
+	// RFC 2183, sections 2.4 to 2.6.
+	child.Created, _ = mailheader.Date(parameter(p.dispositionField, "creation-date"))
+	child.Modified, _ = mailheader.Date(parameter(p.dispositionField, "modification-date"))
+	child.Accessed, _ = mailheader.Date(parameter(p.dispositionField, "read-date"))
 	// Only the charset is passed on, so a sender cannot pose as a rendition.
 	if label := mainValue(parameter(p.contentType, "charset")); label != "" && len(label) <= 40 {
 		child.Declared += "; charset=" + decodeRaw(label, nil)
@@ -148,8 +173,9 @@ func (m *message) report(p *part, ours bool, out extract.Output) error {
 	if p.mediaType == "message/global" || p.mediaType == "message/news" {
 		child.Declared = "message/rfc822"
 	}
-	if ours && p.contentType == RenditionType {
-		child.Declared, child.Rendition = RenditionType, true
+	if m.rendition && p.contentType == RenditionType {
+		child.Declared = RenditionType
+		child.Rendition = true
 	}
 	name := m.decode(p.name)
 	name = name[strings.LastIndexAny(name, `/\`)+1:]

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jhillyerd/enmime/v2"
 
@@ -20,10 +20,12 @@ const (
 	attached = "From: bob@example.com\nSubject: Inner\n\ninner"
 	mixed    = top + "Content-Type: multipart/mixed; boundary=b\n\n--b\n\nhello\n--b\nContent-Type: message/rfc822\n\n" + attached +
 		"\n--b\nContent-Type: application/pdf; name*0*=utf-8''%C3%A9; name*1=.pdf\nContent-Transfer-Encoding: base64\n\nYWJj\n--b--\n"
-	report = top + "Content-Type: multipart/report; boundary=b\n\n--b\n\nNot delivered.\n--b\nContent-Type: message/delivery-status\n\nStatus: 5.1.1" +
+	report = top + "Content-Type: multipart/report; boundary=b\n\n--b\n\nNot delivered.\n--b\nContent-Type: " +
+		"message/delivery-status\n\nStatus: 5.1.1" +
 		"\n--b\nContent-Type: message/rfc822\n\n" + attached + "\n--b--\n"
 	hqx         = "(This file must be converted with BinHex 4.0)\n\n:abc\ndef:"
-	alternative = top + "Content-Type: multipart/alternative; boundary=b\n\n--b\n\n%s\n--b\nContent-Type: text/html\n\n<p>pay <b>now\n--b--\n"
+	alternative = top + "Content-Type: multipart/alternative; boundary=b\n\n--b\n\n%s\n--b\nContent-Type: text/html\n\n" +
+		"<p>pay <b>now\n--b--\n"
 )
 
 func signedData(content string) string {
@@ -32,7 +34,8 @@ func signedData(content string) string {
 }
 
 func smime(data string) string {
-	return top + "Content-Type: application/pkcs7-mime\nContent-Transfer-Encoding: base64\n\n" + base64.StdEncoding.EncodeToString([]byte(data))
+	return top + "Content-Type: application/pkcs7-mime\nContent-Transfer-Encoding: base64\n\n" +
+		base64.StdEncoding.EncodeToString([]byte(data))
 }
 
 func read(t testing.TB, data string) extracttest.Result {
@@ -40,41 +43,108 @@ func read(t testing.TB, data string) extracttest.Result {
 }
 
 func TestMessages(t *testing.T) {
-	const both = "2 Inner.eml " + attached + ";3 é.pdf abc;"
+	type child struct{ locator, path, data string }
+	both := []child{{locator: "2", path: "Inner.eml", data: attached}, {locator: "3", path: "é.pdf", data: "abc"}}
 	for name, c := range map[string]struct {
-		data, body, children string
-		exception            evidence.Exception
+		data, body string
+		children   []child
+		exception  evidence.Exception
 	}{
-		"attachments":        {mixed, "hello\n", both, ""},
-		"wrong boundary":     {strings.Replace(mixed, "boundary=b", "boundary=c", 1), "hello\n", both, ""},
-		"Macintosh lines":    {strings.ReplaceAll(mixed, "\n", "\r"), "hello\n", both, ""},
-		"UTF-16":             {"\xFF\xFE" + strings.Join(strings.Split(mixed, ""), "\x00") + "\x00", "hello\n", both, ""},
-		"cut short":          {strings.TrimSuffix(mixed, "\n--b--\n"), "hello\n", both, evidence.Partial},
-		"same alternative":   {fmt.Sprintf(alternative, "Pay now"), "pay now\n", "", ""},
-		"fuller alternative": {fmt.Sprintf(alternative, "pay never"), "pay now\n\n\npay never\n", "", ""},
-		"malformed header":   {top + "stray words\nX-A: b\n\nhello\n", "hello\n\n\nstray words\n", "", ""},
-		"windows-874":        {top + "Content-Type: text/plain; charset=windows-874\nContent-Transfer-Encoding: quoted-printable\n\n=E4=B7=\n=C2\n", "ไทย\n", "", ""},
-		"list footer":        {top + "Content-Transfer-Encoding: base64\n\naGk=\n-- the list\n", "hi\n-- the list\n", "", ""},
-		"uuencoded":          {top + "\nsee\nbegin 644 a.txt\n#86)C\n`\nend\nbye\n", "see\nbye\n", "2 a.txt abc;", ""},
-		"BinHex":             {top + "\nsee\n" + hqx + "\nbye\n", "see\n\nbye\n", "2 attachment.hqx " + hqx + ";", ""},
-		"link":               {top + "Content-Type: text/html\n\n<a href=https://a.example>pay</a>", "pay\n\nhttps://a.example\n", "", ""},
-		"delivery report":    {report, "Not delivered.\nStatus: 5.1.1\n", "3 Inner.eml " + attached + ";", ""},
-		"emlx":               {fmt.Sprintf("%d\n%s\nhi\n<plist/>", len(top)+4, top), "hi\n", "", ""},
-		"signed":             {smime(signedData("Content-Type: text/plain\n\nsealed\n")), "sealed\n", "", ""},
-		"encrypted":          {smime("\x30\x80\x06\x09" + oidEnveloped), "", "1 part-1 \x30\x80\x06\x09" + oidEnveloped + ";", evidence.Encrypted},
+		"attachments": {
+			data:     mixed,
+			body:     "hello\n",
+			children: both,
+		},
+		"wrong boundary": {
+			data:     strings.Replace(mixed, "boundary=b", "boundary=c", 1),
+			body:     "hello\n",
+			children: both,
+		},
+		"Macintosh lines": {
+			data:     strings.ReplaceAll(mixed, "\n", "\r"),
+			body:     "hello\n",
+			children: both,
+		},
+		"UTF-16": {
+			data:     "\xFF\xFE" + strings.Join(strings.Split(mixed, ""), "\x00") + "\x00",
+			body:     "hello\n",
+			children: both,
+		},
+		"cut short": {
+			data:      strings.TrimSuffix(mixed, "\n--b--\n"),
+			body:      "hello\n",
+			children:  both,
+			exception: evidence.Partial,
+		},
+		"same alternative": {
+			data: fmt.Sprintf(alternative, "Pay now"),
+			body: "pay now\n",
+		},
+		"fuller alternative": {
+			data: fmt.Sprintf(alternative, "pay never"),
+			body: "pay now\n\n\npay never\n",
+		},
+		"malformed header": {
+			data: top + "stray words\nX-A: b\n\nhello\n",
+			body: "hello\n\n\nstray words\n",
+		},
+		"windows-874": {
+			data: top + "Content-Type: text/plain; charset=windows-874\nContent-Transfer-Encoding: quoted-printable\n\n=E4=B7=\n=C2\n",
+			body: "ไทย\n",
+		},
+		"list footer": {
+			data: top + "Content-Transfer-Encoding: base64\n\naGk=\n-- the list\n",
+			body: "hi\n-- the list\n",
+		},
+		"uuencoded": {
+			data:     top + "\nsee\nbegin 644 a.txt\n#86)C\n`\nend\nbye\n",
+			body:     "see\nbye\n",
+			children: []child{{locator: "2", path: "a.txt", data: "abc"}},
+		},
+		"BinHex": {
+			data:     top + "\nsee\n" + hqx + "\nbye\n",
+			body:     "see\n\nbye\n",
+			children: []child{{locator: "2", path: "attachment.hqx", data: hqx}},
+		},
+		"link": {
+			data: top + "Content-Type: text/html\n\n<a href=https://a.example>pay</a>",
+			body: "pay\n\nhttps://a.example\n",
+		},
+		"delivery report": {
+			data:     report,
+			body:     "Not delivered.\nStatus: 5.1.1\n",
+			children: []child{{locator: "3", path: "Inner.eml", data: attached}},
+		},
+		"emlx": {
+			data: fmt.Sprintf("%d\n%s\nhi\n<plist/>", len(top)+4, top),
+			body: "hi\n",
+		},
+		"signed": {
+			data: smime(signedData("Content-Type: text/plain\n\nsealed\n")),
+			body: "sealed\n",
+		},
+		"encrypted": {
+			data:      smime("\x30\x80\x06\x09" + oidEnveloped),
+			children:  []child{{locator: "1", path: "part-1", data: "\x30\x80\x06\x09" + oidEnveloped}},
+			exception: evidence.Encrypted,
+		},
 	} {
-		got, children := read(t, c.data), ""
-		for _, child := range got.Children {
-			children += fmt.Sprintf("%s %s %s;", child.Locator, child.Path, child.Data)
-		}
-		if got.Text != shown+c.body || children != c.children || got.Exception != c.exception {
-			t.Errorf("%s: got %q, children %q, exception %q", name, got.Text, children, got.Exception)
-		}
+		t.Run(name, func(t *testing.T) {
+			got := read(t, c.data)
+			var children []child
+			for _, each := range got.Children {
+				children = append(children, child{locator: each.Locator, path: each.Path, data: string(each.Data)})
+			}
+			if got.Text != shown+c.body || !slices.Equal(children, c.children) || got.Exception != c.exception {
+				t.Errorf("got %q, children %q, exception %q", got.Text, children, got.Exception)
+			}
+		})
 	}
 }
 
 func TestDigestCoversOnlyTheBody(t *testing.T) {
-	for _, data := range []string{fmt.Sprintf(alternative, "other words"), top + "\n pay\u00A0\nnow", top + "Content-Type: text/html\n\n<a href=https://a.example>pay</a> now"} {
+	for _, data := range []string{fmt.Sprintf(alternative, "other words"), top + "\n pay\u00A0\nnow",
+		top + "Content-Type: text/html\n\n<a href=https://a.example>pay</a> now"} {
 		if got := read(t, data).Metadata.EmailBodySHA256; got != evidence.SumSHA256([]byte("paynow")) {
 			t.Errorf("%q has the digest %s", data, got)
 		}
@@ -84,12 +154,10 @@ func TestDigestCoversOnlyTheBody(t *testing.T) {
 func TestFields(t *testing.T) {
 	got := read(t, top+"To: Lay, Ken <k@example.com>, \"No Address\", team: t@example.com;\nDate: 3 Jan 02 10:00 PST\n"+
 		"Subject: =?windows-874?Q?=E4=B7=C2?= =?utf-8?Q?=C3?=\n =?utf-8?Q?=A9=0A=0Ax?=\n\nhi\n")
-	want := "From: ada@example.com\nTo: \"Lay, Ken\" <k@example.com>, \"No Address\", t@example.com\nSent: 2002-01-03T18:00:00Z\nSubject: ไทยé x\n\nhi\n"
+	want := "From: ada@example.com\nTo: \"Lay, Ken\" <k@example.com>, \"No Address\", t@example.com\nSent: " +
+		"2002-01-03T18:00:00Z\nSubject: ไทยé x\n\nhi\n"
 	if got.Text != want {
 		t.Errorf("got %q", got.Text)
-	}
-	if got := parseDate("Thu Jan  3 10:00:00 2002"); !got.Equal(time.Date(2002, 1, 3, 10, 0, 0, 0, time.UTC)) {
-		t.Errorf("a date with no zone is %v", got)
 	}
 }
 
@@ -124,7 +192,8 @@ func TestSavedWebPage(t *testing.T) {
 	got := read(t, "From: <Saved by Blink>\nSubject: Prices\nMIME-Version: 1.0\nContent-Type: multipart/related; boundary=b\n\n"+
 		"--b\nContent-Type: text/html\n\n<p>Ten each\n--b\nContent-Type: text/html\n\n<p>frame\n"+
 		"--b\nContent-Type: image/png\nContent-Location: https://a.example/logo.png?v=2\n\npng\n--b--\n")
-	if m := got.Metadata; m.Kind != evidence.Document || m.Title != "Prices" || m.EmailFrom != "" || !strings.Contains(got.Text, "Ten each") ||
+	if m := got.Metadata; m.Kind != evidence.Document || m.Title != "Prices" || m.EmailFrom != "" ||
+		!strings.Contains(got.Text, "Ten each") ||
 		len(got.Children) != 2 || string(got.Children[0].Data) != "<p>frame" || got.Children[1].Path != "logo.png" {
 		t.Errorf("got %+v", got)
 	}
@@ -155,14 +224,16 @@ func TestSignedFile(t *testing.T) {
 }
 
 func FuzzMail(f *testing.F) {
-	extracttest.Fuzz(f, Format(), []byte(mixed), []byte(report), []byte(top+"\n"+hqx), []byte(alternative), []byte(smime(signedData("Content-Type: text/html\n\n<a b='c'>"))),
+	extracttest.Fuzz(f, Format(), []byte(mixed), []byte(report), []byte(top+"\n"+hqx), []byte(alternative),
+		[]byte(smime(signedData("Content-Type: text/html\n\n<a b='c'>"))),
 		[]byte(top+"To: \"a\\b\" (c) <d@e>, =?utf-8?b?YQ==?=: f;\nDate: 3-Jan-02 1:00PM +01:00\n\nbegin 644 a\n#86)C\nend\n"))
 }
 
 func FuzzSMIME(f *testing.F) { extracttest.Fuzz(f, SMIMEFormat(), []byte(signedData(mixed[:120]))) }
 
 func BenchmarkSmallMail(b *testing.B) {
-	format, in := Format(), extracttest.Input(b, "mail", []byte(top+"Subject: Terms\n\n"+strings.Repeat("The terms stand as agreed.\n", 80)))
+	format := Format()
+	in := extracttest.Input(b, "mail", []byte(top+"Subject: Terms\n\n"+strings.Repeat("The terms stand as agreed.\n", 80)))
 	for b.Loop() {
 		extracttest.Read(b, format, in)
 	}

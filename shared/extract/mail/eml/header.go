@@ -23,13 +23,29 @@ const (
 	contentDisposition
 	contentEncoding
 	contentLocation
+	contentID
+	received
+	inReplyTo
+	references
+	gmailLabels
+	threadIndex
+	xFolder
 	custodyKind
+	custodyFolder
+	custodyReceived
+	custodyCharset
+	custodyTimeZone
 	appleContentLength
 	snapshotLocation
 	transport
 	customary
 	unknown
 )
+
+// showsTravel reports whether a field is one that mail programs add, and a memo would not have.
+func (f field) showsTravel() bool {
+	return f == transport || f == messageID || f == received || f == inReplyTo || f == references || f == gmailLabels
+}
 
 // A header holds the kept fields, unfolded but not decoded.
 type header [transport]string
@@ -83,16 +99,38 @@ func fieldNamed(name []byte) field {
 		return contentEncoding
 	case "content-location":
 		return contentLocation
+	case "content-id":
+		return contentID
+	case "received":
+		return received
+	case "in-reply-to":
+		return inReplyTo
+	case "references":
+		return references
+	case "x-gmail-labels":
+		return gmailLabels
+	case "thread-index":
+		return threadIndex
+	case "x-folder":
+		return xFolder
+	case "x-custody-folder":
+		return custodyFolder
+	case "x-custody-received":
+		return custodyReceived
+	case "x-custody-charset":
+		return custodyCharset
+	case "x-custody-time-zone":
+		return custodyTimeZone
 	case "x-custody-kind":
 		return custodyKind
 	case "x-apple-content-length":
 		return appleContentLength
 	case "snapshot-content-location":
 		return snapshotLocation
-	case "received", "return-path", "delivered-to", "mime-version", "dkim-signature", "arc-seal", "authentication-results",
-		"in-reply-to", "references", "newsgroups", "x-mailer", "x-received", "x-mozilla-status", "x-gmail-labels", "x-notes-item":
+	case "return-path", "delivered-to", "mime-version", "dkim-signature", "arc-seal", "authentication-results",
+		"newsgroups", "x-mailer", "x-received", "x-mozilla-status", "x-notes-item":
 		return transport
-	case "reply-to", "user-agent", "organization", "importance", "status", "thread-topic", "thread-index":
+	case "reply-to", "user-agent", "organization", "importance", "status", "thread-topic":
 		return customary
 	}
 	if bytes.HasPrefix(name, []byte("x-")) || bytes.HasPrefix(name, []byte("content-")) || bytes.HasPrefix(name, []byte("list-")) {
@@ -106,7 +144,8 @@ func empty(line []byte) bool  { return len(bytes.TrimRight(line, "\r\n")) == 0 }
 
 // readHeader parses the header at the start of s, and returns the body's span.
 func (m *message) readHeader(source *linereader.Window, s linereader.Span, h *header) linereader.Span {
-	current, value := unknown, m.scratch[:0]
+	current := unknown
+	value := m.scratch[:0]
 	for first, whole := true, true; s.Len() > 0; first = false {
 		line := source.Line(s)
 		next := linereader.Span{Start: s.Start + int64(len(line)), End: s.End}
@@ -124,7 +163,9 @@ func (m *message) readHeader(source *linereader.Window, s linereader.Span, h *he
 			// A list or a parameter that was wrapped without indentation goes on.
 			if open := bytes.TrimSpace(value); ok || !bytes.HasSuffix(open, []byte(",")) && !bytes.HasSuffix(open, []byte(";")) {
 				h.set(current, value)
-				current, value, line = f, value[:0], rest
+				current = f
+				value = value[:0]
+				line = rest
 			} else {
 				line = source.Line(s)
 			}
@@ -163,7 +204,8 @@ func resumes(source *linereader.Window, s linereader.Span) bool {
 
 // set keeps the first of a repeated field, but every list of recipients.
 func (h *header) set(f field, value []byte) {
-	switch value = bytes.Trim(value, " \t"); {
+	value = bytes.Trim(value, " \t")
+	switch {
 	case f >= transport || len(value) == 0:
 	case h[f] == "":
 		h[f] = string(value)

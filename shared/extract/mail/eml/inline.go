@@ -11,15 +11,18 @@ import (
 // findEncodedFiles turns a text that holds uuencoded or BinHex files, as mail
 // did before MIME, into a multipart.
 func (m *message) findEncodedFiles(p *part) {
-	pattern, cutFile := []byte("\nbegin "), uuFile
+	pattern := []byte("\nbegin ")
+	cutFile := uuFile
 	if p.source.IndexLine(p.body, pattern) < 0 {
-		pattern, cutFile = []byte("\n"+binhex.Notice), binHexFile
+		pattern = []byte("\n" + binhex.Notice)
+		cutFile = binHexFile
 	}
 	if p.source.IndexLine(p.body, pattern) < 0 || p.encoding != mimecodec.Identity && !m.decodeInMemory(p) {
 		return
 	}
 	add := func(inner part) {
-		inner.source, inner.path = p.source, p.pathOf(len(p.parts)+1)
+		inner.source = p.source
+		inner.path = p.pathOf(len(p.parts) + 1)
 		p.parts = append(p.parts, &inner)
 		m.parts++
 	}
@@ -60,7 +63,8 @@ func uuFile(source *linereader.Window, s linereader.Span) (file part, end int64)
 			if full < 2 {
 				break
 			}
-			file.body.End, file.absent = s.Start, "The uuencoded file has no end line, so it may have been cut short."
+			file.body.End = s.Start
+			file.absent = "The uuencoded file has no end line, so it may have been cut short."
 			return file, s.Start
 		}
 		if line[0] == 'M' && len(line) > 60 {

@@ -26,7 +26,9 @@ type part struct {
 	mediaType string
 	// The fields that matter, as written.
 	contentType, disposition, name string
-	encoding                       mimecodec.Encoding
+	// dispositionField is the whole of Content-Disposition, with its dates.
+	dispositionField, contentID string
+	encoding                    mimecodec.Encoding
 	// absent says why the bytes are not all there, if they are not.
 	absent string
 	parts  []*part
@@ -42,7 +44,11 @@ func (p *part) pathOf(number int) string {
 // readPart parses the entity in s and all those inside it.
 func (m *message) readPart(source *linereader.Window, s linereader.Span, h *header, path, defaultType string, depth int) *part {
 	p := &part{source: source, path: path, body: m.readHeader(source, s, h)}
-	p.contentType, p.disposition, p.encoding = h[contentType], mainValue(h[contentDisposition]), mimecodec.Named(h[contentEncoding])
+	p.contentType = h[contentType]
+	p.dispositionField = h[contentDisposition]
+	p.disposition = mainValue(p.dispositionField)
+	p.contentID = strings.Trim(h[contentID], "<> ")
+	p.encoding = mimecodec.Named(h[contentEncoding])
 	p.mediaType = mainValue(p.contentType)
 	if !strings.Contains(p.mediaType, "/") {
 		if p.mediaType == "" || p.mediaType == "text" || strings.Contains(p.mediaType, "=") {
@@ -63,9 +69,10 @@ func (m *message) readPart(source *linereader.Window, s linereader.Span, h *head
 		p.absent = "Apple Mail keeps this attachment in a file of its own, outside the message."
 	}
 	m.parts++
-	m.held += int64(len(p.contentType) + len(h[contentDisposition]) + len(p.name) + len(path))
+	m.held += int64(len(p.contentType) + len(p.dispositionField) + len(p.contentID) + len(p.name) + len(path))
 
-	switch multipart := strings.HasPrefix(p.mediaType, "multipart/"); {
+	multipart := strings.HasPrefix(p.mediaType, "multipart/")
+	switch {
 	case multipart && depth >= maxDepth:
 		m.limit("The message's parts are nested more than 64 deep.")
 	case multipart:

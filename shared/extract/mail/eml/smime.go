@@ -51,7 +51,7 @@ func isEntity(data []byte) bool {
 // SMIMEFormat returns the reader of signed or encrypted files (.p7m) and of
 // signatures (.p7s). It verifies no signature.
 func SMIMEFormat() extract.Format {
-	return extract.Format{Name: "smime", Version: 1, Read: readSMIME, Sniff: func(in *extract.Input) (evidence.Type, bool) {
+	return extract.Format{Name: "smime", Version: 2, Read: readSMIME, Sniff: func(in *extract.Input) (evidence.Type, bool) {
 		if len(in.Head) == 0 || in.Head[0] != tagSequence {
 			return evidence.Type{}, false
 		}
@@ -85,7 +85,7 @@ func readSMIME(in *extract.Input, out extract.Output) error {
 				out.Meta().Kind = evidence.Email
 			}
 			source := linereader.Of(data.Bytes())
-			return cmp.Or(m.read(source, source.All(), false, out), damage)
+			return cmp.Or(m.read(source, source.All(), out), damage)
 		}
 		write = func(w io.Writer) error {
 			_, err := w.Write(data.Bytes())

@@ -76,12 +76,13 @@ func surveyOf(head []byte) (s survey) {
 		case !ok:
 			s.stray++
 			continue
-		case f == transport || f == messageID:
+		case f.showsTravel():
 			s.transport++
 		case f == unknown:
 			s.unknown++
 		case f == from:
-			s.addressed, s.saved = bytes.Contains(value, []byte("@")), bytes.Contains(value, []byte("Saved by "))
+			s.addressed = bytes.Contains(value, []byte("@"))
+			s.saved = bytes.Contains(value, []byte("Saved by "))
 		case f == contentType:
 			value = bytes.ToLower(value)
 			s.mime = bytes.Contains(value, []byte("multipart/")) || bytes.Contains(value, []byte("pkcs7-mime"))
@@ -96,7 +97,8 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 	head := linereader.PlainHead(in)
 	at, _ := locate(head, in.Size)
 	head = head[at.Start:]
-	s, declared := surveyOf(head), strings.HasPrefix(in.Declared, mailType)
+	s := surveyOf(head)
+	declared := strings.HasPrefix(in.Declared, mailType)
 	if s.seen == 0 {
 		// Some senders give this type to an attached Outlook file.
 		return mail, declared && bytes.IndexByte(head[:min(len(head), 512)], 0) < 0
@@ -106,7 +108,8 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 	}
 	suffix := strings.ToLower(path.Ext(in.Name))
 	named := suffix == ".eml" || suffix == ".emlx"
-	people, basics := s.count(from, to, cc, bcc, sender), s.count(from, to, cc, subject, date)
+	people := s.count(from, to, cc, bcc, sender)
+	basics := s.count(from, to, cc, subject, date)
 	entity := s.mime || s.transport > 0 && s.count(contentType) > 0
 	switch {
 	case declared:

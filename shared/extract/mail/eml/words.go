@@ -89,7 +89,8 @@ func decodeWords(s string) string {
 		if length == 0 {
 			flush()
 			out.WriteString(s[:i+2])
-			s, afterWord = s[i+2:], false
+			s = s[i+2:]
+			afterWord = false
 			continue
 		}
 		adjacent := afterWord && strings.TrimSpace(s[:i]) == ""
@@ -99,7 +100,10 @@ func decodeWords(s string) string {
 		if !adjacent {
 			out.WriteString(s[:i])
 		}
-		data, label, s, afterWord = word.appendTo(data), word.label, s[i+length:], true
+		data = word.appendTo(data)
+		label = word.label
+		s = s[i+length:]
+		afterWord = true
 	}
 }
 
@@ -123,7 +127,8 @@ func nextParameter(s string) (name, value, rest string) {
 		if end < 0 {
 			end = len(s)
 		}
-		if gap := strings.IndexAny(s[:end], " \t"); gap >= 0 && !strings.Contains(strings.ToLower(name), "name") && !strings.EqualFold(name, "boundary") {
+		if gap := strings.IndexAny(s[:end], " \t"); gap >= 0 && !strings.Contains(strings.ToLower(name), "name") &&
+			!strings.EqualFold(name, "boundary") {
 			end = gap
 		}
 		return name, strings.TrimSpace(s[:end]), s[end:]
@@ -165,7 +170,8 @@ func parameter(fieldValue, wanted string) (plain string) {
 		}
 		if suffix == "" || strings.HasSuffix(suffix, "*") {
 			if pieces := strings.SplitN(value, "'", 3); number == 0 && len(pieces) == 3 {
-				label, value = pieces[0], pieces[2]
+				label = pieces[0]
+				value = pieces[2]
 			}
 			value = unescapePercent(value)
 		}
@@ -183,7 +189,8 @@ func unescapePercent(s string) string {
 	for i := 0; i < len(s); i++ {
 		if s[i] == '%' && i+2 < len(s) {
 			if decoded, err := hex.AppendDecode(out, []byte(s[i+1:i+3])); err == nil {
-				out, i = decoded, i+2
+				out = decoded
+				i = i + 2
 				continue
 			}
 		}

@@ -21,6 +21,8 @@ type body struct {
 	// plain, and the text of RTF that wraps nothing, are UTF-8.
 	plain, rich []byte
 	hidden      bool
+	// charset is that in which the HTML, or else the plain text, was stored.
+	charset charset.Choice
 }
 
 // body is called once for a message, as it adds to the attachments what lies in the RTF.
@@ -30,17 +32,18 @@ func (m *Message) body(kind evidence.Kind) body {
 		m.Reading.Lost("The whole message", evidence.Partial.Faultf("Outlook had downloaded only its header"))
 	}
 	var b body
-	b.plain = m.plainText(Body)
+	b.plain, b.charset = m.plainText(Body)
 	if len(b.plain) == 0 {
-		b.plain = m.plainText(ReportText)
+		b.plain, b.charset = m.plainText(ReportText)
 	}
-	b.html, b.htmlDecoded = m.html()
+	m.readHTML(&b)
 	// Beside HTML, Outlook's RTF is only a conversion of it.
 	if len(b.html) == 0 {
 		m.readRTF(&b)
 	}
 	if len(b.plain) == 0 {
-		b.plain, b.rich = b.rich, nil
+		b.plain = b.rich
+		b.rich = nil
 	}
 	if form := m.form(kind); form != "" {
 		b.plain = slices.Concat([]byte(form+"\r\n"), b.plain)
@@ -66,13 +69,17 @@ func (m *Message) readRTF(b *body) {
 	m.Reading.Lost("The body", err)
 	content := orNone([]byte(read.Content))
 	if read.IsHTML {
-		b.html, b.htmlDecoded = content, true
+		b.html = content
+		b.htmlDecoded = true
 	} else {
-		b.rich, b.hidden = content, read.HiddenContent
+		b.rich = content
+		b.hidden = read.HiddenContent
 	}
 	for _, f := range read.Files {
 		name := Property{ID: AttachLongFilename, Type: String8, Data: []byte(f.Child.Path)}
-		m.Attachments = append(m.Attachments, Attachment{Properties: Properties{name}, Data: f.Write, Composed: f.Child.Rendition})
+		m.Attachments = append(m.Attachments, Attachment{
+			Properties: Properties{name}, Data: f.Write, Composed: f.Child.Rendition, Inline: f.Child.Inline,
+		})
 	}
 }
 
@@ -83,32 +90,43 @@ func orNone(text []byte) []byte {
 	return text
 }
 
-func (m *Message) plainText(id ID) []byte {
+func (m *Message) plainText(id ID) ([]byte, charset.Choice) {
 	p := m.Properties.Find(id)
 	if p == nil {
-		return nil
+		return nil, charset.Choice{}
 	}
-	return orNone(m.decode(p.Type, m.Reading.load(p)))
+	text, choice := decodeString(p.Type, m.Reading.load(p), m.CodePage())
+	return orNone(text), choice
 }
 
-func (m *Message) html() (page []byte, decoded bool) {
+func (m *Message) readHTML(b *body) {
 	p := m.Properties.Find(HTML)
 	if p == nil {
-		return nil, false
+		return
 	}
-	data, codePage := m.Reading.load(p), int(m.Properties.Int(InternetCodepage))
+	data := m.Reading.load(p)
+	codePage := int(m.Properties.Int(InternetCodepage))
 	wide, _ := charset.Wide(data[:min(len(data), 512)])
+	var choice charset.Choice
+	b.htmlDecoded = true
 	switch {
 	case p.Type == String:
-		return orNone(m.decode(String, data)), true
+		data, choice = decodeString(String, data, 0)
 	case wide != nil:
-		return orNone(bytes.TrimRight([]byte(charset.Decode(data, wide)), "\x00")), true
+		var text string
+		text, choice = charset.DecodeChoice(data, wide)
+		data = []byte(text)
 	case codePage != codePageUTF16 && charset.CodePage(codePage) != nil:
-		return orNone(decodeCodePage(data, codePage)), true
+		data, choice = decodeString(String8, data, codePage)
 	case !bytes.Contains(bytes.ToLower(data[:min(len(data), 4096)]), []byte("charset")):
-		return orNone(m.decode(String8, data)), true
+		data, choice = decodeString(String8, data, m.CodePage())
+	default:
+		b.htmlDecoded = false
 	}
-	return orNone(bytes.TrimRight(data, "\x00")), false
+	b.html = orNone(bytes.TrimRight(data, "\x00"))
+	if len(b.html) > 0 {
+		b.charset = choice
+	}
 }
 
 // withForm puts an item's form at the top of its HTML, in ASCII so that it suits any character set.

@@ -3,12 +3,12 @@ package mapi
 import (
 	"bytes"
 	"cmp"
-	"net/mail"
 	"slices"
 	"strings"
 	"time"
 
 	"custody/shared/evidence"
+	"custody/shared/extract/mail/internal/mailheader"
 	"custody/shared/internal/charset"
 )
 
@@ -18,8 +18,10 @@ type envelope struct {
 	// recipients is indexed by RecipientType.
 	recipients         [Bcc + 1][]evidence.Address
 	subject, messageID string
-	sent               time.Time
-	transport          transportHeader
+	sent, received     time.Time
+	// zoneAssumed is set if one of the times had no zone.
+	zoneAssumed bool
+	transport   transportHeader
 }
 
 // A party is a sender or a recipient.
@@ -55,8 +57,7 @@ func (m *Message) envelope() envelope {
 		}),
 		sender:    m.party(m.Properties, role{SenderName, SenderEmailAddress, SenderSMTPAddress, SenderSearchKey, SenderEntryID}),
 		subject:   m.subject(),
-		messageID: oneLine(m.Text(InternetMessageID)),
-		sent:      m.Properties.Time(ClientSubmitTime),
+		messageID: mailheader.MessageID(oneLine(m.Text(InternetMessageID))),
 	}
 	if e.from == (party{}) {
 		e.from = e.sender
@@ -66,32 +67,31 @@ func (m *Message) envelope() envelope {
 		e.subject = e.transport.text("Subject")
 	}
 	if e.messageID == "" {
-		e.messageID = oneLine(e.transport.get("Message-ID"))
+		e.messageID = mailheader.MessageID(e.transport.text("Message-ID"))
 	}
-	if e.messageID != "" && !strings.Contains(e.messageID, "<") {
-		e.messageID = "<" + e.messageID + ">"
-	}
-	if e.sent.IsZero() {
-		e.sent = parseDate(e.transport.get("Date"))
-	}
-	const mfUnsent = 0x08
-	if e.sent.IsZero() && m.Properties.Int(MessageFlags)&mfUnsent == 0 {
-		e.sent = m.Properties.Time(MessageDeliveryTime)
-	}
+	m.readTimes(&e)
 	return e
 }
 
-// parseDate returns the zero time for a date that it cannot place.
-func parseDate(value string) time.Time {
-	t, err := mail.ParseDate(value)
-	if err != nil {
-		return time.Time{}
+// readTimes prefers Outlook's own times, which are in UTC, to those in the transport header.
+func (m *Message) readTimes(e *envelope) {
+	var sentAssumed, receivedAssumed bool
+	delivered := m.Properties.Time(MessageDeliveryTime)
+	e.received = delivered
+	if e.received.IsZero() {
+		e.received, receivedAssumed = mailheader.Received(e.transport.get("Received"))
 	}
-	// Go gives a zone's name the meaning that it has on the host, so only numbers count.
-	if !strings.Contains(value, " +") && !strings.Contains(value, " -") && !strings.Contains(value, " GMT") && !strings.Contains(value, " UT") {
-		return time.Time{}
+	e.sent = m.Properties.Time(ClientSubmitTime)
+	if e.sent.IsZero() {
+		e.sent, sentAssumed = mailheader.Date(e.transport.get("Date"))
 	}
-	return t.UTC()
+	// The time of delivery is usually within minutes, where an unknown zone may be hours out.
+	const mfUnsent = 0x08
+	if (e.sent.IsZero() || sentAssumed) && !delivered.IsZero() && m.Properties.Int(MessageFlags)&mfUnsent == 0 {
+		e.sent = delivered
+		sentAssumed = false
+	}
+	e.zoneAssumed = sentAssumed || receivedAssumed || m.LocalTimes
 }
 
 // resolveFrom looks for the author's SMTP address in the rest of the message.
@@ -101,7 +101,8 @@ func (e *envelope) resolveFrom(recipients []party) {
 	}
 	if e.from.Email == "" {
 		if list := e.transport.addresses("From"); len(list) == 1 {
-			e.from.Name, e.from.Email = cmp.Or(e.from.Name, list[0].Name), list[0].Email
+			e.from.Name = cmp.Or(e.from.Name, list[0].Name)
+			e.from.Email = list[0].Email
 		}
 	}
 	for _, recipient := range recipients {
@@ -182,7 +183,8 @@ func (m *Message) party(owner Properties, r role) party {
 		return p
 	}
 	if listed := m.oneOff(m.Reading.load(owner.Find(r.entryID))); listed.Email != "" {
-		p.Name, p.Email = cmp.Or(p.Name, listed.Name), listed.Email
+		p.Name = cmp.Or(p.Name, listed.Name)
+		p.Email = listed.Email
 	} else if key, ok := bytes.CutPrefix(m.Reading.load(owner.Find(r.searchKey)), []byte("SMTP:")); ok {
 		// A search key is in capitals whatever the address was.
 		p.Email = smtp(strings.ToLower(string(m.decode(String8, key))))

@@ -120,14 +120,16 @@ func (m *Message) form(kind evidence.Kind) string {
 	}
 	var last, lastValue string
 	for _, f := range append(fields, commonFields()...) {
-		id, known := ID(f.id), true
+		id := ID(f.id)
+		known := true
 		if f.set != "" {
 			id, known = m.Names[Name{Set: f.set, LID: f.id}]
 		}
 		if known && f.label != last {
 			if value := m.display(id); value != "" && (value != lastValue || !strings.HasSuffix(f.label, shownAs)) {
 				line(f.label, value)
-				last, lastValue = f.label, value
+				last = f.label
+				lastValue = value
 			}
 		}
 	}

@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"custody/shared/evidence"
+	"custody/shared/extract/mail/eml"
 )
 
-func (r *Renderer) header(m *Message, e *envelope, kind evidence.Kind) {
+func (r *Renderer) header(m *Message, e *envelope, kind evidence.Kind, b *body) {
 	r.addresses("From", e.from.shown())
 	if e.sender != (party{}) && !e.sender.same(e.from) && e.transport.get("Sender") == "" &&
 		(e.sender.Email == "" || !strings.EqualFold(e.sender.Email, e.from.Email)) {
@@ -28,6 +29,14 @@ func (r *Renderer) header(m *Message, e *envelope, kind evidence.Kind) {
 	r.date("X-Custody-Received", m.Properties.Time(MessageDeliveryTime))
 	r.date("X-Custody-Created", m.Properties.Time(CreationTime))
 	r.date("X-Custody-Modified", m.Properties.Time(LastModificationTime))
+	if e.zoneAssumed {
+		r.field("X-Custody-Time-Zone", "assumed")
+	}
+	if b.charset.Guessed {
+		r.field("X-Custody-Charset", b.charset.Name+eml.GuessedSuffix)
+	} else {
+		r.field("X-Custody-Charset", b.charset.Name)
+	}
 	r.threading(m, e.transport)
 	r.put("MIME-Version: 1.0", crlf)
 	r.transport(e.transport)
@@ -50,12 +59,16 @@ func (r *Renderer) threading(m *Message, transport transportHeader) {
 	add(r.identifiers, "In-Reply-To", m.Text(InReplyToID))
 	add(r.identifiers, "References", m.Text(InternetReferences))
 	add(r.field, "Thread-Topic", oneLine(m.Text(ConversationTopic)))
-	add(r.field, "Thread-Index", base64.StdEncoding.EncodeToString(m.Reading.load(m.Properties.Find(ConversationIndex))))
+	add(r.field, "Thread-Index", m.conversationIndex())
 	add(r.field, "Keywords", m.categories())
 	if m.Properties.Find(Importance) != nil {
 		add(r.field, "Importance", choose(m.Properties.Int(Importance), "low", "", "high"))
 	}
 	add(r.field, "Sensitivity", choose(m.Properties.Int(Sensitivity), "", "Personal", "Private", "Company-Confidential"))
+}
+
+func (m *Message) conversationIndex() string {
+	return base64.StdEncoding.EncodeToString(m.Reading.load(m.Properties.Find(ConversationIndex)))
 }
 
 func choose(i int64, names ...string) string {

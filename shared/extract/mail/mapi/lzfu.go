@@ -17,7 +17,10 @@ func decompressRTF(data []byte, reading *Reading) ([]byte, error) {
 	if len(data) < headerSize {
 		return nil, errors.New("its compressed RTF ends inside the header")
 	}
-	compSize, rawSize, compType, crc := int64(u32(data)), int64(u32(data[4:])), string(data[8:12]), u32(data[12:])
+	compSize := int64(u32(data))
+	rawSize := int64(u32(data[4:]))
+	compType := string(data[8:12])
+	crc := u32(data[12:])
 	contents := data[headerSize:]
 	switch compType {
 	case "MELA":
@@ -60,13 +63,15 @@ func expandLZFu(contents []byte, expected, limit int) (rtf []byte, whole bool) {
 		contents = contents[1:]
 		for bit := 0; bit < 8 && len(contents) > 0; bit++ {
 			if control>>bit&1 == 0 {
-				out, contents = append(out, contents[0]), contents[1:]
+				out = append(out, contents[0])
+				contents = contents[1:]
 				continue
 			}
 			if len(contents) < 2 {
 				return out[start:], false
 			}
-			offset, length := int(contents[0])<<4|int(contents[1]>>4), int(contents[1]&0xF)+2
+			offset := int(contents[0])<<4 | int(contents[1]>>4)
+			length := int(contents[1]&0xF) + 2
 			contents = contents[2:]
 			back := (len(out) - offset) % window
 			if back == 0 {

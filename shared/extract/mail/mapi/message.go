@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"custody/shared/evidence"
@@ -22,6 +23,8 @@ type Message struct {
 	Reading *Reading
 	// InheritedCodePage is for 8-bit strings if the message itself gives no sign of one.
 	InheritedCodePage int
+	// LocalTimes is set when some of the times were stored with no zone.
+	LocalTimes bool
 
 	page int
 }
@@ -32,6 +35,8 @@ type Attachment struct {
 	Data       Source
 	// Composed is set when Data is put together by us, as for an OLE storage.
 	Composed bool
+	// Inline is set for a picture that lay in the RTF of the body.
+	Inline bool
 	// Message opens an attached message, with a Reading that is Nested in its parent's.
 	Message func() (*Message, error)
 }
@@ -93,7 +98,8 @@ func oneLine(s string) string {
 func (m *Message) Child(locator string) extract.Child {
 	return extract.Child{
 		Locator: locator, Path: PathPart(m.subject(), "[no subject]") + ".eml",
-		Modified: m.Properties.Time(LastModificationTime), Declared: eml.RenditionType, Rendition: true,
+		Created: m.Properties.Time(CreationTime), Modified: m.Properties.Time(LastModificationTime),
+		Declared: eml.RenditionType, Rendition: true,
 	}
 }
 
@@ -118,6 +124,7 @@ type file struct {
 	contentID, location string
 	data                Source
 	composed            bool
+	created, modified   time.Time
 }
 
 // file describes attachment i. Its data fails if the content is not all there.
@@ -129,6 +136,8 @@ func (m *Message) file(i int) file {
 		contentID: strings.Trim(m.textOf(a.Properties, AttachContentID), "<>"),
 		location:  m.textOf(a.Properties, AttachContentLocation),
 		data:      a.Data, composed: a.Composed,
+		created:  a.Properties.Time(CreationTime),
+		modified: a.Properties.Time(LastModificationTime),
 	}
 	f.name = cmp.Or(f.name, fmt.Sprintf("attachment-%d", i+1))
 	f.mediaType, _, _ = strings.Cut(f.mediaType, ";")

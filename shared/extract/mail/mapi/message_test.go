@@ -65,8 +65,10 @@ See above.
 `
 
 func originalAsProperties() *mapi.Message {
-	m := mapitest.Mail("\x01\x01Prüfung", mapitest.Text(mapi.InternetMessageID, "<1@example.com>"), mapi.IntProperty(mapi.InternetCodepage, 28591),
-		mapitest.Text(mapi.Body, "Grüße from the audit [cid:logo]"), mapitest.Binary(mapi.HTML, "<p>Gr\xFC\xDFe from the <b>audit</b><img src=\"cid:logo\"></p>"))
+	m := mapitest.Mail("\x01\x01Prüfung", mapitest.Text(mapi.InternetMessageID, "<1@example.com>"),
+		mapi.IntProperty(mapi.InternetCodepage, 28591),
+		mapitest.Text(mapi.Body, "Grüße from the audit [cid:logo]"),
+		mapitest.Binary(mapi.HTML, "<p>Gr\xFC\xDFe from the <b>audit</b><img src=\"cid:logo\"></p>"))
 	m.Attachments = []mapi.Attachment{
 		mapitest.File("Übersicht.bin", "\x00\xFF\r\n\n"),
 		mapitest.File("logo.gif", "GIF89a", mapitest.Text(mapi.AttachContentID, "logo"), mapitest.Text(mapi.AttachMIMETag, "image/gif")),
@@ -93,7 +95,8 @@ func TestAnotherParserReadsTheRendition(t *testing.T) {
 	m.Attachments = append(m.Attachments, mapitest.File(long, "x"))
 	m.Recipients = append(m.Recipients, mapitest.Recipient(mapi.To, "Ève (Legal)", "/O=ACME/CN=EVE"))
 	m.Properties = append(m.Properties, mapitest.Text(mapi.TransportMessageHeaders,
-		"Microsoft Mail Internet Headers Version 2.0\r\nReceived: from a\r\n\tby b\r\nContent-Type: text/x-gone\r\nX-Custody-Kind: contact\r\n\r\nX-Part: no\r\n"))
+		"Microsoft Mail Internet Headers Version 2.0\r\nReceived: from a\r\n\tby b\r\nContent-Type: text/x-gone\r\n"+
+			"X-Custody-Kind: contact\r\n\r\nX-Part: no\r\n"))
 	data := rendition(t, m).Data
 	if !bytes.Equal(data, rendition(t, m).Data) {
 		t.Error("two renditions differ")
@@ -131,7 +134,8 @@ func TestAttachedMessagesAtDepth(t *testing.T) {
 	}
 	inEachFormat(t, m, func(t *testing.T, got extracttest.Result) {
 		for level := range depth + 1 {
-			if got.Metadata.EmailSubject != fmt.Sprint("Level ", level) || got.Exception != "" || string(got.Children[0].Data) != "the same on each" {
+			if got.Metadata.EmailSubject != fmt.Sprint("Level ", level) || got.Exception != "" ||
+				string(got.Children[0].Data) != "the same on each" {
 				t.Fatalf("level %d is %+v", level, got)
 			}
 			if level < depth {
@@ -163,13 +167,17 @@ func TestBodies(t *testing.T) {
 		properties mapi.Properties
 		want       string
 	}{
-		"only RTF":             {mapi.Properties{mapitest.RTF(`{\rtf1\ansi\ansicpg1252 Caf\'e9 {\b terms}}`)}, "Café terms"},
-		"HTML wrapped in RTF":  {mapi.Properties{mapitest.RTF(`{\rtf1\ansi\fromhtml1 {\*\htmltag <p>}\htmlrtf junk\htmlrtf0 Real words{\*\htmltag </p>}}`)}, "Real words"},
-		"text wrapped in RTF":  {mapi.Properties{mapitest.RTF(`{\rtf1\ansi\fromtext Plain words}`)}, "Plain words"},
-		"RTF that says more":   {mapi.Properties{mapitest.Text(mapi.Body, "Short"), mapitest.RTF(`{\rtf1\ansi Short addendum}`)}, "Short Short addendum"},
-		"windows-874":          {mapi.Properties{mapitest.Narrow(mapi.Body, "\xca\xc7\xd1\xca\xb4\xd5"), mapi.IntProperty(mapi.MessageCodepage, 874)}, "สวัสดี"},
-		"known by its locale":  {mapi.Properties{mapitest.Narrow(mapi.Body, "\xc4\xe0"), mapi.IntProperty(mapi.MessageLocaleID, 1049)}, "Да"},
-		"sent as ISO-2022-JP":  {mapi.Properties{mapitest.Narrow(mapi.Body, "\x93\xfa\x96\x7b"), mapi.IntProperty(mapi.InternetCodepage, 50220)}, "日本"},
+		"only RTF": {mapi.Properties{mapitest.RTF(`{\rtf1\ansi\ansicpg1252 Caf\'e9 {\b terms}}`)}, "Café terms"},
+		"HTML wrapped in RTF": {mapi.Properties{mapitest.RTF(`{\rtf1\ansi\fromhtml1 {\*\htmltag <p>}` +
+			`\htmlrtf junk\htmlrtf0 Real words{\*\htmltag </p>}}`)}, "Real words"},
+		"text wrapped in RTF": {mapi.Properties{mapitest.RTF(`{\rtf1\ansi\fromtext Plain words}`)}, "Plain words"},
+		"RTF that says more": {mapi.Properties{mapitest.Text(mapi.Body, "Short"), mapitest.RTF(`{\rtf1\ansi Short addendum}`)},
+			"Short Short addendum"},
+		"windows-874": {mapi.Properties{mapitest.Narrow(mapi.Body, "\xca\xc7\xd1\xca\xb4\xd5"),
+			mapi.IntProperty(mapi.MessageCodepage, 874)}, "สวัสดี"},
+		"known by its locale": {mapi.Properties{mapitest.Narrow(mapi.Body, "\xc4\xe0"), mapi.IntProperty(mapi.MessageLocaleID, 1049)}, "Да"},
+		"sent as ISO-2022-JP": {mapi.Properties{mapitest.Narrow(mapi.Body, "\x93\xfa\x96\x7b"),
+			mapi.IntProperty(mapi.InternetCodepage, 50220)}, "日本"},
 		"HTML names its set":   {mapi.Properties{mapitest.Binary(mapi.HTML, "<meta charset=koi8-r>\xe4\xc1")}, "Да"},
 		"outside the BMP":      {mapi.Properties{mapitest.Text(mapi.Body, "signed 𠮷 here")}, "signed 𠮷 here"},
 		"a line like a border": {mapi.Properties{mapitest.Text(mapi.Body, "a\r\n--=_custody_0\r\nb")}, "a --=_custody_0 b"},
@@ -189,7 +197,8 @@ func TestBodies(t *testing.T) {
 func TestWhatAnHTMLBodyHolds(t *testing.T) {
 	const page = `<title>Offer</title><a href="https://a.example">pay</a><img src="data:image/png;base64,YWJj">`
 	inEachFormat(t, mapitest.Mail("S", mapitest.Binary(mapi.HTML, page)), func(t *testing.T, got extracttest.Result) {
-		if !strings.HasSuffix(got.Text, "pay\n\nhttps://a.example\n\nOffer\n") || got.Metadata.EmailBodySHA256 != evidence.SumSHA256([]byte("pay")) ||
+		if !strings.HasSuffix(got.Text, "pay\n\nhttps://a.example\n\nOffer\n") ||
+			got.Metadata.EmailBodySHA256 != evidence.SumSHA256([]byte("pay")) ||
 			len(got.Children) != 1 || string(got.Children[0].Data) != "abc" {
 			t.Errorf("got %+v", got)
 		}
@@ -218,12 +227,16 @@ func TestExchangeSender(t *testing.T) {
 		recipient  mapi.Properties
 		want       string
 	}{
-		"with an SMTP property":   {properties: mapi.Properties{mapitest.Text(mapi.SentRepresentingSMTPAddress, "ada@example.com")}, want: resolved},
-		"with a transport header": {properties: mapi.Properties{mapitest.Text(mapi.TransportMessageHeaders, "From: A <ada@example.com>\r\n")}, want: resolved},
-		"copied to herself":       {recipient: append(mapitest.Recipient(mapi.Cc, "Ada", x500), mapitest.Text(mapi.SMTPAddress, "ada@example.com")), want: resolved},
-		"with none":               {want: `"Ada Ash"`},
+		"with an SMTP property": {properties: mapi.Properties{mapitest.Text(mapi.SentRepresentingSMTPAddress, "ada@example.com")},
+			want: resolved},
+		"with a transport header": {properties: mapi.Properties{mapitest.Text(mapi.TransportMessageHeaders,
+			"From: A <ada@example.com>\r\n")}, want: resolved},
+		"copied to herself": {recipient: append(mapitest.Recipient(mapi.Cc, "Ada", x500),
+			mapitest.Text(mapi.SMTPAddress, "ada@example.com")), want: resolved},
+		"with none": {want: `"Ada Ash"`},
 		"with only a delegate's": {properties: mapi.Properties{
-			mapitest.Text(mapi.SenderName, "Pat"), mapitest.Text(mapi.SenderEmailAddress, "/O=ACME/CN=PAT"), mapitest.Text(mapi.SenderSMTPAddress, "pat@example.com"),
+			mapitest.Text(mapi.SenderName, "Pat"), mapitest.Text(mapi.SenderEmailAddress, "/O=ACME/CN=PAT"),
+			mapitest.Text(mapi.SenderSMTPAddress, "pat@example.com"),
 		}, want: `"Ada Ash"`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -243,7 +256,8 @@ func TestExchangeSender(t *testing.T) {
 func TestRecipientsWithoutAddresses(t *testing.T) {
 	m := mapitest.Mail("S")
 	m.Recipients = []mapi.Properties{
-		mapitest.Recipient(mapi.To, "Ode, Ben", "/O=ACME/CN=BEN"), mapitest.Recipient(mapi.To, "Ève", "not an address@"), mapitest.Recipient(mapi.To, "Ünal, Cy", "cy@example.org"),
+		mapitest.Recipient(mapi.To, "Ode, Ben", "/O=ACME/CN=BEN"), mapitest.Recipient(mapi.To, "Ève", "not an address@"),
+		mapitest.Recipient(mapi.To, "Ünal, Cy", "cy@example.org"),
 	}
 	inEachFormat(t, m, func(t *testing.T, got extracttest.Result) {
 		if want := `"Ode, Ben", "Ève", "Ünal, Cy" <cy@example.org>`; got.Metadata.EmailTo != want {
@@ -261,8 +275,10 @@ func TestItemsThatAreNotMail(t *testing.T) {
 	}
 	when := time.Date(2020, 1, 2, 9, 30, 0, 0, time.UTC)
 	properties := mapi.Properties{
-		mapi.TimeProperty(start, when), mapitest.Text(place, "Room <Zürich>"), mapitest.Text(attendees, "Ben Ode"), mapi.TimeProperty(due, when),
-		mapitest.Text(email, "eve@example.com"), mapitest.Text(0x3A1C, "555 0100"), mapitest.Text(0x3A59, "Leeds"), mapitest.Binary(mapi.HTML, "<body>Agenda</body>"),
+		mapi.TimeProperty(start, when), mapitest.Text(place, "Room <Zürich>"), mapitest.Text(attendees, "Ben Ode"),
+		mapi.TimeProperty(due, when),
+		mapitest.Text(email, "eve@example.com"), mapitest.Text(0x3A1C, "555 0100"), mapitest.Text(0x3A59, "Leeds"),
+		mapitest.Binary(mapi.HTML, "<body>Agenda</body>"),
 		{ID: keywords, Type: mapi.Multiple | mapi.String8, Data: mapi.PackValues([][]byte{[]byte("Red"), []byte("Legal")})},
 	}
 	meeting := []string{"Start: 2020-01-02T09:30:00Z", "Location: Room <Zürich>", "Required attendees: Ben Ode"}
@@ -295,9 +311,11 @@ func TestItemsThatAreNotMail(t *testing.T) {
 }
 
 func TestAbsentAttachmentsAreVisible(t *testing.T) {
-	link := mapitest.File("plan.docx", "", mapi.IntProperty(mapi.AttachMethod, mapi.ByReference), mapitest.Text(mapi.AttachLongPathname, `\\server\plan.docx`))
+	link := mapitest.File("plan.docx", "", mapi.IntProperty(mapi.AttachMethod, mapi.ByReference),
+		mapitest.Text(mapi.AttachLongPathname, `\\server\plan.docx`))
 	lost := mapitest.File("lost.pdf", "")
-	link.Data, lost.Data = nil, nil
+	link.Data = nil
+	lost.Data = nil
 	for path, c := range map[string]struct {
 		attachment mapi.Attachment
 		content    string
@@ -305,7 +323,8 @@ func TestAbsentAttachmentsAreVisible(t *testing.T) {
 		m := mapitest.Mail("S")
 		m.Attachments = []mapi.Attachment{c.attachment, mapitest.File("kept.txt", "kept")}
 		inEachFormat(t, m, func(t *testing.T, got extracttest.Result) {
-			if len(got.Children) != 2 || got.Children[0].Path != path || string(got.Children[0].Data) != c.content || string(got.Children[1].Data) != "kept" {
+			if len(got.Children) != 2 || got.Children[0].Path != path || string(got.Children[0].Data) != c.content ||
+				string(got.Children[1].Data) != "kept" {
 				t.Fatalf("the children are %+v", got.Children)
 			}
 			if got.Exception == "" && got.Children[0].Exception == "" {
@@ -333,7 +352,8 @@ func TestSMIME(t *testing.T) {
 		return string([]byte{tag, 0x82, byte(len(body) >> 8), byte(len(body))}) + body
 	}
 	oid := func(last string) string { return "\x06\x09\x2A\x86\x48\x86\xF7\x0D\x01\x07" + last }
-	opaque := der(0x30, oid("\x02"), der(0xA0, der(0x30, "\x02\x01\x01\x31\x00", der(0x30, oid("\x01"), der(0xA0, der(0x04, entity))), "\x31\x00")))
+	opaque := der(0x30, oid("\x02"), der(0xA0, der(0x30, "\x02\x01\x01\x31\x00",
+		der(0x30, oid("\x01"), der(0xA0, der(0x04, entity))), "\x31\x00")))
 	clearSigned := "Content-Type: multipart/signed; boundary=s\r\n\r\n--s\r\n" + entity +
 		"\r\n--s\r\nContent-Type: application/pkcs7-signature; name=smime.p7s\r\nContent-Transfer-Encoding: base64\r\n\r\n" +
 		base64.StdEncoding.EncodeToString([]byte("signature")) + "\r\n--s--\r\n"
@@ -346,7 +366,8 @@ func TestSMIME(t *testing.T) {
 		secured("IPM.Note.SMIME.MultipartSigned", "multipart/signed", clearSigned), secured("IPM.Note.SMIME", "application/pkcs7-mime", opaque),
 	} {
 		inEachFormat(t, m, func(t *testing.T, got extracttest.Result) {
-			if !strings.Contains(got.Text, "Signed words") || got.Exception != "" || got.Metadata.EmailBcc == "" || string(got.Children[0].Data) != "1,2" {
+			if !strings.Contains(got.Text, "Signed words") || got.Exception != "" || got.Metadata.EmailBcc == "" ||
+				string(got.Children[0].Data) != "1,2" {
 				t.Errorf("got %+v", got)
 			}
 		})
@@ -374,7 +395,8 @@ func TestBodyPastTheLimitIsCutAndFlagged(t *testing.T) {
 			}
 		}
 	}})
-	m.Reading, m.Attachments = mapi.NewReading(), []mapi.Attachment{mapitest.File("kept.txt", "kept")}
+	m.Reading = mapi.NewReading()
+	m.Attachments = []mapi.Attachment{mapitest.File("kept.txt", "kept")}
 	// Most of the allowance is spent first, to keep the test small.
 	if err := m.Reading.Take(62 << 20); err != nil {
 		t.Fatal(err)

@@ -53,7 +53,9 @@ func ReadNames(streams Properties, reading *Reading) Names {
 
 	names := make(Names, len(entries)/entrySize)
 	for entry := range slices.Chunk(entries, entrySize) {
-		value, wGUID, byText := u32(entry), int(u16(entry[4:])>>1), entry[4]&1 != 0
+		value := u32(entry)
+		wGUID := int(u16(entry[4:]) >> 1)
+		byText := entry[4]&1 != 0
 		var name Name
 		switch at := (wGUID - firstListedGUID) * guidSize; {
 		case wGUID == firstListedGUID-1:

@@ -161,7 +161,8 @@ func unpackValues(packed []byte) (values [][]byte, ok bool) {
 	}
 	count := int(u32(packed))
 	for i := range count {
-		start, end := int64(u32(packed[4+4*i:])), int64(len(packed))
+		start := int64(u32(packed[4+4*i:]))
+		end := int64(len(packed))
 		if i+1 < count {
 			end = int64(u32(packed[8+4*i:]))
 		}

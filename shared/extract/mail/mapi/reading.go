@@ -60,7 +60,8 @@ func (r *Reading) Lost(what string, cause error) {
 }
 
 func lossFault(what string, cause error) *evidence.Fault {
-	code, reason := evidence.Corrupt, []rune(cause.Error())
+	code := evidence.Corrupt
+	reason := []rune(cause.Error())
 	if fault := evidence.FaultOf(cause); fault != nil {
 		code = fault.Code
 		// Another package's Fault is a sentence, and here becomes a clause.
@@ -96,7 +97,8 @@ func (r *Reading) load(p *Property) []byte {
 	if err := p.Source(&held); err != nil {
 		r.Lost(describe(p.ID), err)
 	}
-	p.Data, p.Source = held.data, nil
+	p.Data = held.data
+	p.Source = nil
 	return p.Data
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"custody/shared/extract/mail/eml"
 )
@@ -19,16 +20,18 @@ type Renderer struct{ mimeWriter }
 // Render writes m, noting the folder that held it if there is one. It writes
 // all that can be read, and returns w's error or else the Fault of m.Reading.
 func (r *Renderer) Render(w io.Writer, m *Message, folder string) error {
-	r.to, r.err = w, nil
+	r.to = w
+	r.err = nil
 	r.field("X-Custody-Folder", strings.TrimSuffix(folder, "/"))
 	r.message(m)
 	return cmp.Or(r.flush(), m.Reading.Fault())
 }
 
 func (r *Renderer) message(m *Message) {
-	e, kind := m.envelope(), m.Kind()
-	r.header(m, &e, kind)
+	e := m.envelope()
+	kind := m.Kind()
 	b := m.body(kind)
+	r.header(m, &e, kind, &b)
 	if m.isSecured(&b) {
 		r.secured(m)
 		return
@@ -42,7 +45,7 @@ func (r *Renderer) message(m *Message) {
 	for i := range m.Attachments {
 		if m.Attachments[i].Message != nil {
 			attached = append(attached, func() { r.attachedMessage(m, i) })
-		} else if f := m.file(i); b.shows(f.contentID, len(m.Attachments)) {
+		} else if f := m.file(i); m.isInline(&b, i, f) {
 			inline = append(inline, func() { r.file(m, i, f, "inline") })
 		} else {
 			attached = append(attached, func() { r.file(m, i, f, "attachment") })
@@ -51,6 +54,11 @@ func (r *Renderer) message(m *Message) {
 	r.multipart("mixed", boundary, attached, func() {
 		r.multipart("related", boundary, inline, func() { r.body(&b, boundary) })
 	})
+}
+
+// isInline reports whether attachment i, which f describes, is shown as part of the body.
+func (m *Message) isInline(b *body, i int, f file) bool {
+	return m.Attachments[i].Inline || b.shows(f.contentID, len(m.Attachments))
 }
 
 // shows reports whether the HTML shows the attachment with this Content-ID.
@@ -108,6 +116,12 @@ func (r *Renderer) file(m *Message, i int, f file, disposition string) {
 	}
 	r.put("Content-Type: ", f.mediaType, crlf, "Content-Disposition: ", disposition)
 	r.parameter("filename", f.name)
+	if !f.created.IsZero() {
+		r.parameter("creation-date", f.created.Format(time.RFC1123Z))
+	}
+	if !f.modified.IsZero() {
+		r.parameter("modification-date", f.modified.Format(time.RFC1123Z))
+	}
 	r.put(crlf)
 	if f.contentID != "" {
 		r.identifiers("Content-ID", "<"+f.contentID+">")
@@ -143,7 +157,8 @@ func (m *Message) isSecured(b *body) bool {
 		return false
 	}
 	// Only a clear-signed message's body is sure to be a copy of what the entity holds.
-	class, bodiless := strings.ToUpper(m.Text(MessageClass)), len(b.plain)+len(b.html) == 0
+	class := strings.ToUpper(m.Text(MessageClass))
+	bodiless := len(b.plain)+len(b.html) == 0
 	if m.isClearSigned() {
 		return bodiless || strings.Contains(class, ".SMIME.MULTIPARTSIGNED")
 	}

@@ -12,6 +12,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/mail/eml"
+	"custody/shared/extract/mail/internal/mailheader"
 	"custody/shared/extract/mail/internal/mailtext"
 	"custody/shared/extract/text/htmltext"
 )
@@ -19,40 +20,59 @@ import (
 // Report gives out the message as an item of its own: the same metadata, text
 // and files that the EML reader finds in its rendition. It suits Format.Read.
 func (m *Message) Report(out extract.Output) error {
-	e, meta := m.envelope(), out.Meta()
+	e := m.envelope()
+	meta := out.Meta()
+	m.describe(&e, meta)
+	b := m.body(meta.Kind)
+	meta.HiddenContent = b.hidden
+	if m.isSecured(&b) {
+		if in := m.securedInput(&e, &b); in != nil {
+			return cmp.Or(eml.Format().Read(in, out), m.Reading.Fault())
+		}
+	}
+	converter := htmltext.NewConverter(out)
+	defer converter.Release()
+	if err := b.report(out, converter); err != nil {
+		return err
+	}
+	meta.Charset = b.charset.Name
+	meta.CharsetGuessed = b.charset.Guessed
+	for i := range m.Attachments {
+		if err := m.reportAttachment(out, &b, i); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(m.Reading.Fault(), converter.Fault())
+}
+
+func (m *Message) describe(e *envelope, meta *evidence.Metadata) {
 	meta.Kind = m.Kind()
 	meta.EmailFrom = evidence.FormatAddresses([]evidence.Address{e.from.shown()})
 	meta.EmailTo = evidence.FormatAddresses(e.recipients[To])
 	meta.EmailCc = evidence.FormatAddresses(e.recipients[Cc])
 	meta.EmailBcc = evidence.FormatAddresses(e.recipients[Bcc])
-	meta.EmailSubject, meta.EmailSent, meta.EmailMessageID = e.subject, e.sent, e.messageID
-	meta.Created, meta.Modified = m.Properties.Time(CreationTime), m.Properties.Time(LastModificationTime)
+	meta.EmailSubject = e.subject
+	meta.EmailMessageID = e.messageID
+	meta.EmailSent = e.sent
+	meta.EmailReceived = e.received
+	meta.TimeZoneAssumed = e.zoneAssumed
+	meta.Created = m.Properties.Time(CreationTime)
+	meta.Modified = m.Properties.Time(LastModificationTime)
 
-	b := m.body(meta.Kind)
-	meta.HiddenContent = b.hidden
-	if m.isSecured(&b) {
-		if in := m.securedInput(&e); in != nil {
-			return cmp.Or(eml.Format().Read(in, out), m.Reading.Fault())
-		}
-	}
-	if err := b.report(out); err != nil {
-		return err
-	}
-	for i := range m.Attachments {
-		if err := m.reportAttachment(out, i); err != nil {
-			return err
-		}
-	}
-	return m.Reading.Fault()
+	// As in a rendition, the header that the mail arrived with outranks the properties.
+	meta.EmailInReplyTo = mailheader.IDs(cmp.Or(e.transport.text("In-Reply-To"), m.Text(InReplyToID)))
+	meta.EmailReferences = mailheader.IDs(cmp.Or(e.transport.text("References"), m.Text(InternetReferences)))
+	meta.EmailConversationIndex = mailheader.ConversationIndex(cmp.Or(e.transport.text("Thread-Index"), m.conversationIndex()))
+	meta.EmailFolder = mailheader.Folder(e.transport.text("X-Folder"), e.transport.text("X-Gmail-Labels"))
 }
 
 // securedInput returns the rendition of an S/MIME message, whose content is MIME
 // and so is the EML reader's to unwrap. It returns nil for one too large to
 // hold, which is then unwrapped as a child.
-func (m *Message) securedInput(e *envelope) *extract.Input {
+func (m *Message) securedInput(e *envelope, b *body) *extract.Input {
 	held := holder{reading: m.Reading.Nested()}
 	r := Renderer{mimeWriter{to: &held}}
-	r.header(m, e, m.Kind())
+	r.header(m, e, m.Kind(), b)
 	r.secured(m)
 	if r.flush() != nil {
 		return nil
@@ -62,7 +82,7 @@ func (m *Message) securedInput(e *envelope) *extract.Input {
 	return in
 }
 
-func (b *body) report(out extract.Output) error {
+func (b *body) report(out extract.Output, converter *htmltext.Converter) error {
 	text := mailtext.Begin(out)
 	var page htmltext.Info
 	if len(b.html) > 0 {
@@ -70,11 +90,12 @@ func (b *body) report(out extract.Output) error {
 		if b.htmlDecoded {
 			declared = unicode.UTF8
 		}
-		converter := htmltext.NewConverter(out)
-		defer converter.Release()
 		var err error
 		if page, err = converter.Convert(text, bytes.NewReader(b.html), declared); err != nil {
 			return err
+		}
+		if !b.htmlDecoded {
+			b.charset = page.Charset
 		}
 	}
 	for _, version := range [...][]byte{b.plain, b.rich} {
@@ -89,8 +110,10 @@ func (b *body) report(out extract.Output) error {
 	return text.Close()
 }
 
-func (m *Message) reportAttachment(out extract.Output, i int) error {
-	a, f, locator := &m.Attachments[i], m.file(i), strconv.Itoa(i+1)
+func (m *Message) reportAttachment(out extract.Output, b *body, i int) error {
+	a := &m.Attachments[i]
+	f := m.file(i)
+	locator := strconv.Itoa(i + 1)
 	if a.Message != nil {
 		// What an attached message loses is for its own row to say.
 		own := m.Reading.losses
@@ -103,8 +126,9 @@ func (m *Message) reportAttachment(out extract.Output, i int) error {
 		f.data = Failing(err)
 	}
 	child := extract.Child{
-		Locator: locator, Path: PathPart(f.name, locator), Modified: a.Properties.Time(LastModificationTime),
-		Declared: f.mediaType, Rendition: f.composed,
+		Locator: locator, Path: PathPart(f.name, locator),
+		Created: a.Properties.Time(CreationTime), Modified: a.Properties.Time(LastModificationTime),
+		Declared: f.mediaType, Rendition: f.composed, Inline: m.isInline(b, i, f),
 	}
 	return out.Child(child, func(w io.Writer) error {
 		if err := f.data(w); err != nil {

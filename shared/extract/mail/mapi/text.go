@@ -38,20 +38,29 @@ func (m *Message) textOf(owner Properties, ids ...ID) string {
 
 // decode returns a string value in UTF-8, without its terminator. It may return data itself.
 func (m *Message) decode(t Type, data []byte) []byte {
-	if t&^Multiple == String {
-		return bytes.TrimRight(charset.AppendUTF16(nil, data), "\x00")
+	page := 0
+	if t&^Multiple != String {
+		page = m.CodePage()
 	}
-	return decodeCodePage(data, m.CodePage())
+	text, _ := decodeString(t, data, page)
+	return text
 }
 
-func decodeCodePage(data []byte, page int) []byte {
-	const escape = 0x1B
-	if text := bytes.TrimRight(data, "\x00"); utf8.Valid(text) && bytes.IndexByte(text, escape) < 0 && bytes.IndexByte(text, 0) < 0 {
-		return text
-	} else if page != codePageUTF16 {
-		data = text
+// decodeString is decode with the code page of 8-bit strings given. It also returns the character set used.
+func decodeString(t Type, data []byte, page int) ([]byte, charset.Choice) {
+	if t&^Multiple == String {
+		return bytes.TrimRight(charset.AppendUTF16(nil, data), "\x00"), charset.Choice{Name: "UTF-16LE"}
 	}
-	return []byte(strings.TrimRight(charset.Decode(data, charset.CodePage(page)), "\x00"))
+	const escape = 0x1B
+	trimmed := bytes.TrimRight(data, "\x00")
+	if utf8.Valid(trimmed) && bytes.IndexByte(trimmed, escape) < 0 && bytes.IndexByte(trimmed, 0) < 0 {
+		return trimmed, charset.Choice{Name: "UTF-8"}
+	}
+	if page != codePageUTF16 {
+		data = trimmed
+	}
+	text, choice := charset.DecodeChoice(data, charset.CodePage(page))
+	return []byte(strings.TrimRight(text, "\x00")), choice
 }
 
 const codePageUTF16 = 1200

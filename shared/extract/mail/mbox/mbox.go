@@ -18,7 +18,7 @@ import (
 
 // Format returns the reader. It must be asked before the reader of mail.
 func Format() extract.Format {
-	return extract.Format{Name: "mbox", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "mbox", Version: 2, Sniff: sniff, Read: read}
 }
 
 func firstLine(head []byte) int {
@@ -26,7 +26,8 @@ func firstLine(head []byte) int {
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
-	typ, head := evidence.Type{MediaType: "application/mbox", Kind: evidence.Container}, linereader.PlainHead(in)
+	typ := evidence.Type{MediaType: "application/mbox", Kind: evidence.Container}
+	head := linereader.PlainHead(in)
 	if strings.HasPrefix(in.Declared, "message/rfc822") || !separates(head[firstLine(head):], true) {
 		return typ, false
 	}
@@ -62,8 +63,13 @@ func read(stored *extract.Input, out extract.Output) error {
 		if trimmed := file.Chomp(message); file.Chomp(trimmed) != trimmed {
 			message = trimmed
 		}
-		child := extract.Child{Locator: strconv.Itoa(number), Path: fmt.Sprintf("%06d.eml", number), Size: message.Len(), Declared: "message/rfc822"}
-		child.Rendition = in != stored
+		child := extract.Child{
+			Locator:   strconv.Itoa(number),
+			Path:      fmt.Sprintf("%06d.eml", number),
+			Size:      message.Len(),
+			Declared:  "message/rfc822",
+			Rendition: in != stored,
+		}
 		if err := out.Child(child, func(w io.Writer) error { return unquote(w, &file, message, &unquoted) }); err != nil {
 			return err
 		}

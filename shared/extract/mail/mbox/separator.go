@@ -91,7 +91,8 @@ func separates(text []byte, afterBlank bool) bool {
 		words++
 		month = month || len(word) == 3 && word[0] <= 'Z' && bytes.Contains([]byte("JanFebMarAprMayJunJulAugSepOctNovDec"), word)
 		if len(bytes.Trim(word, "0123456789:")) == 0 {
-			clock, year = clock || len(word) > 3 && bytes.Contains(word, []byte(":")), year || len(word) == 4 && word[1] != ':'
+			clock = clock || len(word) > 3 && bytes.Contains(word, []byte(":"))
+			year = year || len(word) == 4 && word[1] != ':'
 		}
 	}
 	if startsWithField(rest) {

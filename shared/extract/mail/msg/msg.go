@@ -36,7 +36,7 @@ const (
 
 // Format returns the reader of MSG files and of Outlook's templates.
 func Format() extract.Format {
-	return extract.Format{Name: "msg", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "msg", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
@@ -97,7 +97,8 @@ func attachment(storage *ole.Entry, names mapi.Names, reading *mapi.Reading) map
 	case object.IsStorage() && (a.Properties.Int(mapi.AttachMethod) == mapi.EmbeddedMessage || object.Child(propertyStream) != nil):
 		a.Message = func() (*mapi.Message, error) { return message(object, embeddedHeader, names, reading.Nested()), nil }
 	case object.IsStorage():
-		a.Data, a.Composed = func(w io.Writer) error { return ole.Write(w, object) }, true
+		a.Data = func(w io.Writer) error { return ole.Write(w, object) }
+		a.Composed = true
 	case data != nil:
 		a.Data = data.Stream
 	}

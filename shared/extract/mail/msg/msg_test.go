@@ -54,7 +54,8 @@ func TestLossIsReported(t *testing.T) {
 		streams := mapitest.MSGStreams(sample())
 		maps.DeleteFunc(streams, func(name string, _ []byte) bool { return strings.HasPrefix(name, prefix) })
 		got := read(t, ole.Build(streams))
-		if got.Exception != evidence.Corrupt || !strings.Contains(got.Detail, detail) || got.Metadata.EmailSubject != "Subject" || len(got.Children) == 0 {
+		if got.Exception != evidence.Corrupt || !strings.Contains(got.Detail, detail) || got.Metadata.EmailSubject != "Subject" ||
+			len(got.Children) == 0 {
 			t.Errorf("without %s: %q, %d children", prefix, got.Detail, len(got.Children))
 		}
 	}
@@ -64,6 +65,7 @@ func FuzzRead(f *testing.F) {
 	m := mapitest.Mail("Meeting", mapitest.Text(mapi.MessageClass, "IPM.Appointment"), mapitest.RTF(`{\rtf1 words}`),
 		mapi.Property{ID: mapi.FirstNamed, Type: mapi.Multiple | mapi.String8, Data: mapi.PackValues([][]byte{{'a'}, {'b'}})})
 	m.Names = mapi.Names{{Set: mapi.SetPublicStrings, Text: "Keywords"}: mapi.FirstNamed}
-	m.Recipients, m.Attachments = nil, []mapi.Attachment{mapitest.Attached(&mapi.Message{})}
+	m.Recipients = nil
+	m.Attachments = []mapi.Attachment{mapitest.Attached(&mapi.Message{})}
 	extracttest.Fuzz(f, msg.Format(), mapitest.MSG(sample()), mapitest.MSG(m))
 }

@@ -50,7 +50,8 @@ func (n *node) block(bid uint64, buffer []byte) ([]byte, error) {
 	if err := n.readAt(buffer, n.bref(bbtEntry).ib); err != nil {
 		return nil, err
 	}
-	data, trailer := buffer[:cb], buffer[stored-n.blockTrailer:]
+	data := buffer[:cb]
+	trailer := buffer[stored-n.blockTrailer:]
 	if int(u16(trailer)) != cb || n.id(trailer[n.trailerBID:])&^1 != bid {
 		return nil, damaged("block %d has been overwritten", bid)
 	}

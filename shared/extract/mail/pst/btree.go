@@ -109,7 +109,8 @@ func (f *file) find(ref bref, ptype byte, key uint64) ([]byte, error) {
 			}
 			return entry, nil
 		}
-		ref, level = f.bref(entry[f.idSize:]), p.level-1
+		ref = f.bref(entry[f.idSize:])
+		level = p.level - 1
 	}
 }
 

@@ -43,7 +43,8 @@ func (n *node) properties() (mapi.Properties, error) {
 func (h *heap) resolve(p *mapi.Property) {
 	hnid := u32(p.Data)
 	if nid(hnid).nidType() != nidTypeHID {
-		p.Data, p.Source = nil, h.subnodeSource(nid(hnid))
+		p.Data = nil
+		p.Source = h.subnodeSource(nid(hnid))
 		return
 	}
 	var err error
@@ -120,7 +121,9 @@ func (t *table) rows(visit func(row []byte) error) error {
 func (t *table) cells(row []byte) mapi.Properties {
 	all := make(mapi.Properties, 0, len(t.rgTCOLDESC)/tcoldescSize)
 	for column := range slices.Chunk(t.rgTCOLDESC, tcoldescSize) {
-		ibData, cbData, iBit := int(u16(column[4:])), int(column[6]), int(column[7])
+		ibData := int(u16(column[4:]))
+		cbData := int(column[6])
+		iBit := int(column[7])
 		if at := t.bitmap + iBit/8; at >= len(row) || row[at]&(0x80>>(iBit%8)) == 0 || ibData+cbData > len(row) {
 			continue
 		}

@@ -67,9 +67,11 @@ func (b *mailbox) path(id nid) string {
 		}
 		if f.name == "" {
 			holder := mapi.Message{Properties: mapi.Properties{f.displayName}, Reading: b.reading.Nested(), InheritedCodePage: b.codePage}
-			f.name, f.displayName = mapi.PathPart(holder.Text(mapi.DisplayName), fmt.Sprintf("[folder %d]", id)), mapi.Property{}
+			f.name = mapi.PathPart(holder.Text(mapi.DisplayName), fmt.Sprintf("[folder %d]", id))
+			f.displayName = mapi.Property{}
 		}
-		path, id = f.name+"/"+path, f.parent
+		path = f.name + "/" + path
+		id = f.parent
 	}
 	return lostFolder + path
 }

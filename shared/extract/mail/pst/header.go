@@ -54,8 +54,14 @@ func layoutOf(version uint16) (layout, bool) {
 		return unicode, true
 	case 36, 37:
 		large := unicode
-		large.pageSize, large.cEnt, large.cbEnt, large.pageTrailer = 4096, 4056, 4060, 4072
-		large.blockAlign, large.blockTrailer, large.hidIndexBits, large.largePages = 512, 24, 14, true
+		large.pageSize = 4096
+		large.cEnt = 4056
+		large.cbEnt = 4060
+		large.pageTrailer = 4072
+		large.blockAlign = 512
+		large.blockTrailer = 24
+		large.hidIndexBits = 14
+		large.largePages = true
 		return large, true
 	}
 	return layout{}, false

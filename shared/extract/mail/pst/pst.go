@@ -13,6 +13,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
@@ -22,7 +23,7 @@ import (
 
 // Format returns the reader of PST and OST files.
 func Format() extract.Format {
-	return extract.Format{Name: "pst", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "pst", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
@@ -54,7 +55,8 @@ type messageSet map[nid]uint64
 // add reports whether id is new to the set.
 func (s messageSet) add(id nid) bool {
 	index := id >> 5
-	word, bit := s[index/64], uint64(1)<<(index%64)
+	word := s[index/64]
+	bit := uint64(1) << (index % 64)
 	s[index/64] = word | bit
 	return word&bit == 0
 }
@@ -116,6 +118,7 @@ func (b *mailbox) message(e entry) error {
 	folder := b.path(e.parent)
 	child := m.Child(strconv.FormatUint(uint64(e.nid), 10))
 	child.Path = folder + child.Path
+	child.Folder = strings.TrimSuffix(folder, "/")
 	return b.out.Child(child, func(w io.Writer) error { return b.renderer.Render(w, m, folder) })
 }
 
@@ -125,7 +128,7 @@ func (b *mailbox) unreadable(id, folder nid, cause error) error {
 	reading.Lost("The message", cause)
 	child := extract.Child{
 		Locator: strconv.FormatUint(uint64(id), 10), Path: fmt.Sprintf("%s[message %d].eml", b.path(folder), id),
-		Declared: eml.RenditionType, Rendition: true,
+		Folder: strings.TrimSuffix(b.path(folder), "/"), Declared: eml.RenditionType, Rendition: true,
 	}
 	return b.out.Child(child, func(io.Writer) error { return reading.Fault() })
 }

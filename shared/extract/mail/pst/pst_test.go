@@ -70,7 +70,8 @@ func TestEveryLayoutAndObfuscation(t *testing.T) {
 			if got.Exception != "" || len(got.Children) != 151 || got.Metadata.Kind != evidence.Container {
 				t.Fatalf("%+v: %d children, %s", options, len(got.Children), got.Detail)
 			}
-			want := extract.Child{Locator: "33554436", Path: pstgen.TopFolder + "/Inbox/Q1\u2215Q2/Mail 0..eml", Declared: eml.RenditionType, Rendition: true}
+			want := extract.Child{Locator: "33554436", Path: pstgen.TopFolder + "/Inbox/Q1\u2215Q2/Mail 0..eml",
+				Folder: pstgen.TopFolder + "/Inbox/Q1\u2215Q2", Declared: eml.RenditionType, Rendition: true}
 			if got.Children[0].Child != want {
 				t.Errorf("%+v: the first child is %+v", options, got.Children[0].Child)
 			}
@@ -87,7 +88,8 @@ func TestLargeStructures(t *testing.T) {
 	m := withFile(content)
 	for i := range 700 {
 		m.Attachments = append(m.Attachments, mapitest.File(fmt.Sprint(i), fmt.Sprint(i)))
-		m.Recipients = append(m.Recipients, mapitest.Recipient(mapi.To, fmt.Sprint("Reader number ", i), fmt.Sprintf("reader.number.%d@example.org", i)))
+		m.Recipients = append(m.Recipients, mapitest.Recipient(mapi.To, fmt.Sprint("Reader number ", i),
+			fmt.Sprintf("reader.number.%d@example.org", i)))
 		m.Properties = append(m.Properties, mapitest.Text(mapi.ID(0x100+i), "filler"))
 	}
 	child := read(t, build(t, pstgen.Options{}, inbox(m))).Children[0]
@@ -129,7 +131,8 @@ func TestFoldersAreReconciled(t *testing.T) {
 		"a count that is higher":         {pstgen.Folder{Overcount: 2}, 3, nil, "it counts 5 and holds 3"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c.folder.Name, c.folder.Messages = "Inbox", slices.Values(numbered(3))
+			c.folder.Name = "Inbox"
+			c.folder.Messages = slices.Values(numbered(3))
 			got := read(t, build(t, pstgen.Options{}, c.folder))
 			if len(got.Children) != c.children || !slices.Equal(faulty(got), c.faulty) ||
 				!strings.Contains(got.Detail, c.detail) || (got.Exception == "") != (c.detail == "") {
@@ -161,7 +164,8 @@ func TestDamage(t *testing.T) {
 			file := bytes.Clone(whole)
 			clear(file[c.from:][:c.size])
 			got := read(t, file)
-			if len(got.Children) != len(messages) || len(faulty(got)) < c.faulty || len(faulty(got)) > c.faulty+c.size/256 || got.Exception != c.exception {
+			if len(got.Children) != len(messages) || len(faulty(got)) < c.faulty || len(faulty(got)) > c.faulty+c.size/256 ||
+				got.Exception != c.exception {
 				t.Errorf("%d children, faults in %q, exception %q", len(got.Children), faulty(got), got.Exception)
 			}
 		})

@@ -27,6 +27,7 @@ const (
 	attBody                 attribute = 0x800C
 	attAttachData           attribute = 0x800F
 	attAttachTitle          attribute = 0x8010
+	attAttachCreateDate     attribute = 0x8012
 	attAttachModifyDate     attribute = 0x8013
 	attDateModified         attribute = 0x8020
 	attAttachRendData       attribute = 0x9002
@@ -56,6 +57,9 @@ func (p *parser) attribute(id attribute, data cursor, damage error) {
 	case attAttachTitle:
 		a := p.attachment(false)
 		a.Properties = append(a.Properties, text(mapi.AttachFilename))
+	case attAttachCreateDate:
+		a := p.attachment(false)
+		a.Properties = appendDate(a.Properties, mapi.CreationTime, data)
 	case attAttachModifyDate:
 		a := p.attachment(false)
 		a.Properties = appendDate(a.Properties, mapi.LastModificationTime, data)
@@ -108,7 +112,9 @@ func (p *parser) attachmentProperties(c *cursor) {
 	p.object = cursor{}
 	properties := p.propertyList(c)
 	a.Properties = append(properties, a.Properties...)
-	data, object, reading := properties.Find(mapi.AttachData), p.object, p.m.Reading
+	data := properties.Find(mapi.AttachData)
+	object := p.object
+	reading := p.m.Reading
 	switch {
 	case data == nil:
 	case data.Type != mapi.Object || object.left() == 0:
@@ -126,8 +132,14 @@ func (p *parser) attachmentProperties(c *cursor) {
 // appendDate reads a DTR, [MS-OXTNEF] 2.1.3.3.3. It has no zone, and is taken as UTC.
 func appendDate(to mapi.Properties, id mapi.ID, c cursor) mapi.Properties {
 	const dtrSize = 14
-	size, next := c.left(), func() int { return int(c.u16()) }
-	year, month, day, hour, minute, second := next(), next(), next(), next(), next(), next()
+	size := c.left()
+	next := func() int { return int(c.u16()) }
+	year := next()
+	month := next()
+	day := next()
+	hour := next()
+	minute := next()
+	second := next()
 	if size != dtrSize || year <= 1601 || year >= 4500 || month < 1 || month > 12 {
 		return to
 	}
@@ -137,8 +149,10 @@ func appendDate(to mapi.Properties, id mapi.ID, c cursor) mapi.Properties {
 // sender reads the TRP structure of attFrom: a name, then an address after its type and a colon.
 func sender(c cursor) mapi.Properties {
 	c.take(4)
-	nameSize, addressSize := int64(c.u16()), int64(c.u16())
-	name, address := c.take(nameSize), c.take(addressSize)
+	nameSize := int64(c.u16())
+	addressSize := int64(c.u16())
+	name := c.take(nameSize)
+	address := c.take(addressSize)
 	_, email, _ := bytes.Cut(address.peek(windowSize), []byte(":"))
 	return mapi.Properties{
 		{ID: mapi.SenderName, Type: mapi.String8, Source: name.source(nil)},

@@ -47,7 +47,8 @@ func (c *cursor) bytes(size int) []byte {
 		if n, err := w.file.ReadAt(data, part.at); n < len(data) {
 			c.err = err
 		} else {
-			w.start, w.data = part.at, data
+			w.start = part.at
+			w.data = data
 		}
 	}
 	if c.err != nil {
@@ -70,7 +71,9 @@ func (c *cursor) align(size int64) { c.take(min(-size&3, c.left())) }
 
 // source streams what is left, and then returns damage.
 func (c *cursor) source(damage error) mapi.Source {
-	file, at, size := c.file, c.at, c.left()
+	file := c.file
+	at := c.at
+	size := c.left()
 	return func(w io.Writer) error {
 		if _, err := bufpool.Copy(w, io.NewSectionReader(file, at, size)); err != nil {
 			return err

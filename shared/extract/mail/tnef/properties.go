@@ -55,7 +55,8 @@ func (p *parser) named(c *cursor) mapi.ID {
 
 func (p *parser) value(c *cursor, property *mapi.Property) {
 	const null mapi.Type = 1
-	single, count := property.Type&^mapi.Multiple, uint32(1)
+	single := property.Type &^ mapi.Multiple
+	count := uint32(1)
 	size := int64(single.Size())
 	varies := single == mapi.String || single == mapi.String8 || single == mapi.Binary || single == mapi.Object
 	if varies || single != property.Type {

@@ -25,7 +25,7 @@ const (
 
 // Format returns the reader of TNEF files.
 func Format() extract.Format {
-	return extract.Format{Name: "tnef", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "tnef", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
@@ -59,7 +59,9 @@ func parse(c cursor, reading *mapi.Reading) (*mapi.Message, error) {
 	// Mail systems add line ends and padding after the last attribute.
 	for c.err == nil && (c.left() > windowSize || len(bytes.Trim(c.peek(windowSize), "\x00\r\n ")) > 0) {
 		at := c.at
-		level, id, size := c.bytes(1)[0], attribute(c.u32()), int64(c.u32())
+		level := c.bytes(1)[0]
+		id := attribute(c.u32())
+		size := int64(c.u32())
 		if c.err == nil && level != levelMessage && level != levelAttachment {
 			c.err = errors.New("it holds something that is no attribute")
 		}
@@ -75,6 +77,12 @@ func parse(c cursor, reading *mapi.Reading) (*mapi.Message, error) {
 			p.attribute(id, data, damage)
 		}
 		reading.Lost(fmt.Sprintf("The message from offset %d on", at), c.err)
+	}
+	// An attribute's date has no zone, and counts where no property gives the same time.
+	for _, id := range [...]mapi.ID{mapi.ClientSubmitTime, mapi.MessageDeliveryTime, mapi.LastModificationTime} {
+		if p.older.Find(id) != nil && p.m.Properties.Find(id) == nil {
+			p.m.LocalTimes = true
+		}
 	}
 	p.m.Properties = append(p.m.Properties, p.older...)
 	p.m.InheritedCodePage = p.codePage

@@ -37,13 +37,15 @@ func oldInvitation() []byte {
 func TestAttributes(t *testing.T) {
 	got := read(t, append(oldInvitation(), "\r\n"...))
 	meta := got.Metadata
-	if meta.EmailFrom != "Ada <ada@example.com>" || meta.EmailSubject != "Да" || meta.EmailSent != time.Date(1997, 3, 4, 5, 6, 7, 0, time.UTC) {
+	if meta.EmailFrom != "Ada <ada@example.com>" || meta.EmailSubject != "Да" ||
+		meta.EmailSent != time.Date(1997, 3, 4, 5, 6, 7, 0, time.UTC) {
 		t.Errorf("got %+v", meta)
 	}
 	if !strings.Contains(got.Text, "Start: 1997-03-04T05:06:07Z") || !strings.Contains(got.Text, "Body words") || got.Exception != "" {
 		t.Errorf("got %q, %q", got.Text, got.Detail)
 	}
-	if len(got.Children) != 2 || got.Children[0].Path != "A.TXT" || got.Children[1].Path != "attachment-2" || string(got.Children[1].Data) != "second file" {
+	if len(got.Children) != 2 || got.Children[0].Path != "A.TXT" || got.Children[1].Path != "attachment-2" ||
+		string(got.Children[1].Data) != "second file" {
 		t.Errorf("got %+v", got.Children)
 	}
 }
@@ -55,14 +57,16 @@ func TestDamage(t *testing.T) {
 		message, child evidence.Exception
 		data           string
 	}{
-		"a changed file":  {bytes.Replace(whole, []byte("second"), []byte("secund"), 1), "", evidence.Corrupt, "secund file"},
-		"a changed body":  {bytes.Replace(whole, []byte("Body"), []byte("Bady"), 1), evidence.Corrupt, "", "second file"},
-		"cut in a file":   {whole[:len(whole)-5], evidence.Corrupt, evidence.Corrupt, "second f"},
-		"a length of 4GB": {bytes.Replace(whole, []byte("\x0B\x00\x00\x00second"), []byte("\xFF\xFF\xFF\xFFsecond"), 1)[:len(whole)-2], evidence.Corrupt, evidence.Corrupt, "second file"},
+		"a changed file": {bytes.Replace(whole, []byte("second"), []byte("secund"), 1), "", evidence.Corrupt, "secund file"},
+		"a changed body": {bytes.Replace(whole, []byte("Body"), []byte("Bady"), 1), evidence.Corrupt, "", "second file"},
+		"cut in a file":  {whole[:len(whole)-5], evidence.Corrupt, evidence.Corrupt, "second f"},
+		"a length of 4GB": {bytes.Replace(whole, []byte("\x0B\x00\x00\x00second"), []byte("\xFF\xFF\xFF\xFFsecond"), 1)[:len(whole)-2],
+			evidence.Corrupt, evidence.Corrupt, "second file"},
 		"something after": {append(bytes.Clone(whole), "words that are no attribute"...), evidence.Corrupt, "", "second file"},
 	} {
 		got := read(t, c.file)
-		if last := got.Children[1]; got.Exception != c.message || last.Exception != c.child || string(last.Data) != c.data || got.Children[0].Exception != "" {
+		if last := got.Children[1]; got.Exception != c.message || last.Exception != c.child || string(last.Data) != c.data ||
+			got.Children[0].Exception != "" {
 			t.Errorf("%s: the message is %q and its file %q, holding %q", name, got.Exception, last.Exception, last.Data)
 		}
 	}

@@ -45,7 +45,8 @@ func parseProperty(head string) (p property) {
 		if !found {
 			name, value = "", name
 		}
-		name, value = strings.ToUpper(name), strings.ReplaceAll(value, `"`, "")
+		name = strings.ToUpper(name)
+		value = strings.ReplaceAll(value, `"`, "")
 		switch encoding := mimecodec.Named(value); {
 		case name == "ENCODING" && strings.EqualFold(value, "b"):
 			p.encoding = mimecodec.Base64
@@ -81,7 +82,9 @@ func (l *lineReader) property() (p property, ok bool) {
 	if _, err := l.r.Peek(1); err != nil || l.err != nil {
 		return p, false
 	}
-	l.first, l.open, l.encoding = l.first[:0], true, mimecodec.Identity
+	l.first = l.first[:0]
+	l.open = true
+	l.encoding = mimecodec.Identity
 	quoted := false
 	for i := 0; i < len(l.first) || l.open && len(l.first) < maxHead; {
 		if i == len(l.first) {
@@ -94,7 +97,8 @@ func (l *lineReader) property() (p property, ok bool) {
 			if p.name == "" || strings.Trim(p.name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") != "" || strings.Contains(p.name, " ") {
 				return property{}, true
 			}
-			l.first, l.encoding = l.first[i+1:], p.encoding
+			l.first = l.first[i+1:]
+			l.encoding = p.encoding
 			l.first = l.continued(l.first)
 			break
 		}
@@ -142,7 +146,8 @@ func (l *lineReader) continued(line []byte) []byte {
 
 // appendValue adds the unfolded value to text, until that has at least size bytes.
 func (l *lineReader) appendValue(text []byte, size int) []byte {
-	text, l.first = append(text, l.first...), l.first[:0]
+	text = append(text, l.first...)
+	l.first = l.first[:0]
 	for l.open && len(text) < size {
 		text = append(text, l.physical()...)
 	}

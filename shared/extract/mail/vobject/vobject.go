@@ -26,7 +26,7 @@ const maxValue = 8 << 20
 
 // Format returns the reader.
 func Format() extract.Format {
-	return extract.Format{Name: "vobject", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "vobject", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
@@ -49,14 +49,17 @@ type reader struct {
 	// open counts the components that have begun and not ended.
 	open, files int
 	inTimeZone  bool
+	charset     charset.Choice
 	fault       error
 }
 
 func read(in *extract.Input, out extract.Output) error {
 	r := reader{out: out, declared: charset.OfMediaType(in.Declared)}
 	source := io.Reader(in.Stream())
-	if wide, _ := charset.Wide(in.Head); wide != nil {
-		source, r.declared = charset.NewEvidenceReader(source, nil), unicode.UTF8
+	if wide, mark := charset.Wide(in.Head); wide != nil {
+		source = charset.NewEvidenceReader(source, nil)
+		r.declared = unicode.UTF8
+		r.charset = charset.Choice{Name: charset.Name(wide), Guessed: mark == 0}
 	} else if bytes.HasPrefix(in.Head, []byte("\uFEFF")) {
 		source = io.NewSectionReader(in, int64(len("\uFEFF")), in.Size)
 	}
@@ -87,14 +90,17 @@ func read(in *extract.Input, out extract.Output) error {
 	if r.open > 0 {
 		r.fault = cmp.Or(r.fault, evidence.Corrupt.Faultf("The file ends before its last END line."))
 	}
-	return cmp.Or(r.lines.err, r.fault)
+	out.Meta().Charset = r.charset.Name
+	out.Meta().CharsetGuessed = r.charset.Guessed
+	return cmp.Or(r.lines.err, r.fault, r.html.Fault())
 }
 
 func (r *reader) attach(p *property, mediaType string, data []byte) error {
 	r.files++
 	child := extract.Child{Locator: strconv.Itoa(r.files)}
 	child.Declared, _, _ = strings.Cut(r.decode([]byte(mediaType), nil), ";")
-	name := cmp.Or(p.get("X-FILENAME"), p.get("FILENAME"), p.get("X-APPLE-FILENAME"), p.get("X-ORACLE-FILENAME"), strings.ToLower(p.name)+"-"+child.Locator)
+	name := cmp.Or(p.get("X-FILENAME"), p.get("FILENAME"), p.get("X-APPLE-FILENAME"), p.get("X-ORACLE-FILENAME"),
+		strings.ToLower(p.name)+"-"+child.Locator)
 	child.Path = strings.ReplaceAll(r.decode([]byte(name), nil), "/", "_")
 	return r.out.Child(child, func(w io.Writer) error {
 		decoder := mimecodec.Decoder{Encoding: mimecodec.Base64}
@@ -114,16 +120,20 @@ func (r *reader) decode(raw []byte, declared encoding.Encoding) string {
 	if declared == nil {
 		declared = r.declared
 	}
-	return charset.Decode(raw, declared)
+	text, choice := charset.DecodeChoice(raw, declared)
+	r.charset = r.charset.Or(choice)
+	return text
 }
 
 // write writes a property as `NAME (parameters): value`.
 func (r *reader) write(p *property, raw []byte) error {
 	decoder := mimecodec.Decoder{Encoding: p.encoding}
-	value := unescape(r.decode(decoder.Append(nil, raw), charset.Lookup(p.get("CHARSET"))), p.name == "N" || p.name == "ADR" || p.name == "ORG")
+	structured := p.name == "N" || p.name == "ADR" || p.name == "ORG"
+	value := unescape(r.decode(decoder.Append(nil, raw), charset.Lookup(p.get("CHARSET"))), structured)
 	switch p.name {
 	case "BEGIN":
-		r.open, r.inTimeZone = r.open+1, r.inTimeZone || strings.EqualFold(value, "VTIMEZONE")
+		r.open++
+		r.inTimeZone = r.inTimeZone || strings.EqualFold(value, "VTIMEZONE")
 		return nil
 	case "END":
 		r.open--
@@ -173,21 +183,24 @@ func (r *reader) describe(p *property, value string) {
 	case "SUMMARY", "FN":
 		meta.Title = cmp.Or(meta.Title, value)
 	case "ORGANIZER":
-		meta.Author = cmp.Or(meta.Author, r.decode([]byte(p.get("CN")), nil), strings.TrimPrefix(strings.TrimPrefix(value, "mailto:"), "MAILTO:"))
+		address := strings.TrimPrefix(strings.TrimPrefix(value, "mailto:"), "MAILTO:")
+		meta.Author = cmp.Or(meta.Author, r.decode([]byte(p.get("CN")), nil), address)
 	case "CREATED":
-		meta.Created = cmp.Or(meta.Created, parseTime(value))
+		setTime(meta, &meta.Created, value)
 	case "LAST-MODIFIED", "REV":
-		meta.Modified = cmp.Or(meta.Modified, parseTime(value))
+		setTime(meta, &meta.Modified, value)
 	}
 }
 
-func parseTime(value string) time.Time {
-	for _, layout := range [...]string{"20060102T150405Z0700", "20060102T150405", time.RFC3339} {
-		if t, err := time.Parse(layout, value); err == nil {
-			return t.UTC()
+// setTime fills one of meta's times, unless an earlier event or card has.
+func setTime(meta *evidence.Metadata, field *time.Time, value string) {
+	const noZone = "20060102T150405"
+	for _, layout := range [...]string{noZone + "Z0700", noZone, time.RFC3339} {
+		if t, err := time.Parse(layout, value); err == nil && field.IsZero() {
+			*field = t.UTC()
+			meta.TimeZoneAssumed = meta.TimeZoneAssumed || layout == noZone
 		}
 	}
-	return time.Time{}
 }
 
 // unescape resolves backslashes. In a structured value it also turns the
@@ -197,7 +210,8 @@ func unescape(value string, structured bool) string {
 	for i := 0; i < len(value); i++ {
 		c := value[i]
 		if c == '\\' && i+1 < len(value) && strings.IndexByte(`nN,;:"\`, value[i+1]) >= 0 {
-			i, c = i+1, value[i+1]
+			i++
+			c = value[i]
 			if c == 'n' || c == 'N' {
 				c = '\n'
 			}

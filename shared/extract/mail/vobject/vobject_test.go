@@ -9,8 +9,10 @@ import (
 
 func samples() extracttest.Samples {
 	return extracttest.Samples{
-		{Data: "BEGIN:VCARD\r\nFN;CHARSET=windows-1251;QUOTED-PRINTABLE:=E4=\r\n=E0\r\nPHOTO;BASE64:\r\n YW\r\nJj\r\n\r\nEND:VCARD\r\n", Text: "FN: да\n\n", Children: "abc"},
-		{Data: "BEGIN:VCALENDAR\nSUMMARY:Set\n tle\\, now\nATTENDEE;CN=\"A: B\":mailto:a@example.com\n", Text: "SUMMARY: Settle, now\nATTENDEE (A: B): mailto:a@example.com\n", Exception: evidence.Corrupt},
+		{Data: "BEGIN:VCARD\r\nFN;CHARSET=windows-1251;QUOTED-PRINTABLE:=E4=\r\n=E0\r\nPHOTO;BASE64:\r\n YW\r\nJj\r\n\r\nEND:VCARD\r\n",
+			Text: "FN: да\n\n", Children: "abc"},
+		{Data: "BEGIN:VCALENDAR\nSUMMARY:Set\n tle\\, now\nATTENDEE;CN=\"A: B\":mailto:a@example.com\n",
+			Text: "SUMMARY: Settle, now\nATTENDEE (A: B): mailto:a@example.com\n", Exception: evidence.Corrupt},
 	}
 }
 

@@ -18,17 +18,21 @@ import (
 
 // Format returns the reader of HTML files.
 func Format() extract.Format {
-	return extract.Format{Name: "html", Version: 1, Sniff: sniff, Read: func(in *extract.Input, out extract.Output) error {
+	return extract.Format{Name: "html", Version: 2, Sniff: sniff, Read: func(in *extract.Input, out extract.Output) error {
 		c := NewConverter(out)
 		defer c.Release()
 		info, err := c.Convert(out, in.Stream(), charset.OfMediaType(in.Declared))
-		out.Meta().Title, out.Meta().Author = info.Title, info.Author
+		meta := out.Meta()
+		meta.Title = info.Title
+		meta.Author = info.Author
+		meta.Charset = info.Charset.Name
+		meta.CharsetGuessed = info.Charset.Guessed
 		for _, line := range [...]string{info.Title, info.Description, info.Keywords, string(bytes.TrimSpace(info.Links))} {
 			if line != "" {
 				out.WriteString("\n" + line + "\n")
 			}
 		}
-		return err
+		return cmp.Or(err, c.Fault())
 	}}
 }
 
@@ -65,7 +69,8 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 }
 
 // embed reports the file in an attribute of the current tag, if there is one.
-func (c *Converter) embed(attribute string) {
+// Inline is set for a picture that the page shows.
+func (c *Converter) embed(attribute string, inline bool) {
 	if c.failed != nil {
 		return
 	}
@@ -75,7 +80,7 @@ func (c *Converter) embed(attribute string) {
 	}
 	c.embedded++
 	name := "embedded-" + strconv.Itoa(c.embedded)
-	c.failed = c.out.Child(extract.Child{Locator: name, Path: name, Declared: mediaType}, func(w io.Writer) error {
+	c.failed = c.out.Child(extract.Child{Locator: name, Path: name, Declared: mediaType, Inline: inline}, func(w io.Writer) error {
 		return cmp.Or(c.scanner.CutTag(), tagscan.WriteBase64(w, data))
 	})
 }

@@ -17,7 +17,8 @@ type unescaper struct {
 
 func (u *unescaper) convert(run []byte) []byte {
 	if len(u.held) > 0 {
-		run, u.held = append(u.held, run...), nil
+		run = append(u.held, run...)
+		u.held = nil
 	}
 	for u.out = u.out[:0]; ; {
 		i := bytes.IndexByte(run, '\\')
@@ -25,13 +26,15 @@ func (u *unescaper) convert(run []byte) []byte {
 			u.out = append(u.out, run...)
 			return u.out
 		}
-		u.out, run = append(u.out, run[:i]...), run[i:]
+		u.out = append(u.out, run[:i]...)
+		run = run[i:]
 		r, size := unescape(run)
 		if size == 0 {
 			u.held = bytes.Clone(run)
 			return u.out
 		}
-		u.out, run = utf8.AppendRune(u.out, r), run[size:]
+		u.out = utf8.AppendRune(u.out, r)
+		run = run[size:]
 	}
 }
 

@@ -21,11 +21,14 @@ const jsonType = "application/json"
 // Format returns the reader. It claims all text, so it is asked last.
 func Format() extract.Format {
 	pool := &sync.Pool{New: func() any { return new(charset.Reader) }}
-	return extract.Format{Name: "plain", Version: 1, Sniff: sniff, Read: func(in *extract.Input, out extract.Output) error {
+	return extract.Format{Name: "plain", Version: 2, Sniff: sniff, Read: func(in *extract.Input, out extract.Output) error {
 		text := pool.Get().(*charset.Reader)
 		defer pool.Put(text)
 		text.Reset(in.Stream(), charset.OfMediaType(in.Declared))
-		return read(text, out)
+		err := read(text, out)
+		out.Meta().Charset = text.Choice().Name
+		out.Meta().CharsetGuessed = text.Choice().Guessed
+		return err
 	}}
 }
 
@@ -39,8 +42,10 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 	if !charset.IsText(in.Head) {
 		return evidence.Type{}, false
 	}
-	head, suffix := charset.Narrow(in.Head), strings.ToLower(path.Ext(in.Name))
-	switch unnamed := suffix != ".txt" && suffix != ".log"; {
+	head := charset.Narrow(in.Head)
+	suffix := strings.ToLower(path.Ext(in.Name))
+	unnamed := suffix != ".txt" && suffix != ".log"
+	switch {
 	case suffix == ".tsv", suffix == ".tab", unnamed && isTable(head, '\t'):
 		return evidence.Type{MediaType: "text/tab-separated-values", Kind: evidence.Spreadsheet}, true
 	case isJSON(head):
@@ -69,7 +74,8 @@ func isTable(head []byte, separator byte) bool {
 			if separators != want || want < 2 {
 				return false
 			}
-			rows, separators = rows+1, 0
+			rows++
+			separators = 0
 			if rows == 5 {
 				return true
 			}

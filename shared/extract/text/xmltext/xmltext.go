@@ -19,7 +19,7 @@ import (
 
 // Format returns the reader. It must be asked after that of HTML.
 func Format() extract.Format {
-	return extract.Format{Name: "xml", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "xml", Version: 2, Sniff: sniff, Read: read}
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
@@ -57,7 +57,8 @@ func read(in *extract.Input, out extract.Output) error {
 	if declared == nil {
 		declared = charset.OfMediaType(in.Declared)
 	}
-	r.Reset(charset.NewEvidenceReader(in.Stream(), declared))
+	decoded := charset.NewEvidenceReader(in.Stream(), declared)
+	r.Reset(decoded)
 	r.text.Reset(out)
 	// Only the root is watched for its end, since SGML leaves other elements open.
 	var root string
@@ -88,6 +89,8 @@ func read(in *extract.Input, out extract.Output) error {
 		}
 		err = cmp.Or(err, r.text.Err())
 	}
+	out.Meta().Charset = decoded.Choice().Name
+	out.Meta().CharsetGuessed = decoded.Choice().Guessed
 	if open > 0 || r.Unfinished {
 		r.fault = cmp.Or(r.fault, evidence.Corrupt.Faultf("The XML ends before its root element does."))
 	}

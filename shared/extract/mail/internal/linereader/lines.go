@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 
+	"golang.org/x/text/encoding"
+
 	"custody/shared/extract"
 	"custody/shared/internal/charset"
 )
@@ -11,10 +13,22 @@ import (
 // maxWide bounds a file in UTF-16 or UTF-32, which is converted in memory.
 const maxWide = 64 << 20
 
+// Wide returns the encoding of a file of mail in UTF-16 or UTF-32, or else nil.
+func Wide(in *extract.Input) encoding.Encoding {
+	// Only the first header line is judged. An attachment in binary, such as a
+	// winmail.dat, may be full of UTF-16 although the mail around it is not.
+	const firstLine = 16
+	wide, _ := charset.Wide(in.Head[:min(len(in.Head), firstLine)])
+	if in.Size > maxWide {
+		return nil
+	}
+	return wide
+}
+
 // PlainHead returns in.Head as Plain would show it, which is enough for a Sniff.
 func PlainHead(in *extract.Input) []byte {
 	head := in.Head
-	if wide, _ := charset.Wide(head); wide != nil && in.Size <= maxWide {
+	if Wide(in) != nil {
 		return charset.Narrow(head)
 	}
 	if endsLinesWithReturns(head) {
@@ -28,13 +42,16 @@ func PlainHead(in *extract.Input) []byte {
 // Macintosh ended lines with a carriage return alone.
 func Plain(in *extract.Input) (*extract.Input, error) {
 	view := *in
-	if wide, _ := charset.Wide(in.Head); wide != nil && in.Size <= maxWide {
+	if wide := Wide(in); wide != nil {
 		text, err := io.ReadAll(charset.NewEvidenceReader(in.Stream(), wide))
-		view.ReaderAt, view.Size, view.Head = bytes.NewReader(text), int64(len(text)), text[:min(len(text), extract.HeadSize)]
+		view.ReaderAt = bytes.NewReader(text)
+		view.Size = int64(len(text))
+		view.Head = text[:min(len(text), extract.HeadSize)]
 		return &view, err
 	}
 	if endsLinesWithReturns(in.Head) {
-		view.ReaderAt, view.Head = lineFeeds{in.ReaderAt}, PlainHead(in)
+		view.ReaderAt = lineFeeds{in.ReaderAt}
+		view.Head = PlainHead(in)
 		return &view, nil
 	}
 	return in, nil

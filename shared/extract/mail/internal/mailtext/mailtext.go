@@ -61,7 +61,10 @@ func (b *Body) Reset(out extract.Output) {
 		b.digest = sha256.New()
 	}
 	b.digest.Reset()
-	b.out, b.started, b.split, b.seen = out, false, b.split[:0], b.seen[:0]
+	b.out = out
+	b.started = false
+	b.split = b.split[:0]
+	b.seen = b.seen[:0]
 
 	meta := out.Meta()
 	block := appendField(b.scratch[:0], "From: ", meta.EmailFrom)
@@ -81,7 +84,9 @@ func appendField(block []byte, label, value string) []byte {
 	gap := label
 	for _, r := range value {
 		if !unicode.IsSpace(r) && !unicode.IsControl(r) {
-			block, gap, label = utf8.AppendRune(append(block, gap...), r), "", ""
+			block = utf8.AppendRune(append(block, gap...), r)
+			gap = ""
+			label = ""
 		} else if label == "" {
 			gap = " "
 		}
@@ -129,11 +134,13 @@ func (b *Body) hash(p []byte) {
 	// A branch on each byte would be mispredicted at the end of most words.
 	const asciiBlanks uint64 = 1<<0 | 1<<'\t' | 1<<'\n' | 1<<'\v' | 1<<'\f' | 1<<'\r' | 1<<' '
 	b.scratch = slices.Grow(b.scratch[:0], len(p))
-	dense, n := b.scratch[:len(p)], 0
+	dense := b.scratch[:len(p)]
+	n := 0
 	for i := 0; i < len(p); {
 		if c := p[i]; c < utf8.RuneSelf {
 			dense[n] = c
-			n, i = n+int(^(asciiBlanks>>c)&1), i+1
+			n = n + int(^(asciiBlanks>>c)&1)
+			i = i + 1
 			continue
 		}
 		r, size := utf8.DecodeRune(p[i:])
@@ -158,7 +165,8 @@ func (b *Body) Alternative(write func(w io.Writer) error) error {
 	if b.Empty() {
 		return write(b)
 	}
-	b.other, b.spilled = append(b.other[:0], "\n\n"...), false
+	b.other = append(b.other[:0], "\n\n"...)
+	b.spilled = false
 	err := write((*trial)(b))
 	if !b.spilled && b.words.lacksAny(b.seen, b.other) {
 		b.remember(b.other)

@@ -42,7 +42,9 @@ func words(text []byte) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
 		sum := uint64(offset)
 		for i := 0; i < len(text); {
-			r, size, inWord := rune(text[i]), 1, true
+			r := rune(text[i])
+			size := 1
+			inWord := true
 			switch {
 			case r >= 'a' && r <= 'z' || r >= '0' && r <= '9':
 			case r >= 'A' && r <= 'Z':

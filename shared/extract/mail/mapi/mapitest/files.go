@@ -40,14 +40,16 @@ func (s streams) message(storage string, headerSize int, m *mapi.Message) {
 
 func (s streams) properties(storage string, entries []byte, all mapi.Properties) {
 	for _, p := range all {
-		value, name := p.Data, fmt.Sprintf("%s__substg1.0_%04X%04X", storage, uint16(p.ID), uint16(p.Type))
+		value := p.Data
+		name := fmt.Sprintf("%s__substg1.0_%04X%04X", storage, uint16(p.ID), uint16(p.Type))
 		if p.Type&mapi.Multiple != 0 {
 			for i, one := range values(p.Data) {
 				s[name], s[fmt.Sprintf("%s-%08X", name, i)] = add32(s[name], len(one)), one
 			}
 			value = add32(nil, len(s[name]))
 		} else if p.Type.Size() == 0 {
-			s[name], value = p.Data, add32(nil, len(p.Data))
+			s[name] = p.Data
+			value = add32(nil, len(p.Data))
 		}
 		entries = add32(add16(add16(entries, int(p.Type)), int(p.ID)), 0)
 		entries = append(entries, slices.Concat(value, make([]byte, 8))[:8]...)
@@ -75,7 +77,8 @@ func TNEF(m *mapi.Message) []byte {
 	for _, row := range m.Recipients {
 		rows = append(rows, propertyList(row, nil)...)
 	}
-	file := slices.Concat([]byte(TNEFHeader), Attribute(1, attRecipTable, rows), Attribute(1, attMsgProps, propertyList(m.Properties, m.Names)))
+	file := slices.Concat([]byte(TNEFHeader), Attribute(1, attRecipTable, rows),
+		Attribute(1, attMsgProps, propertyList(m.Properties, m.Names)))
 	for _, a := range m.Attachments {
 		file = append(file, Attribute(2, attAttachRendData, make([]byte, 14))...)
 		all := slices.Clone(a.Properties)

@@ -108,16 +108,19 @@ func NameStreams(names mapi.Names) mapi.Properties {
 	var guids, entries, texts []byte
 	for i, name := range slices.SortedFunc(maps.Keys(names), func(a, b mapi.Name) int { return cmp.Compare(names[a], names[b]) }) {
 		const firstListedGUID = 3
-		value, kind := int(name.LID), 0
+		value := int(name.LID)
+		kind := 0
 		if name.Text != "" {
-			value, kind = len(texts), 1
+			value = len(texts)
+			kind = 1
 			texts = append(add32(texts, len(wide(name.Text))), wide(name.Text)...)
 		}
 		guids = append(guids, name.Set...)
 		entries = add16(add16(add32(entries, value), (firstListedGUID+i)<<1|kind), int(names[name]-mapi.FirstNamed))
 	}
 	return mapi.Properties{
-		Binary(mapi.NameidStreamGUID, string(guids)), Binary(mapi.NameidStreamEntry, string(entries)), Binary(mapi.NameidStreamString, string(texts)),
+		Binary(mapi.NameidStreamGUID, string(guids)), Binary(mapi.NameidStreamEntry, string(entries)),
+		Binary(mapi.NameidStreamString, string(texts)),
 	}
 }
 

@@ -67,7 +67,8 @@ func (h *heap) hnid(p mapi.Property) (uint32, error) {
 
 // bth stores sorted records as a BTree-on-Heap and returns the HID of its header.
 func (h *heap) bth(cbKey, cbEnt int, records []byte) uint32 {
-	size, level := cbKey+cbEnt, 0
+	size := cbKey + cbEnt
+	level := 0
 	for ; len(records) > maxItem; size, level = cbKey+4, level+1 {
 		var index []byte
 		for group := range slices.Chunk(records, maxItem/size*size) {
@@ -100,7 +101,8 @@ func (d *database) stored(p mapi.Property) mapi.Property {
 		for i := range narrow {
 			narrow[i] = p.Data[2*i]
 		}
-		p.Type, p.Data = mapi.String8, narrow
+		p.Type = mapi.String8
+		p.Data = narrow
 	}
 	return p
 }

@@ -79,13 +79,16 @@ func (d *database) block(data []byte, kind uint64) uint64 {
 	if d.Layout == LargePages && kind == external {
 		b = d.compress(b)
 	}
-	cb, crc := len(b), codec.CRC(b)
-	align, trailer := d.pick(64, 64, 512), d.pick(12, 16, 24)
+	cb := len(b)
+	crc := codec.CRC(b)
+	align := d.pick(64, 64, 512)
+	trailer := d.pick(12, 16, 24)
 	size := (cb + trailer + align - 1) / align * align
 	b = d.addTrailer(add16(pad(b, size-trailer), cb), crc, bid)
 	entry := add16(d.addIDs(nil, bid, d.offset), cb)
 	if d.Layout == LargePages {
-		b, entry = add32(add16(add16(b, 2), len(data)), 0), add16(entry, len(data))
+		b = add32(add16(add16(b, 2), len(data)), 0)
+		entry = add16(entry, len(data))
 	}
 	d.write(b)
 	d.scratch = b
@@ -126,7 +129,9 @@ func (d *database) endPage(t *tree) {
 	if len(t.entries) == 0 {
 		return
 	}
-	size, room, entrySize := d.pick(512, 512, 4096), d.pick(496, 488, 4056), len(t.entries[0])
+	size := d.pick(512, 512, 4096)
+	room := d.pick(496, 488, 4056)
+	entrySize := len(t.entries[0])
 	d.write(make([]byte, -d.offset%uint64(size)))
 	b := pad(slices.Concat(t.entries...), room)
 	if d.Layout == LargePages {
@@ -135,8 +140,10 @@ func (d *database) endPage(t *tree) {
 		b = append(b, byte(len(t.entries)), byte(room/entrySize))
 	}
 	b = pad(append(b, byte(entrySize), byte(t.level)), d.pick(500, 496, 4072))
-	bid, key := d.newBID(), slices.Clone(t.entries[0][:d.pick(4, 8, 8)])
-	t.above, t.entries = append(t.above, d.addIDs(key, bid, d.offset)), nil
+	bid := d.newBID()
+	key := slices.Clone(t.entries[0][:d.pick(4, 8, 8)])
+	t.above = append(t.above, d.addIDs(key, bid, d.offset))
+	t.entries = nil
 	d.write(pad(d.addTrailer(append(b, t.ptype, t.ptype), codec.CRC(b), bid), size))
 }
 
@@ -171,7 +178,8 @@ func (c *chain) addBlock(data []byte) {
 func (c *chain) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
 		n := min(len(rest), c.maxBlock()-len(c.pending))
-		c.pending, rest = append(c.pending, rest[:n]...), rest[n:]
+		c.pending = append(c.pending, rest[:n]...)
+		rest = rest[n:]
 		if len(c.pending) == c.maxBlock() {
 			c.addBlock(c.pending)
 			c.pending = c.pending[:0]
@@ -194,7 +202,8 @@ func (c *chain) end() extent {
 			var ids []byte
 			total := 0
 			for _, e := range group {
-				ids, total = c.addIDs(ids, e.bid), total+e.size
+				ids = c.addIDs(ids, e.bid)
+				total = total + e.size
 			}
 			header := add32(add16([]byte{1, level}, len(group)), uint32(total))
 			above = append(above, extent{c.block(append(header, ids...), internal), total})
@@ -223,7 +232,8 @@ func (d *database) subnodes(nodes []node) uint64 {
 			b = d.addIDs(b, uint64(n.nid), n.bidData, n.bidSub)
 		}
 		last = d.block(b, internal)
-		index, leaves = d.addIDs(index, uint64(group[0].nid), last), leaves+1
+		index = d.addIDs(index, uint64(group[0].nid), last)
+		leaves = leaves + 1
 	}
 	if leaves <= 1 {
 		return last

@@ -97,7 +97,8 @@ func Write(to io.WriterAt, options Options, folders ...Folder) error {
 	}
 	w.endPage(&nodes)
 	w.messages.above = append(nodes.above, w.messages.above...)
-	nbt, bbt := w.root(w.messages), w.root(w.blocks)
+	nbt := w.root(w.messages)
+	bbt := w.root(w.blocks)
 	if err := w.out.Flush(); err != nil {
 		return err
 	}
@@ -147,7 +148,8 @@ func (w *writer) store() error {
 func (w *writer) folder(f Folder, nid, parent uint32) error {
 	var subfolders, messages []uint32
 	for _, sub := range f.Folders {
-		subfolders, w.nextFolder = append(subfolders, w.nextFolder), w.nextFolder+nidStep
+		subfolders = append(subfolders, w.nextFolder)
+		w.nextFolder = w.nextFolder + nidStep
 		if err := w.folder(sub, subfolders[len(subfolders)-1], nid); err != nil {
 			return err
 		}
@@ -159,12 +161,14 @@ func (w *writer) folder(f Folder, nid, parent uint32) error {
 				return err
 			}
 			w.add(&w.messages, w.nbtEntry(placed{n, nid}))
-			messages, w.nextMessage = append(messages, n.nid), n.nid+nidStep
+			messages = append(messages, n.nid)
+			w.nextMessage = n.nid + nidStep
 		}
 	}
 	messages = messages[:len(messages)-f.Unlisted]
 	for range f.Phantoms {
-		messages, w.nextMessage = append(messages, w.nextMessage), w.nextMessage+nidStep
+		messages = append(messages, w.nextMessage)
+		w.nextMessage = w.nextMessage + nidStep
 	}
 	// The hierarchy, contents and associated contents tables have consecutive types.
 	const hierarchyTable, hasSubfolders = 0x0D, 0x360A
@@ -192,13 +196,15 @@ func (w *writer) message(m *mapi.Message, nid uint32) (node, error) {
 	if err != nil {
 		return node{}, err
 	}
-	h.below, ids = append(h.below, recipients), nil
+	h.below = append(h.below, recipients)
+	ids = nil
 	for i, a := range m.Attachments {
 		n, err := w.attachment(a, uint32(firstAttachment+i*nidStep))
 		if err != nil {
 			return node{}, err
 		}
-		h.below, ids = append(h.below, n), append(ids, n.nid)
+		h.below = append(h.below, n)
+		ids = append(ids, n.nid)
 	}
 	if len(ids) > 0 {
 		attachments, err := w.table(attachmentTable, ids, nil)
@@ -227,7 +233,8 @@ func (w *writer) attachment(a mapi.Attachment, nid uint32) (node, error) {
 		if err != nil {
 			return node{}, err
 		}
-		h.below, data = append(h.below, inner), object(inner.nid, 0)
+		h.below = append(h.below, inner)
+		data = object(inner.nid, 0)
 	case a.Data == nil:
 		return h.properties(nid, a.Properties)
 	case a.Properties.Int(mapi.AttachMethod) == mapi.Storage:

@@ -67,7 +67,8 @@ func TestOtherReadersAgree(t *testing.T) {
 // export runs the command on the file and returns all that it wrote.
 func export(t *testing.T, file []byte, command []string) string {
 	t.Helper()
-	program, path := testprog.Path(t, command[0]), filepath.Join(t.TempDir(), "a.pst")
+	program := testprog.Path(t, command[0])
+	path := filepath.Join(t.TempDir(), "a.pst")
 	if err := os.WriteFile(path, file, 0o600); err != nil {
 		t.Fatal(err)
 	}

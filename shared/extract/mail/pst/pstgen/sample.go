@@ -34,7 +34,8 @@ func Mailbox(count int) []Folder {
 // transport header and both kinds of body, and every fourth has a file attached.
 func Mail(i int) *mapi.Message {
 	random := rand.New(rand.NewPCG(uint64(i), 1))
-	words := strings.Fields("the audit of our contract with schedule and invoice for review meeting price to counsel draft quarter is in shipment")
+	words := strings.Fields("the audit of our contract with schedule and invoice for review meeting price to counsel draft " +
+		"quarter is in shipment")
 	prose := func(size int) string {
 		var text strings.Builder
 		for n := 1; text.Len() < size; n++ {

@@ -47,7 +47,8 @@ func permute(data []byte, table string) {
 func cycle(data []byte, key uint32) {
 	w := uint16(key ^ key>>16)
 	for i, b := range data {
-		low, high := byte(w), byte(w>>8)
+		low := byte(w)
+		high := byte(w >> 8)
 		data[i] = mpbbI[mpbbS[mpbbR[b+low]+high]-high] - low
 		w++
 	}
