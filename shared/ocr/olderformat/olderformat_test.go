@@ -25,8 +25,15 @@ import (
 // wordPerfect is a document of version 5.1: its prefix, and then its text.
 const wordPerfect = "\xFFWPC\x10\x00\x00\x00\x01\x0A\x00\x01\x00\x00\x00\x00" + "The lease ends in May.\x0A"
 
-// lotus is a worksheet of release 2: its first record, a label in A1, and its last record.
-const lotus = "\x00\x00\x02\x00\x06\x04" + "\x0F\x00\x0D\x00\xFF\x00\x00\x00\x00'Rebate\x00" + "\x01\x00\x00\x00"
+// lotus is a worksheet of release 2. Each record is a type, a length and its data.
+const lotus = "\x00\x00\x02\x00\x06\x04" + // BOF
+	"\x06\x00\x08\x00\x00\x00\x00\x00\x00\x00\x00\x00" + // RANGE
+	"\x2F\x00\x01\x00\x01" + // CALCCOUNT
+	"\x02\x00\x01\x00\xFF" + // CALCMODE
+	"\x03\x00\x01\x00\x00" + // CALCORDER
+	"\x04\x00\x01\x00\x00" + // SPLIT
+	"\x0F\x00\x0D\x00\xFF\x00\x00\x00\x00'Rebate\x00" + // LABEL in A1
+	"\x01\x00\x00\x00" // EOF
 
 func must(t *testing.T, err error) {
 	t.Helper()
