@@ -21,7 +21,8 @@ func (a *app) exportCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "export --matter M", Short: "Write the signed audit manifest",
 		Long: `Export writes the items and events as Parquet, the sealed log, the dead letters and the
-reconciliation, under a signed index. It shows every path, subject and recipient, privileged or not.`,
+reconciliation, under a signed index. It shows every path, subject and recipient, privileged or not.
+For something that can be served on the other side, see custody prove.`,
 	}
 	out := c.Flags().String("out", "", "the `folder` that is to be the export (default: inside the matter)")
 	return a.command(c, func(ctx context.Context, _ []string) error {
@@ -50,7 +51,7 @@ reconciliation, under a signed index. It shows every path, subject and recipient
 func (a *app) keyCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "key --matter M", Short: "Print the matter's public key",
-		Long: "Key prints the key that custody verify needs. Give it to the other side early, and apart from any export.",
+		Long: "Key prints the key that custody verify needs. Give it to the other side early, and apart from any proof or export.",
 	}
 	return a.command(c, func(ctx context.Context, _ []string) error {
 		return a.with(ctx, host.Unchecked, func(s *session) error {
@@ -61,8 +62,4 @@ func (a *app) keyCommand() *cobra.Command {
 			return err
 		})
 	})
-}
-
-func (a *app) proveCommands() []*cobra.Command {
-	return []*cobra.Command{a.exportCommand(), a.keyCommand(), a.verifyCommand()}
 }

@@ -23,17 +23,23 @@ import (
 
 func required() []string { return append(derive.SingleFiles(), derive.IndexFile, derive.SignatureFile) }
 
+// IsExport reports whether dir is an export, whole or damaged.
+func IsExport(dir string) bool {
+	top, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(top, func(entry fs.DirEntry) bool { return derive.IsExportFile(entry.Name()) })
+}
+
 // list finds the export's files. No name from inside a file is ever opened.
 func (c *checker) list() error {
-	top, err := os.ReadDir(c.dir)
-	if err != nil {
+	if _, err := os.ReadDir(c.dir); err != nil {
 		return fmt.Errorf("reading the export: %w", err)
 	}
-	if !slices.ContainsFunc(top, func(entry fs.DirEntry) bool { return derive.IsExportFile(entry.Name()) }) {
-		return fmt.Errorf("%s is not an export: it has no %s or %s; name the folder that `custody export` printed",
+	if !IsExport(c.dir) {
+		return fmt.Errorf("%s is not an export: it has no %s or %s; nor does it hold a proof; "+
+"name a folder that `custody export`, `prove` or `produce` wrote",
 			c.dir, derive.SignatureFile, derive.FormatFile)
 	}
-	err = fs.WalkDir(os.DirFS(c.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(c.dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			c.problem("%s: it cannot be read: %v", name, err)
