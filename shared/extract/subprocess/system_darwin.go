@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
-	"time"
 	"unsafe"
 )
 
@@ -17,15 +16,7 @@ func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true
 
 // settleIn ties the helper to its parent's life. An idle helper sees the pipe
 // close, but one that spins would not.
-func settleIn() {
-	parent := os.Getppid()
-	go func() {
-		for os.Getppid() == parent {
-			time.Sleep(time.Second / 4)
-		}
-		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
-	}()
-}
+func settleIn() { go dieWithParent(os.Getppid()) }
 
 // capMemory does nothing: macOS does not hold mapped memory to a resource limit.
 func capMemory(int64) {}

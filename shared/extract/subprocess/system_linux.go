@@ -13,13 +13,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// executable names this very program, even once an upgrade has replaced its file.
-func executable() (string, error) { return "/proc/self/exe", nil }
+// self names this very program, even once an upgrade has replaced its file. Only the
+// linker changes it: `make test-arm64` names a script that starts the program in qemu.
+var self = "/proc/self/exe"
 
-// detached keeps a helper from the terminal's signals and ties it to our life.
-func detached() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-}
+func executable() (string, error) { return self, nil }
+
+// detached keeps a helper from the terminal's signals. It must not set Pdeathsig:
+// Lambda's sandbox refuses prctl, and Go would then fail the whole start.
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 // launch starts cmd from a thread that is locked. The helper inherits a coarse
 // timer, since Go's monitor thread otherwise wakes every 20 µs after each job.
@@ -33,6 +35,11 @@ func launch(cmd *exec.Cmd) error {
 
 // settleIn prepares the helper's own process. A sandbox may refuse any of it.
 func settleIn() {
+	// No job comes before the helper's greeting, so a parent that has died by now
+	// leaves an idle helper, which sees its pipe close.
+	if unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(syscall.SIGKILL), 0, 0, 0) != nil {
+		go dieWithParent(os.Getppid())
+	}
 	const pipeSize = 256 << 10
 	_, _ = unix.FcntlInt(uintptr(unix.Stdout), unix.F_SETPIPE_SZ, pipeSize)
 	_, _ = unix.FcntlInt(uintptr(unix.Stdin), unix.F_SETPIPE_SZ, pipeSize)
