@@ -55,7 +55,8 @@ func (b *Blobs) Open(ctx context.Context, key string) (io.ReadCloser, error) {
 	}
 	object := pinned{bucket: b.bucket, key: key, version: aws.ToString(first.VersionId), size: *first.ContentLength}
 	if object.version == "" || object.version == unversioned {
-		object.version, object.etag = "", aws.ToString(first.ETag)
+		object.version = ""
+		object.etag = aws.ToString(first.ETag)
 	}
 	return object.open(ctx, first), nil
 }

@@ -161,7 +161,9 @@ func (d *download) fetch(buffer []byte) {
 	}
 	s := &span{ctx: d.ctx, object: d.object, next: d.next, end: d.next + length, reply: d.first}
 	done := make(chan piece, 1)
-	d.next, d.first, d.pending = s.end, nil, append(d.pending, done)
+	d.next = s.end
+	d.first = nil
+	d.pending = append(d.pending, done)
 	go func() {
 		defer s.Close()
 		_, err := io.ReadFull(s, buffer[:length])
@@ -175,7 +177,8 @@ func (d *download) Read(p []byte) (int, error) {
 			return 0, io.EOF
 		}
 		spent := d.current.data
-		d.current, d.pending = <-d.pending[0], d.pending[1:]
+		d.current = <-d.pending[0]
+		d.pending = d.pending[1:]
 		d.unread = d.current.data
 		d.fetch(spent)
 	}

@@ -100,7 +100,9 @@ func (e *Evidence) list(ctx context.Context, prefix, after string, pageSize int3
 				}
 				current.Versions = append(current.Versions, cmp.Or(aws.ToString(version.VersionId), unversioned))
 			}
-			input.KeyMarker, input.VersionIdMarker, more = page.NextKeyMarker, page.NextVersionIdMarker, aws.ToBool(page.IsTruncated)
+			input.KeyMarker = page.NextKeyMarker
+			input.VersionIdMarker = page.NextVersionIdMarker
+			more = aws.ToBool(page.IsTruncated)
 		}
 		flush()
 	}

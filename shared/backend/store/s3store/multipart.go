@@ -1,6 +1,7 @@
 package s3store
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -17,10 +18,31 @@ import (
 	"custody/shared/backend/store"
 )
 
-// labelPart is S3's highest part number. S3 fixes an upload's metadata at its
-// start and never shows it, so a resumable upload also sends its metadata as
-// this part, whose checksum can be listed. The finished object leaves it out.
-const labelPart = 10_000
+// mostParts leaves one of S3's 10,000 part numbers for the label.
+const mostParts = 9999
+
+// partsFor returns how many parts an object is sent in, and the length of each but the last.
+func partsFor(size int64) (count int32, length int64) {
+	length = max(partSize, size/mostParts+1)
+	return int32((size + length - 1) / length), length
+}
+
+// labelOf returns what an interrupted upload must match to be carried on. S3 fixes an
+// upload's metadata at its start and never shows it, so the label is sent as a part,
+// whose checksum can be listed. The finished object leaves that part out.
+func labelOf(size int64, metadata map[string]string) []byte {
+	// On most systems, the first try's own reading has changed the file's access time.
+	lasting := maps.Clone(metadata)
+	delete(lasting, metaAccessed)
+	return fmt.Append(nil, size, lasting)
+}
+
+// labelPart follows the last part of the content, since S3 wants no gap between the
+// numbers of parts that have checksums.
+func (u upload) labelPart() int32 {
+	count, _ := partsFor(u.content.Size())
+	return count + 1
+}
 
 // An unfinished is a multipart upload, with the parts that it holds so far.
 type unfinished struct {
@@ -44,7 +66,7 @@ func (u upload) inParts(ctx context.Context) (string, error) {
 }
 
 func (u upload) begin(ctx context.Context) (unfinished, error) {
-	label := store.Bytes(fmt.Append(nil, u.content.Size(), u.metadata))
+	label := store.Bytes(labelOf(u.content.Size(), u.metadata))
 	if u.resumable {
 		if earlier, err := u.find(ctx, label); err != nil || earlier.id != nil {
 			return earlier, err
@@ -58,7 +80,7 @@ func (u upload) begin(ctx context.Context) (unfinished, error) {
 	}
 	begun := unfinished{id: out.UploadId}
 	if u.resumable {
-		_, err = u.sendPart(ctx, begun, labelPart, label)
+		_, err = u.sendPart(ctx, begun, u.labelPart(), label)
 	}
 	return begun, err
 }
@@ -84,7 +106,7 @@ func (u upload) find(ctx context.Context, label store.Content) (unfinished, erro
 		if err != nil && codeOf(err) != "NoSuchUpload" {
 			return unfinished{}, err
 		}
-		if aws.ToString(parts[labelPart].ChecksumCRC32) == want {
+		if aws.ToString(parts[u.labelPart()].ChecksumCRC32) == want {
 			return unfinished{candidate.UploadId, parts}, nil
 		}
 	}
@@ -108,8 +130,8 @@ func (u upload) partsOf(ctx context.Context, id *string) (map[int32]types.Part, 
 
 func (u upload) finish(ctx context.Context, begun unfinished) (string, error) {
 	size := u.content.Size()
-	length := max(partSize, size/(labelPart-1)+1)
-	parts := make([]types.CompletedPart, (size+length-1)/length)
+	count, length := partsFor(size)
+	parts := make([]types.CompletedPart, count)
 	group, sending := errgroup.WithContext(ctx)
 	group.SetLimit(inFlight)
 	for i := range parts {
@@ -135,7 +157,7 @@ func (u upload) finish(ctx context.Context, begun unfinished) (string, error) {
 	if u.resumable && codeOf(err) == "NoSuchUpload" {
 		// The SDK repeats a request whose reply was lost, and the first may have worked.
 		newest, failure := u.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &u.name, Key: &u.key})
-		if failure == nil && aws.ToInt64(newest.ContentLength) == size && maps.Equal(newest.Metadata, u.metadata) {
+		if failure == nil && bytes.Equal(labelOf(aws.ToInt64(newest.ContentLength), newest.Metadata), labelOf(size, u.metadata)) {
 			return aws.ToString(newest.VersionId), nil
 		}
 	}
