@@ -1,5 +1,5 @@
-// Command longtask is the Fargate task that works on one large or difficult item.
-// SIGTERM makes it write a checkpoint and give the item back.
+// Command longtask is the Fargate task that works on large or difficult items, one
+// after another. SIGTERM makes it write a checkpoint and give its item back.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"strconv"
 	"syscall"
+	"time"
 
 	"custody/functions/internal/handler"
 	"custody/functions/internal/pdfcache"
@@ -37,12 +38,13 @@ func run(ctx context.Context, p *handler.Program) error {
 	}
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
 	defer stop()
+	go p.Metrics.FlushEvery(ctx, 30*time.Second)
 	extractor := pdfcache.New(p.Matter.Derived, p.Log)
 	defer extractor.Close()
 	worker := p.WorkList().Worker(pipeline.Stages{evidence.LongLane: pipeline.Extraction(extractor)})
 	err = worker.RunTask(ctx, id, fence)
 	if err != nil && ctx.Err() != nil {
-		p.Log.Info("stopped on request", "worker", p.Actor, "item_id", id, "cause", err)
+		p.Log.Info("stopped on request", "worker", p.Actor, "cause", err)
 		return nil
 	}
 	return err

@@ -51,7 +51,8 @@ func (l *WorkList) count(ctx context.Context, lane evidence.Lane, failed bool) {
 }
 
 func (l *WorkList) addCount(ctx context.Context, lane evidence.Lane, failed bool, controls *Controls) error {
-	now, window := ledger.Now(), controls.Settings.BreakerWindow
+	now := ledger.Now()
+	window := controls.Settings.BreakerWindow
 	l.mu.Lock()
 	pending := l.counts[lane]
 	if pending == nil || pending.Resumes != controls.Resumes || now.Sub(pending.flushed) > window {
@@ -62,7 +63,8 @@ func (l *WorkList) addCount(ctx context.Context, lane evidence.Lane, failed bool
 	if failed {
 		pending.Failures++
 	}
-	add, due := pending.slice, failed || now.Sub(pending.flushed) >= window/breakerSlices
+	add := pending.slice
+	due := failed || now.Sub(pending.flushed) >= window/breakerSlices
 	if due {
 		*pending = pendingCounts{slice{Resumes: controls.Resumes}, now}
 	}
@@ -78,7 +80,8 @@ func (l *WorkList) addCount(ctx context.Context, lane evidence.Lane, failed bool
 		return context.Cause(ctx)
 	}
 	add.Start = now.Truncate(window / breakerSlices)
-	_, err := l.ledger.Update(ctx, breakerID(lane, int(draw(l.config.Actor)%breakerShards)), func(row *ledger.Row) (_ *ledger.Event, err error) {
+	shard := int(draw(l.config.Actor) % breakerShards)
+	_, err := l.ledger.Update(ctx, breakerID(lane, shard), func(row *ledger.Row) (_ *ledger.Event, err error) {
 		recent := recentSlices(row, controls)
 		if last := len(recent) - 1; last >= 0 && recent[last].Start.Equal(add.Start) {
 			recent[last].Attempts += add.Attempts
@@ -115,7 +118,8 @@ func (l *WorkList) checkBreaker(ctx context.Context, lane evidence.Lane, control
 			return err
 		}
 		for _, s := range recentSlices(row, controls) {
-			attempts, failures = attempts+s.Attempts, failures+s.Failures
+			attempts += s.Attempts
+			failures += s.Failures
 		}
 	}
 	s := &controls.Settings
@@ -123,11 +127,16 @@ func (l *WorkList) checkBreaker(ctx context.Context, lane evidence.Lane, control
 		return nil
 	}
 	why := fmt.Sprintf("The breaker tripped: %d of %d attempts failed within %s.", failures, attempts, s.BreakerWindow)
+	return l.trip(ctx, lane, why, controls)
+}
+
+// trip freezes a lane, unless an operator has resumed the matter since controls were read.
+func (l *WorkList) trip(ctx context.Context, lane evidence.Lane, why string, controls *Controls) error {
 	_, err := l.updateMatter(ctx, func(m *ledger.Matter) (*ledger.Event, error) {
 		if m.Resumes != controls.Resumes {
 			return nil, ledger.ErrNoChange
 		}
-		return freeze(m, []evidence.Lane{lane}, why)
+		return freeze(m, []evidence.Lane{lane}, cleanDetail(why))
 	})
 	return err
 }

@@ -51,7 +51,8 @@ func (s *Sweeper) Sweep(ctx context.Context) error {
 }
 
 func (s *Sweeper) sweepRows(ctx context.Context, controls *Controls, depths map[evidence.Lane]queue.Depth) (err error) {
-	var parked, running, toLaunch []evidence.ItemID
+	var parked []evidence.ItemID
+	var long longRows
 	lost := map[evidence.Lane][]evidence.ItemID{}
 	halted := 0
 	for ticket, listErr := range s.ledger.Open(ctx) {
@@ -62,13 +63,14 @@ func (s *Sweeper) sweepRows(ctx context.Context, controls *Controls, depths map[
 		if shortOfTime(ctx) {
 			break
 		}
-		overdue, launched := time.Since(ticket.Due), ticket.Lane == evidence.LongLane && s.matter.Launcher != nil
+		overdue := time.Since(ticket.Due)
+		needsTask := ticket.Lane == evidence.LongLane && s.matter.Launcher != nil
 		switch {
 		case ticket.Leased && overdue > 0:
 			err = errors.Join(err, s.recoverID(ctx, ticket.ID, controls))
 		case ticket.Leased:
-			if launched {
-				running = append(running, ticket.ID)
+			if needsTask {
+				long.add(ticket)
 			}
 		case controls.Frozen[ticket.Lane] != "" || overdue < 0:
 		case ticket.Parked == ledger.Frozen:
@@ -81,10 +83,8 @@ func (s *Sweeper) sweepRows(ctx context.Context, controls *Controls, depths map[
 				parked[i] = ticket.ID
 			}
 		case ticket.Parked != "":
-		case launched:
-			if len(toLaunch) < controls.Settings.Concurrency(evidence.LongLane) {
-				toLaunch = append(toLaunch, ticket.ID)
-			}
+		case needsTask:
+			long.add(ticket)
 		// While a queue has a backlog, a waiting row's message may be anywhere in
 		// it. Once it is empty, that message is known to be gone.
 		case overdue > controls.Settings.Grace && depths[ticket.Lane].Waiting == 0 || overdue > messageLife:
@@ -102,7 +102,7 @@ func (s *Sweeper) sweepRows(ctx context.Context, controls *Controls, depths map[
 			err = errors.Join(err, s.matter.Queue.Send(ctx, lane, ids...))
 		}
 	}
-	return errors.Join(err, s.launchTasks(ctx, toLaunch, running, controls))
+	return errors.Join(err, s.launchTasks(ctx, long, controls))
 }
 
 func shortOfTime(ctx context.Context) bool {

@@ -29,7 +29,8 @@ func (e endless) Open(ctx context.Context) iter.Seq2[ledger.Ticket, error] {
 
 func TestASweepThatCannotListEverythingStillLaunchesWithinTheCap(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.m.Defaults.LongSize, w.noTasks = 1, true
+		w.m.Defaults.LongSize = 1
+		w.noTasks = true
 		w.copyMany("c/", 5, "text")
 		for range 5 {
 			w.invoke(time.Minute)
@@ -55,7 +56,8 @@ func TestAnIdleSweeperRestsBetweenStretchesOfTheStore(t *testing.T) {
 			w.must(w.process("sweeper").Sweeper().Sweep(w.ctx))
 			return w.seen["list"]
 		}
-		first, second := sweep(), sweep()
+		first := sweep()
+		second := sweep()
 		time.Sleep(3 * time.Minute)
 		if third := sweep(); first != 1 || second != 1 || third != 2 {
 			t.Errorf("after each sweep the store had been listed %d, %d and %d times", first, second, third)

@@ -17,8 +17,8 @@ const (
 	restForKey = 100 * time.Millisecond
 )
 
-// A place is where and when the sweeper goes on in the evidence store.
-type place struct {
+// A storeCursor is where and when the sweeper goes on in the evidence store.
+type storeCursor struct {
 	After     string    `json:"after,omitempty"`
 	NotBefore time.Time `json:"not_before,omitzero"`
 }
@@ -30,7 +30,7 @@ func (s *Sweeper) sweepStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var last, next place
+	var last, next storeCursor
 	// A row that does not exist yet means the start.
 	_ = json.Unmarshal(row.Data, &last)
 	if time.Now().Before(last.NotBefore) || shortOfTime(ctx) {

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"maps"
@@ -38,12 +39,11 @@ func NewEMF(w io.Writer, matter string) *EMF {
 // unit, and any other is a count.
 func (e *EMF) Put(name string, value float64) {
 	e.mu.Lock()
+	defer e.mu.Unlock()
 	e.values[name] = append(e.values[name], value)
-	full := len(e.values[name]) == emfValues
-	if full {
+	if len(e.values[name]) == emfValues {
 		e.flush()
 	}
-	e.mu.Unlock()
 }
 
 // Flush writes what has been gathered. A function calls it before it returns,
@@ -52,6 +52,19 @@ func (e *EMF) Flush() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.flush()
+}
+
+// FlushEvery flushes once a period until ctx ends. It is for a task, whose few
+// measurements would otherwise reach the alarms only when it exits.
+func (e *EMF) FlushEvery(ctx context.Context, period time.Duration) {
+	for {
+		select {
+		case <-time.After(period):
+			e.Flush()
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 func (e *EMF) flush() {

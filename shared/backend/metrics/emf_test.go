@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"custody/shared/backend/metrics"
@@ -48,9 +50,31 @@ func TestEMFDeclaresEachValueAndKeepsToAHundredALine(t *testing.T) {
 			}
 		}
 	}
-	for name, want := range map[string]float64{"Items Count": 250, "Bytes Bytes": 2500, "DeadLetters Count": 250, "HashSeconds Seconds": 500, "IntegrityMismatch Count": 1} {
+	for name, want := range map[string]float64{"Items Count": 250, "Bytes Bytes": 2500, "DeadLetters Count": 250,
+		"HashSeconds Seconds": 500, "IntegrityMismatch Count": 1} {
 		if sums[name] != want {
 			t.Errorf("%s sums to %v, want %v", name, sums[name], want)
 		}
 	}
+}
+
+// lines passes on each line that is written to it.
+type lines chan string
+
+func (l lines) Write(p []byte) (int, error) {
+	l <- string(p)
+	return len(p), nil
+}
+
+func TestATaskReportsWhileItWorks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		written := make(lines, 10)
+		emf := metrics.NewEMF(written, "acme")
+		go emf.FlushEvery(t.Context(), time.Minute)
+		emf.Put("IntegrityMismatch", 1)
+		time.Sleep(5 * time.Minute)
+		if len(written) != 1 || !strings.Contains(<-written, `"IntegrityMismatch":[1]`) {
+			t.Error("the one measurement was not written exactly once")
+		}
+	})
 }

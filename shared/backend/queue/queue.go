@@ -44,9 +44,15 @@ type Flow struct {
 	Concurrency int
 }
 
-// A Launcher starts a long-running task for one row.
+// A LaunchRefusal is an answer that says that no task was started.
+type LaunchRefusal struct{ Reason string }
+
+func (r *LaunchRefusal) Error() string { return r.Reason }
+
+// A Launcher starts a long-running task, which begins with one row.
 type Launcher interface {
 	// Launch starts a task that will take over the row's lease with this fence
-	// number. Repeating it with the same id and fence starts no second task.
+	// number. Repeating it with the same id and fence starts no second task. After
+	// any error but a *LaunchRefusal, the task may have started all the same.
 	Launch(ctx context.Context, id evidence.ItemID, fence int64) error
 }

@@ -45,7 +45,8 @@ type process struct {
 // system and Go's test tools need.
 func environment() []string {
 	env := []string{"TZ=UTC"}
-	for _, name := range []string{"CUSTODY_CACHE", "XDG_CACHE_HOME", "HOME", "LOCALAPPDATA", "TMPDIR", "TMP", "TEMP", "SYSTEMROOT", "GOCOVERDIR"} {
+	for _, name := range []string{"CUSTODY_CACHE", "XDG_CACHE_HOME", "HOME", "LOCALAPPDATA", "TMPDIR", "TMP", "TEMP", "SYSTEMROOT",
+		"GOCOVERDIR"} {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}
@@ -95,8 +96,10 @@ func start() (_ *process, err error) {
 	if err := <-started; err != nil {
 		return nil, err
 	}
-	p.in, p.out = newScanner(watchedPipe{p.stdout, &p.watch}), newSender(p.stdin)
-	p.watch.kill, p.watch.resident = p.kill, func() int64 { return resident(p.cmd.Process.Pid) }
+	p.in = newScanner(watchedPipe{p.stdout, &p.watch})
+	p.out = newSender(p.stdin)
+	p.watch.kill = p.kill
+	p.watch.resident = func() int64 { return resident(p.cmd.Process.Pid) }
 	return p, nil
 }
 

@@ -48,11 +48,13 @@ func signIn(ctx context.Context) (aws.Config, error) {
 func tuned(c aws.Config) aws.Config {
 	client, ok := c.HTTPClient.(*awshttp.BuildableClient)
 	if c.HTTPClient == nil {
-		client, ok = awshttp.NewBuildableClient(), true
+		client = awshttp.NewBuildableClient()
+		ok = true
 	}
 	if ok {
 		c.HTTPClient = client.WithTransportOptions(func(t *http.Transport) {
-			t.MaxIdleConns, t.MaxIdleConnsPerHost = 256, 64
+			t.MaxIdleConns = 256
+			t.MaxIdleConnsPerHost = 64
 			t.ResponseHeaderTimeout = time.Minute
 		})
 	}
@@ -60,7 +62,8 @@ func tuned(c aws.Config) aws.Config {
 		return retry.NewStandard(func(o *retry.StandardOptions) {
 			// A worker holds its slot while the SDK waits, so the waits are short: 3
 			// seconds in all at most. Longer trouble is for the queue's backoff.
-			o.MaxAttempts, o.RateLimiter = 6, ratelimit.None
+			o.MaxAttempts = 6
+			o.RateLimiter = ratelimit.None
 			o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
 				return rand.N(50 * time.Millisecond << min(attempt, 7)), nil
 			})

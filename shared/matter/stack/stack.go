@@ -64,8 +64,9 @@ type Stack struct {
 	SQS      *sqsqueue.Queue
 }
 
-// Open returns the matter aws://name, found with the SDK's usual settings.
-func Open(ctx context.Context, name string) (*Stack, error) {
+// Open returns the matter aws://name, found with the SDK's usual settings. Each
+// adjustment may change those first.
+func Open(ctx context.Context, name string, adjustments ...func(*aws.Config)) (*Stack, error) {
 	if !regexp.MustCompile(`^[a-z][a-z0-9-]*$`).MatchString(name) {
 		return nil, fmt.Errorf("%q cannot name a matter on AWS: use lower-case letters, digits and hyphens, as in aws://acme", name)
 	}
@@ -73,9 +74,13 @@ func Open(ctx context.Context, name string) (*Stack, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, adjust := range adjustments {
+		adjust(&config)
+	}
 	out, err := ssm.NewFromConfig(config).GetParameter(ctx, &ssm.GetParameterInput{Name: new("/custody/" + name)})
 	if _, absent := errors.AsType[*ssmtypes.ParameterNotFound](err); absent {
-		return nil, fmt.Errorf("there is no matter aws://%s in %s; check the name, account and region, or deploy it with make deploy MATTER=%s", name, config.Region, name)
+		return nil, fmt.Errorf("there is no matter aws://%s in %s; check the name, account and region, "+
+			"or deploy it with make deploy MATTER=%s", name, config.Region, name)
 	}
 	if err != nil {
 		return nil, explain("cannot open aws://"+name, err)

@@ -44,7 +44,8 @@ func (t *Table) body(ctx context.Context, from item) ([]byte, error) {
 	if inline, ok := from[attrBody].(*types.AttributeValueMemberB); ok {
 		return t.codec.unpack(inline.Value)
 	}
-	id, sum := textOf(from[attrID]), textOf(from[attrSpill])
+	id := textOf(from[attrID])
+	sum := textOf(from[attrSpill])
 	if sum == "" {
 		return nil, fmt.Errorf("the ledger entry of %s has no body", id)
 	}

@@ -19,7 +19,8 @@ func TestTheDictionaryNeverChanges(t *testing.T) {
 }
 
 func TestABodyThatCannotBeTrustedIsRefused(t *testing.T) {
-	table, stored := &Table{Spill: new(memstore.Blobs)}, item{}
+	table := &Table{Spill: new(memstore.Blobs)}
+	stored := item{}
 	large := make([]byte, 2*maxInline)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(large)
 	if err := table.setBody(t.Context(), stored, large); err != nil {

@@ -61,7 +61,8 @@ func eventKey(subject evidence.ItemID, seq int64) item {
 // rowItem returns a row's plain attributes.
 func rowItem(row *ledger.Row) item {
 	to := rowKey(row.ID)
-	to[attrRevision], to[attrClass] = number(row.Revision), text(string(row.Class))
+	to[attrRevision] = number(row.Revision)
+	to[attrClass] = text(string(row.Class))
 	if row.Item != nil {
 		to[attrBytes] = number(row.Item.Record.Bytes())
 	}
@@ -73,7 +74,8 @@ func rowItem(row *ledger.Row) item {
 	for _, c := range []byte(row.ID) {
 		sum += c
 	}
-	to[attrShard], to[attrLane] = text(string(shards[int(sum)%len(shards)])), text(string(ticket.Lane))
+	to[attrShard] = text(string(shards[int(sum)%len(shards)]))
+	to[attrLane] = text(string(ticket.Lane))
 	to[attrDue] = number(ticket.Due.UnixMilli())
 	if ticket.Leased {
 		to[attrHeld] = number(1)

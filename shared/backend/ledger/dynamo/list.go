@@ -19,7 +19,8 @@ func (t *Table) Open(ctx context.Context) iter.Seq2[ledger.Ticket, error] {
 	return func(yield func(ledger.Ticket, error) bool) {
 		for _, shard := range shards {
 			input := partition(t.RowTable, attrShard, string(shard))
-			input.IndexName, input.ConsistentRead = new(openIndex), nil
+			input.IndexName = new(openIndex)
+			input.ConsistentRead = nil
 			for from, err := range t.query(ctx, input) {
 				if !yield(ticketOf(from), err) || err != nil {
 					return
@@ -158,7 +159,8 @@ func (t *Table) scan(ctx context.Context, input dynamodb.ScanInput) iter.Seq2[it
 		found := make(chan []item)
 		for segment := range int32(scanSegments) {
 			input := input
-			input.Segment, input.TotalSegments = &segment, new(int32(scanSegments))
+			input.Segment = &segment
+			input.TotalSegments = new(int32(scanSegments))
 			group.Go(func() error { return t.scanSegment(ctx, &input, found) })
 		}
 		var err error

@@ -49,26 +49,36 @@ func (q *Queue) setFlow(ctx context.Context, lane Lane, flow queue.Flow) error {
 		return err
 	}
 	if len(out.EventSourceMappings) != 1 {
-		return fmt.Errorf("function %s has %d event source mappings, where the template gives it one", lane.Function, len(out.EventSourceMappings))
+		return fmt.Errorf("function %s has %d event source mappings, where the template gives it one", lane.Function,
+			len(out.EventSourceMappings))
 	}
 	mapping := out.EventSourceMappings[0]
 	paused := aws.ToString(mapping.State) == "Disabled" || aws.ToString(mapping.State) == "Disabling"
 	limit := int32(max(cmp.Or(flow.Concurrency, lane.Concurrency), 2))
 	sameLimit := mapping.ScalingConfig != nil && aws.ToInt32(mapping.ScalingConfig.MaximumConcurrency) == limit
-	if paused == flow.Paused && sameLimit {
-		return nil
-	}
-	if q.Reserved && !sameLimit {
-		// A cap above the reservation would throttle healthy messages into the DLQ.
-		_, err := q.Lambda.PutFunctionConcurrency(ctx, &lambda.PutFunctionConcurrencyInput{
-			FunctionName: &lane.Function, ReservedConcurrentExecutions: new(max(limit, int32(lane.Concurrency))),
-		})
-		if err != nil {
-			return err
+	change := &lambda.UpdateEventSourceMappingInput{UUID: mapping.UUID, Enabled: new(!flow.Paused)}
+	var unreserved error
+	if !sameLimit {
+		// A cap that the account cannot reserve must not keep a freeze from pausing the queue.
+		unreserved = q.reserve(ctx, lane, limit)
+		if unreserved == nil {
+			change.ScalingConfig = &types.ScalingConfig{MaximumConcurrency: &limit}
 		}
 	}
-	_, err = q.Lambda.UpdateEventSourceMapping(ctx, &lambda.UpdateEventSourceMappingInput{
-		UUID: mapping.UUID, Enabled: new(!flow.Paused), ScalingConfig: &types.ScalingConfig{MaximumConcurrency: &limit},
+	if paused != flow.Paused || change.ScalingConfig != nil {
+		_, err = q.Lambda.UpdateEventSourceMapping(ctx, change)
+	}
+	return errors.Join(unreserved, err)
+}
+
+// reserve makes a function's reservation cover a cap. A cap above the reservation would
+// throttle healthy messages into the dead-letter queue.
+func (q *Queue) reserve(ctx context.Context, lane Lane, limit int32) error {
+	if !q.Reserved {
+		return nil
+	}
+	_, err := q.Lambda.PutFunctionConcurrency(ctx, &lambda.PutFunctionConcurrencyInput{
+		FunctionName: &lane.Function, ReservedConcurrentExecutions: new(max(limit, int32(lane.Concurrency))),
 	})
 	return err
 }

@@ -10,7 +10,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 )
 
@@ -47,16 +50,31 @@ func (l *Launcher) Launch(ctx context.Context, id evidence.ItemID, fence int64) 
 			Name: &l.Task.Container, Command: []string{string(id), strconv.FormatInt(fence, 10)},
 		}}},
 	})
+	if refusal := refusalIn(out, err); refusal != nil {
+		err = refusal
+	}
+	if err != nil {
+		return fmt.Errorf("launching a task for %s: %w", id, err)
+	}
+	return nil
+}
+
+// refusalIn returns nil unless the answer to RunTask says that it started nothing.
+func refusalIn(out *ecs.RunTaskOutput, err error) *queue.LaunchRefusal {
+	const prefix = "ECS started no task: "
 	if err == nil && len(out.Tasks) == 0 {
 		// ECS reports a lack of capacity or quota inside a successful reply.
 		var reasons []string
 		for _, failure := range out.Failures {
 			reasons = append(reasons, strings.TrimSpace(aws.ToString(failure.Reason)+" "+aws.ToString(failure.Detail)))
 		}
-		err = errors.New("ECS started no task: " + strings.Join(reasons, "; "))
+		return &queue.LaunchRefusal{Reason: prefix + strings.Join(reasons, "; ")}
 	}
-	if err != nil {
-		return fmt.Errorf("launching a task for %s: %w", id, err)
+	answer, answered := errors.AsType[smithy.APIError](err)
+	response, _ := errors.AsType[*smithyhttp.ResponseError](err)
+	// A conflict says that the token has been used, and so that there is a task.
+	if !answered || response == nil || response.HTTPStatusCode()/100 != 4 || answer.ErrorCode() == "ConflictException" {
+		return nil
 	}
-	return nil
+	return &queue.LaunchRefusal{Reason: prefix + answer.ErrorCode() + ": " + answer.ErrorMessage()}
 }

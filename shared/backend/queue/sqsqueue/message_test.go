@@ -21,7 +21,8 @@ func TestDecode(t *testing.T) {
 			t.Errorf("%s gave %q (%v), want %q", body, got, err, want)
 		}
 	}
-	for _, body := range []string{"", "hello", "{}", "null", `{"id":"short"}`, `{"Records":[{}]}`, `{"Records":[{"s3":{"object":{"key":"%zz"}}}]}`} {
+	for _, body := range []string{"", "hello", "{}", "null", `{"id":"short"}`, `{"Records":[{}]}`,
+		`{"Records":[{"s3":{"object":{"key":"%zz"}}}]}`} {
 		if got, err := sqsqueue.Decode(body); err == nil {
 			t.Errorf("%q gave %q", body, got)
 		}
