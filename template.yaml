@@ -123,6 +123,11 @@ Parameters:
     Default: ""
     AllowedPattern: ^(subnet-[0-9a-f]+(,subnet-[0-9a-f]+)*)?$
     Description: Subnets for the tasks, separated by commas, that reach AWS by NAT or endpoints. If empty, the stack makes a VPC.
+  ZoneIds:
+    Type: String
+    Default: ""
+    AllowedPattern: ^([a-z0-9]+-az[0-9]+,[a-z0-9]+-az[0-9]+)?$
+    Description: The ids of two zones with Fargate, separated by a comma, for the stack's own VPC. If empty, the account's first two.
 
   LockMode:
     Type: String
@@ -155,13 +160,14 @@ Rules:
 Conditions:
   Reserved: !Equals [!Ref ReserveConcurrency, "true"]
   OwnNetwork: !Equals [!Ref SubnetIds, ""]
+  ChosenZones: !Not [!Equals [!Ref ZoneIds, ""]]
   HasEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   Arm: !Equals [!Ref Architecture, arm64]
 
 Globals:
   Function:
     Architectures: [!Ref Architecture]
-    Tracing: Active
+    Tracing: PassThrough
     Environment:
       Variables:
         CUSTODY_STACK: !GetAtt MatterParameter.Value
@@ -358,11 +364,12 @@ Resources:
             Resource: [!GetAtt DerivedBucket.Arn, !Sub "${DerivedBucket.Arn}/*"]
             Condition: {Bool: {aws:SecureTransport: "false"}}
           # A child's bytes and an item's text are named by their digest, and never change.
+          # Nor may a secret, without which no receipt that was served could be opened.
           - Sid: BlobsCreateOnly
             Effect: Deny
             Principal: "*"
             Action: s3:PutObject
-            Resource: !Sub ${DerivedBucket.Arn}/blobs/*
+            Resource: [!Sub "${DerivedBucket.Arn}/blobs/*", !Sub "${DerivedBucket.Arn}/secrets/*"]
             Condition:
               "Null": {s3:if-none-match: "true"}
               Bool: {s3:ObjectCreationOperation: "true"}
@@ -434,7 +441,8 @@ Resources:
       LifecycleConfiguration:
         Rules:
           - {Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 7}}
-          - {Status: Enabled, NoncurrentVersionExpiration: {NoncurrentDays: 1}, ExpiredObjectDeleteMarker: true}
+          # S3 may refuse two rules that both expire current keys, so delete markers are left.
+          - {Status: Enabled, NoncurrentVersionExpiration: {NoncurrentDays: 1}}
           - {Status: Enabled, Prefix: athena/, ExpirationInDays: 30}
       Tags: [{Key: custody-matter, Value: !Ref MatterName}]
 
@@ -700,6 +708,8 @@ Resources:
 
   SweeperFunction:
     Type: AWS::Serverless::Function
+    # A sweep looks up each lane's event source mapping. SAM gives them these names.
+    DependsOn: [IngestFunctionPrompts, OcrFunctionPrompts, RedactFunctionPrompts]
     Metadata: {BuildMethod: makefile}
     Properties:
       FunctionName: !Sub custody-${MatterName}-sweeper
@@ -711,6 +721,8 @@ Resources:
       # Under the schedule's period, so that two sweeps do not overlap.
       Timeout: 55
       MemorySize: 1024
+      # No task starts and no lost work is found while the sweeper waits for a slot.
+      ReservedConcurrentExecutions: !If [Reserved, 1, !Ref AWS::NoValue]
       EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
       Events:
         EveryMinute:
@@ -738,7 +750,9 @@ Resources:
             Stream: !GetAtt EventTable.StreamArn
             StartingPosition: TRIM_HORIZON
             BatchSize: 5000
-            MaximumBatchingWindowInSeconds: 2
+            # Each batch is a segment and a signature. A long window keeps them few, and
+            # keeps the stream's shards from queueing for the one sealer.
+            MaximumBatchingWindowInSeconds: 30
 
   # ---- The long-running lane
 
@@ -823,10 +837,15 @@ Resources:
     Condition: OwnNetwork
     Properties: {VpcId: !Ref Vpc, RouteTableIds: [!Ref Routes], ServiceName: !Sub "com.amazonaws.${AWS::Region}.dynamodb"}
 
+  # A subnet that moves is made anew before the old one goes, so chosen zones have ranges of their own.
   SubnetA:
     Type: AWS::EC2::Subnet
     Condition: OwnNetwork
-    Properties: {VpcId: !Ref Vpc, CidrBlock: 10.0.0.0/20, AvailabilityZone: !Select [0, !GetAZs ""]}
+    Properties:
+      VpcId: !Ref Vpc
+      CidrBlock: !If [ChosenZones, 10.0.32.0/20, 10.0.0.0/20]
+      AvailabilityZoneId: !If [ChosenZones, !Select [0, !Split [",", !Sub "${ZoneIds},"]], !Ref AWS::NoValue]
+      AvailabilityZone: !If [ChosenZones, !Ref AWS::NoValue, !Select [0, !GetAZs ""]]
 
   SubnetARoutes:
     Type: AWS::EC2::SubnetRouteTableAssociation
@@ -836,7 +855,11 @@ Resources:
   SubnetB:
     Type: AWS::EC2::Subnet
     Condition: OwnNetwork
-    Properties: {VpcId: !Ref Vpc, CidrBlock: 10.0.16.0/20, AvailabilityZone: !Select [1, !GetAZs ""]}
+    Properties:
+      VpcId: !Ref Vpc
+      CidrBlock: !If [ChosenZones, 10.0.48.0/20, 10.0.16.0/20]
+      AvailabilityZoneId: !If [ChosenZones, !Select [1, !Split [",", !Sub "${ZoneIds},"]], !Ref AWS::NoValue]
+      AvailabilityZone: !If [ChosenZones, !Ref AWS::NoValue, !Select [1, !GetAZs ""]]
 
   SubnetBRoutes:
     Type: AWS::EC2::SubnetRouteTableAssociation
@@ -848,16 +871,13 @@ Resources:
   TelemetryPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Description: Write a Custody function's logs and traces
+      Description: Write a Custody function's logs
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
             Action: [logs:CreateLogStream, logs:PutLogEvents]
             Resource: !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:/custody/${MatterName}/*
-          - Effect: Allow
-            Action: [xray:PutTraceSegments, xray:PutTelemetryRecords]
-            Resource: "*"
 
   LedgerPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -911,6 +931,10 @@ Resources:
           - Effect: Allow
             Action: [s3:GetObject, s3:GetObjectVersion, s3:PutObject, s3:AbortMultipartUpload]
             Resource: !Sub ${DerivedBucket.Arn}/*
+          # The secret behind the proofs is the operator's alone.
+          - Effect: Deny
+            Action: s3:*
+            Resource: !Sub ${DerivedBucket.Arn}/secrets/*
 
   FlowPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -1246,7 +1270,8 @@ Resources:
               - !GetAtt RowTable.Arn
               - !Sub ${RowTable.Arn}/index/open
               - !GetAtt EventTable.Arn
-          # Enough to send an event down the stream again, and not to edit it.
+          # Enough to send an event down the stream again. PutItem above could still replace
+          # an event in the table; it is the sealed log that would show that.
           - Effect: Allow
             Action: dynamodb:UpdateItem
             Resource: !GetAtt EventTable.Arn

@@ -21,6 +21,8 @@ RUN apt-get update \
     && soffice --version
 
 COPY --chmod=755 longtask ocr redact /opt/custody/
+# Those of the Go modules and of PDFium. Debian's packages have theirs under /usr/share/doc.
+COPY --chmod=755 licenses /opt/custody/licenses
 
 # In Lambda only /tmp can be written to.
 ENV HOME=/tmp

@@ -45,7 +45,7 @@ func (r *resolver) resource(id string) *Resource {
 	}
 	r.visiting[id] = true
 	for _, earlier := range entry.Get("DependsOn").Strings() {
-		r.resource(earlier)
+		r.resource(r.declarer(earlier))
 	}
 	properties := entry.Get("Properties").raw
 	if resource.Type == Function {
@@ -55,6 +55,18 @@ func (r *resolver) resource(id string) *Resource {
 	r.name(resource)
 	r.stack.Resources[id] = resource
 	return resource
+}
+
+// declarer returns the function that SAM makes a resource from, if id is a function's id
+// followed by the name of one of its events. Any other id it returns as it is.
+func (r *resolver) declarer(id string) string {
+	resources := r.template.Get("Resources")
+	for _, function := range resources.Keys() {
+		if event, ok := strings.CutPrefix(id, function); ok && resources.Get(function, "Properties", "Events", event).Exists() {
+			return function
+		}
+	}
+	return id
 }
 
 // merge lays own over global, as SAM does.

@@ -54,7 +54,8 @@ func expect(t *testing.T, r *cfn.Resource, want string, path ...string) {
 }
 
 func TestDefaultsAgreeWithTheSettings(t *testing.T) {
-	d, want := describe(t, load(t, nil)), settings.AWS()
+	d := describe(t, load(t, nil))
+	want := settings.AWS()
 	// The image always has Tesseract.
 	want.OCR = true
 	if got, err := settings.AWS().With(d.Settings); err != nil || !reflect.DeepEqual(got, want) || d.Format != stack.Format {
@@ -72,7 +73,8 @@ func TestEachLaneIsCappedAndRedriven(t *testing.T) {
 			t.Errorf("the programs are told %+v", d)
 		}
 		for name, lane := range d.Lanes {
-			function, prompts := s.Find(cfn.Function, lane.Function), s.Find(cfn.Queue, lane.URL)
+			function := s.Find(cfn.Function, lane.Function)
+			prompts := s.Find(cfn.Queue, lane.URL)
 			mapping := function.Properties.Get("Events", "Prompts", "Properties")
 			limit := mapping.Get("ScalingConfig", "MaximumConcurrency")
 			if limit.Int() != lane.Concurrency || mapping.Get("Queue").String() != prompts.ARN || mapping.Get("BatchSize").Int() != 1 {
@@ -122,7 +124,8 @@ func TestOnlyEvidenceSendsEvents(t *testing.T) {
 	// S3 sends a test event when the bucket is made, and fails the stack if it cannot.
 	allow := s.Resources[bucket.Entry.Get("DependsOn").String()].Properties.Get("PolicyDocument", "Statement").List()[0]
 	target := bucket.Properties.Get("NotificationConfiguration", "QueueConfigurations").List()[0]
-	if allow.Get("Condition", "ArnEquals", "aws:SourceArn").String() != bucket.ARN || allow.Get("Resource").String() != target.Get("Queue").String() ||
+	if allow.Get("Condition", "ArnEquals", "aws:SourceArn").String() != bucket.ARN ||
+		allow.Get("Resource").String() != target.Get("Queue").String() ||
 		!allow.Get("Condition", "StringEquals", "aws:SourceAccount").Exists() || target.Get("Event").String() != "s3:ObjectCreated:*" {
 		t.Errorf("%v does not admit %v", allow, target)
 	}
@@ -178,7 +181,9 @@ func TestWhoMayChangeWhat(t *testing.T) {
 	for _, role := range s.OfType(cfn.Role) {
 		principals = append(principals, role.ID)
 	}
-	evidence, log, events := s.Resources["EvidenceBucket"].ARN, s.Resources["LogBucket"].ARN, s.Resources["EventTable"].ARN
+	evidence := s.Resources["EvidenceBucket"].ARN
+	log := s.Resources["LogBucket"].ARN
+	events := s.Resources["EventTable"].ARN
 	check := func(action, resource string, context map[string][]string, want ...string) {
 		t.Helper()
 		got := slices.DeleteFunc(slices.Clone(principals), func(principal string) bool {
@@ -192,13 +197,20 @@ func TestWhoMayChangeWhat(t *testing.T) {
 	check("s3:PutObject", log+"/a", map[string][]string{"s3:objectcreationoperation": {"true"}, "s3:if-none-match": {"*"}}, "SealerRole")
 	check("s3:PutObject", log+"/a", map[string][]string{"s3:objectcreationoperation": {"true"}})
 	const encryption = "s3:x-amz-server-side-encryption"
-	check("s3:PutObject", evidence+"/a", map[string][]string{encryption + "-aws-kms-key-id": {s.Resources["DataKey"].ARN}}, "OperatorPolicy", "UploaderPolicy")
+	check("s3:PutObject", evidence+"/a", map[string][]string{encryption + "-aws-kms-key-id": {s.Resources["DataKey"].ARN}},
+		"OperatorPolicy", "UploaderPolicy")
 	for _, header := range []string{encryption, encryption + "-aws-kms-key-id", encryption + "-customer-algorithm"} {
 		check("s3:PutObject", evidence+"/a", map[string][]string{header: {"AES256"}})
 	}
 	check("s3:PutObject", s.Resources["DerivedBucket"].ARN+"/blobs/a", map[string][]string{"s3:objectcreationoperation": {"true"}})
 	check("s3:PutObject", s.Resources["ExportsBucket"].ARN+"/latest/items/symlink.txt", nil, "OperatorPolicy")
 	check("s3:PutObject", s.Resources["ExportsBucket"].ARN+"/athena/a", nil, "AuditorPolicy", "OperatorPolicy")
+	secret := s.Resources["DerivedBucket"].ARN + "/secrets/a"
+	check("s3:PutObject", secret, map[string][]string{"s3:objectcreationoperation": {"true"}, "s3:if-none-match": {"*"}}, "OperatorPolicy")
+	check("s3:PutObject", secret, map[string][]string{"s3:objectcreationoperation": {"true"}})
+	check("s3:GetObject", secret, nil, "OperatorPolicy")
+	check("s3:GetObjectVersion", secret, nil, "OperatorPolicy")
+	check("s3:DeleteObject", secret, nil)
 	check("kms:Sign", s.Resources["SigningKey"].ARN, nil, "OperatorPolicy", "SealerRole")
 	check("dynamodb:DeleteItem", events, nil)
 	check("dynamodb:DeleteItem", s.Resources["RowTable"].ARN, nil)
@@ -207,7 +219,8 @@ func TestWhoMayChangeWhat(t *testing.T) {
 		for _, action := range []string{"DeleteObject", "DeleteObjectVersion", "PutObjectRetention", "BypassGovernanceRetention"} {
 			check("s3:"+action, bucket+"/a", nil)
 		}
-		for _, action := range []string{"PutBucketPolicy", "PutBucketVersioning", "PutLifecycleConfiguration", "PutBucketObjectLockConfiguration"} {
+		for _, action := range []string{"PutBucketPolicy", "PutBucketVersioning", "PutLifecycleConfiguration",
+			"PutBucketObjectLockConfiguration"} {
 			check("s3:"+action, bucket, nil)
 		}
 	}
@@ -222,15 +235,18 @@ func TestWhoMayChangeWhat(t *testing.T) {
 
 func TestTwoMattersShareAnAccount(t *testing.T) {
 	// One name starts with the other, which a careless wildcard would cover.
-	first, second := load(t, nil), load(t, map[string]string{"MatterName": "acme-2"})
+	first := load(t, nil)
+	second := load(t, map[string]string{"MatterName": "acme-2"})
 	p := policies(t, first)
 	for id, r := range second.Resources {
 		if r.ARN == first.Resources[id].ARN {
 			t.Errorf("both matters have %s", r.ARN)
 		}
 		for principal := range first.Resources {
-			for _, action := range []string{"s3:GetObject", "s3:ListBucket", "dynamodb:GetItem", "sqs:SendMessage", "ssm:GetParameter", "kms:Sign", "logs:PutLogEvents", "lambda:PutFunctionConcurrency"} {
-				if p.Allows(principal, iam.Request{Action: action, Resource: r.ARN}) || p.Allows(principal, iam.Request{Action: action, Resource: r.ARN + "/a"}) {
+			for _, action := range []string{"s3:GetObject", "s3:ListBucket", "dynamodb:GetItem", "sqs:SendMessage", "ssm:GetParameter",
+				"kms:Sign", "logs:PutLogEvents", "lambda:PutFunctionConcurrency"} {
+				if p.Allows(principal, iam.Request{Action: action, Resource: r.ARN}) ||
+					p.Allows(principal, iam.Request{Action: action, Resource: r.ARN + "/a"}) {
 					t.Errorf("%s may %s on the other matter's %s", principal, action, id)
 				}
 			}
@@ -239,7 +255,8 @@ func TestTwoMattersShareAnAccount(t *testing.T) {
 }
 
 func TestTheLongestNameFits(t *testing.T) {
-	s := load(t, map[string]string{"MatterName": strings.Repeat("a", 32), "VpcId": "vpc-1", "SubnetIds": strings.Repeat("subnet-0123456789abcdef0,", 5) + "subnet-1"})
+	s := load(t, map[string]string{"MatterName": strings.Repeat("a", 32), "VpcId": "vpc-1",
+		"SubnetIds": strings.Repeat("subnet-0123456789abcdef0,", 5) + "subnet-1"})
 	for kind, limit := range map[string]int{cfn.Bucket: 63, cfn.Queue: 80, cfn.Function: 64} {
 		for _, r := range s.OfType(kind) {
 			if len(r.Name) > limit {
@@ -260,21 +277,55 @@ func TestTheLongestNameFits(t *testing.T) {
 }
 
 func TestTheTaskFitsFargate(t *testing.T) {
-	own, given := load(t, nil), load(t, map[string]string{"VpcId": "vpc-1", "SubnetIds": "subnet-1,subnet-2"})
-	if task := describe(t, own).Task; task.PublicIP != "ENABLED" || strings.Count(task.Subnets, ",") != 1 || own.Find(cfn.TaskDefinition, task.Definition) == nil {
+	own := load(t, nil)
+	given := load(t, map[string]string{"VpcId": "vpc-1", "SubnetIds": "subnet-1,subnet-2"})
+	if task := describe(t, own).Task; task.PublicIP != "ENABLED" || strings.Count(task.Subnets, ",") != 1 ||
+		own.Find(cfn.TaskDefinition, task.Definition) == nil {
 		t.Errorf("in its own network the task is %+v", task)
 	}
 	if task := describe(t, given).Task; task.PublicIP != "DISABLED" || task.Subnets != "subnet-1,subnet-2" || given.Resources["Vpc"] != nil {
 		t.Errorf("in the given subnets the task is %+v", task)
 	}
 	task := own.Resources["LongTask"].Properties
-	container, memory, storage := task.Get("ContainerDefinitions").List()[0], task.Get("Memory").Int(), task.Get("EphemeralStorage", "SizeInGiB").Int()
-	if task.Get("Cpu").Int() != 2048 || memory > 16384 || int64(memory)<<20 <= settings.AWS().LongParserMemory || storage < 21 || storage > 200 ||
+	container := task.Get("ContainerDefinitions").List()[0]
+	memory := task.Get("Memory").Int()
+	storage := task.Get("EphemeralStorage", "SizeInGiB").Int()
+	if task.Get("Cpu").Int() != 2048 || memory > 16384 || int64(memory)<<20 <= settings.AWS().LongParserMemory ||
+		storage < 21 || storage > 200 ||
 		container.Get("StopTimeout").Int() > 120 || container.Get("Name").String() != describe(t, own).Task.Container {
 		t.Errorf("Fargate would refuse %v", task)
 	}
 	if own.Resources["TaskSecurityGroup"].Properties.Get("SecurityGroupIngress").Exists() {
 		t.Error("the task has an inbound port")
+	}
+}
+
+func TestChosenZonesReplaceTheFirstTwo(t *testing.T) {
+	first := load(t, nil)
+	chosen := load(t, map[string]string{"ZoneIds": "use1-az2,use1-az4"})
+	ranges := map[string]bool{}
+	for subnet, zone := range map[string]string{"SubnetA": "use1-az2", "SubnetB": "use1-az4"} {
+		expect(t, chosen.Resources[subnet], zone, "AvailabilityZoneId")
+		expect(t, chosen.Resources[subnet], "", "AvailabilityZone")
+		expect(t, first.Resources[subnet], "", "AvailabilityZoneId")
+		ranges[first.Resources[subnet].Properties.Get("CidrBlock").String()] = true
+		ranges[chosen.Resources[subnet].Properties.Get("CidrBlock").String()] = true
+	}
+	if len(ranges) != 4 {
+		t.Errorf("a stack could not move to chosen zones, since its subnets would share the ranges %v", ranges)
+	}
+}
+
+func TestTheSweeperHasASlotAndWaitsForEachLane(t *testing.T) {
+	s := load(t, nil)
+	sweeper := s.Resources["SweeperFunction"]
+	expect(t, sweeper, "1", "ReservedConcurrentExecutions")
+	for name, lane := range describe(t, s).Lanes {
+		function := s.Find(cfn.Function, lane.Function)
+		mapping := function.ID + function.Properties.Get("Events").Keys()[0]
+		if !slices.Contains(sweeper.Entry.Get("DependsOn").Strings(), mapping) {
+			t.Errorf("a sweep could come before the %s lane has its mapping", name)
+		}
 	}
 }
 
@@ -294,7 +345,8 @@ func TestAlarmsAndTheDashboardUseMetricsThatAreWritten(t *testing.T) {
 	}
 	emf.Flush()
 	check := func(user, namespace, name, dimension, value string) {
-		if namespace == metrics.Namespace && (!strings.Contains(line.String(), `"Name":"`+name+`"`) || !strings.Contains(line.String(), `"`+dimension+`":"`+value+`"`)) {
+		if namespace == metrics.Namespace &&
+			(!strings.Contains(line.String(), `"Name":"`+name+`"`) || !strings.Contains(line.String(), `"`+dimension+`":"`+value+`"`)) {
 			t.Errorf("%s uses %s by %s=%s, which nothing writes", user, name, dimension, value)
 		}
 	}
@@ -306,7 +358,8 @@ func TestAlarmsAndTheDashboardUseMetricsThatAreWritten(t *testing.T) {
 		}
 		for _, metric := range used {
 			dimension := append(metric.Get("Dimensions").List(), cfn.Value{})[0]
-			check(alarm.ID, metric.Get("Namespace").String(), metric.Get("MetricName").String(), dimension.Get("Name").String(), dimension.Get("Value").String())
+			check(alarm.ID, metric.Get("Namespace").String(), metric.Get("MetricName").String(), dimension.Get("Name").String(),
+				dimension.Get("Value").String())
 		}
 		if !slices.Contains(alarm.Properties.Get("AlarmActions").Strings(), s.Resources["AlarmTopic"].Ref) {
 			t.Errorf("%s tells nobody", alarm.ID)
@@ -335,8 +388,9 @@ func TestEachZipFunctionBuildsAStaticBootstrap(t *testing.T) {
 			continue
 		}
 		dir := t.TempDir()
-		build := exec.Command(testprog.Path(t, "make"), "-C", filepath.Join("../..", function.Properties.Get("CodeUri").String()), "build-"+function.ID)
-		build.Env = append(os.Environ(), "ARTIFACTS_DIR="+dir)
+		build := exec.Command(testprog.Path(t, "make"), "-C", filepath.Join("../..", function.Properties.Get("CodeUri").String()),
+			"build-"+function.ID)
+		build.Env = append(os.Environ(), "ARTIFACTS_DIR="+dir, "LAMBDA_ARCH="+function.Properties.Get("Architectures").Strings()[0])
 		if output, err := build.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, output)
 		}
@@ -344,7 +398,8 @@ func TestEachZipFunctionBuildsAStaticBootstrap(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if program.Machine != elf.EM_AARCH64 || function.Properties.Get("Architectures").Strings()[0] != "arm64" || program.Section(".interp") != nil {
+		if program.Machine != elf.EM_AARCH64 || function.Properties.Get("Architectures").Strings()[0] != "arm64" ||
+			program.Section(".interp") != nil {
 			t.Errorf("%s is for %s, or is not static", function.ID, program.Machine)
 		}
 		_ = program.Close()
@@ -352,7 +407,8 @@ func TestEachZipFunctionBuildsAStaticBootstrap(t *testing.T) {
 }
 
 func TestBadParametersAreRefused(t *testing.T) {
-	for name, value := range map[string]string{"MatterName": "Acme", "Attempts": "4", "IngestConcurrency": "1", "LockMode": "none", "LongSize": "big", "Unknown": "1"} {
+	for name, value := range map[string]string{"MatterName": "Acme", "Attempts": "4", "IngestConcurrency": "1", "LockMode": "none",
+		"LongSize": "big", "Unknown": "1"} {
 		given := map[string]string{"MatterName": "acme", "ImageUri": "image"}
 		given[name] = value
 		if _, err := cfn.Load("../../template.yaml", given, ""); err == nil || !strings.Contains(err.Error(), name) {
