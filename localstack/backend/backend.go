@@ -77,7 +77,8 @@ func transport() *http.Transport {
 }
 
 func startS3(dir, socket string) (*s3api.S3ApiServer, error) {
-	objects, versions := filepath.Join(dir, "objects"), filepath.Join(dir, "versions")
+	objects := filepath.Join(dir, "objects")
+	versions := filepath.Join(dir, "versions")
 	if err := errors.Join(os.MkdirAll(objects, 0o700), os.MkdirAll(versions, 0o700)); err != nil {
 		return nil, err
 	}
@@ -109,15 +110,19 @@ func (everyone) GetUserAccount(access string) (auth.Account, error) {
 
 // RoundTrip implements http.RoundTripper.
 func (s *Services) RoundTrip(request *http.Request) (*http.Response, error) {
-	at, via := s.others, s.toEverything
+	at := s.others
+	via := s.toEverything
 	if _, service := Signer(request); service == "s3" {
-		at, via = s.s3, s.toS3
+		at = s.s3
+		via = s.toS3
 	}
 	out := request.Clone(request.Context())
 	if out.Host == "" {
 		out.Host = out.URL.Host
 	}
-	out.URL.Scheme, out.URL.Host, out.RequestURI = at.Scheme, at.Host, ""
+	out.URL.Scheme = at.Scheme
+	out.URL.Host = at.Host
+	out.RequestURI = ""
 	out.Header.Del("Expect")
 	return via.RoundTrip(out)
 }

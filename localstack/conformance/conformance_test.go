@@ -48,7 +48,8 @@ func TestQueue(t *testing.T) {
 		s := account.Start(t, nil)
 		q := s.Open(t, emulator.Operator).Queue.(*sqsqueue.Queue)
 		drain := func(lane evidence.Lane) (prompts []queue.Message) {
-			mappings, err := q.Lambda.ListEventSourceMappings(t.Context(), &lambda.ListEventSourceMappingsInput{FunctionName: new(q.Lanes[lane].Function)})
+			mappings, err := q.Lambda.ListEventSourceMappings(t.Context(),
+				&lambda.ListEventSourceMappingsInput{FunctionName: new(q.Lanes[lane].Function)})
 			must(t, err)
 			for *mappings.EventSourceMappings[0].State == "Enabled" {
 				out, err := sqs.NewFromConfig(s.Administrator()).ReceiveMessage(t.Context(), &sqs.ReceiveMessageInput{

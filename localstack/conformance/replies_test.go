@@ -21,47 +21,51 @@ import (
 	"custody/shared/matter/stack"
 )
 
-// A turn is a reply that AWS documents and no emulator gives, to a request whose
-// URL or body holds want and not shun.
-type turn struct {
-	want, shun string
-	status     int
-	reply      string
+// An exchange is a reply that AWS documents and no emulator gives, to a request whose
+// URL or body holds want, and does not hold without.
+type exchange struct {
+	want, without string
+	status        int
+	reply         string
 }
 
-func scripted(t *testing.T, turns ...turn) *matter.Matter {
+func scripted(t *testing.T, exchanges ...exchange) *matter.Matter {
 	var taken atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		request, next := r.URL.String()+string(body), turns[min(int(taken.Add(1)), len(turns))-1]
-		if !strings.Contains(request, next.want) || next.shun != "" && strings.Contains(request, next.shun) {
-			t.Errorf("got %s, want %q without %q", request, next.want, next.shun)
+		request := r.URL.String() + string(body)
+		next := exchanges[min(int(taken.Add(1)), len(exchanges))-1]
+		if !strings.Contains(request, next.want) || next.without != "" && strings.Contains(request, next.without) {
+			t.Errorf("got %s, want %q without %q", request, next.want, next.without)
 		}
 		w.WriteHeader(next.status)
 		_, _ = io.WriteString(w, next.reply)
 	}))
 	t.Cleanup(func() {
 		server.Close()
-		if int(taken.Load()) != len(turns) {
-			t.Errorf("got %d requests, want %d", taken.Load(), len(turns))
+		if int(taken.Load()) != len(exchanges) {
+			t.Errorf("got %d requests, want %d", taken.Load(), len(exchanges))
 		}
 	})
-	m, err := stack.New(aws.Config{Region: "us-east-1", BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("a", "b", "")},
-		`{"format": 1, "id": "m", "row_table": "rows", "event_table": "events", "evidence": "evidence", "log": "log", "lanes": {"ingest": {"url": "q"}}}`)
+	config := aws.Config{Region: "us-east-1", BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("a", "b", "")}
+	m, err := stack.New(config, `{"format": 1, "id": "m", "row_table": "rows", "event_table": "events",
+		"evidence": "evidence", "log": "log", "lanes": {"ingest": {"url": "q"}}}`)
 	must(t, err)
-	return m
+	return m.Matter
 }
 
 func TestACancelledTransactionIsReadForItsReasons(t *testing.T) {
-	cancelled := func(row, event string) turn {
-		return turn{status: 400, reply: `{"__type": "TransactionCanceledException", "CancellationReasons": [{"Code": "` + row + `"}, {"Code": "` + event + `"}]}`}
+	cancelled := func(row, event string) exchange {
+		return exchange{status: 400, reply: `{"__type": "TransactionCanceledException",
+			"CancellationReasons": [{"Code": "` + row + `"}, {"Code": "` + event + `"}]}`}
 	}
 	row := ledgertest.Item("a")
-	advance := func(turns ...turn) error {
-		return scripted(t, turns...).Table.Advance(t.Context(), row, &ledger.Entry{Subject: row.ID, Seq: 1, JSON: []byte("{}")})
+	advance := func(exchanges ...exchange) error {
+		return scripted(t, exchanges...).Table.Advance(t.Context(), row, &ledger.Entry{Subject: row.ID, Seq: 1, JSON: []byte("{}")})
 	}
-	must(t, advance(cancelled("TransactionConflict", "None"), cancelled("None", "ThrottlingError"), turn{status: 200, reply: "{}"}))
-	if err := advance(cancelled("TransactionConflict", "None"), cancelled("ConditionalCheckFailed", "None")); !errors.Is(err, ledger.ErrStale) {
+	must(t, advance(cancelled("TransactionConflict", "None"), cancelled("None", "ThrottlingError"), exchange{status: 200, reply: "{}"}))
+	err := advance(cancelled("TransactionConflict", "None"), cancelled("ConditionalCheckFailed", "None"))
+	if !errors.Is(err, ledger.ErrStale) {
 		t.Errorf("losing a race gave %v", err)
 	}
 	// ErrStale would have the ledger try again for ever.
@@ -71,12 +75,13 @@ func TestACancelledTransactionIsReadForItsReasons(t *testing.T) {
 }
 
 func TestFailuresInsideASuccessfulSend(t *testing.T) {
-	first, second := ledgertest.Item("a").ID, ledgertest.Item("b").ID
+	first := ledgertest.Item("a").ID
+	second := ledgertest.Item("b").ID
 	must(t, scripted(t,
-		turn{want: string(first), status: 200, reply: `{"Failed": [{"Id": "1", "Code": "InternalError"}]}`},
-		turn{want: string(second), shun: string(first), status: 200, reply: `{}`},
+		exchange{want: string(first), status: 200, reply: `{"Failed": [{"Id": "1", "Code": "InternalError"}]}`},
+		exchange{want: string(second), without: string(first), status: 200, reply: `{}`},
 	).Queue.Send(t.Context(), evidence.IngestLane, first, second))
-	err := scripted(t, turn{status: 200, reply: `{"Failed": [{"Id": "0", "Code": "KMS.AccessDenied", "SenderFault": true}]}`}).
+	err := scripted(t, exchange{status: 200, reply: `{"Failed": [{"Id": "0", "Code": "KMS.AccessDenied", "SenderFault": true}]}`}).
 		Queue.Send(t.Context(), evidence.IngestLane, first)
 	if err == nil || !strings.Contains(err.Error(), "KMS.AccessDenied") {
 		t.Errorf("got %v", err)
@@ -85,8 +90,8 @@ func TestFailuresInsideASuccessfulSend(t *testing.T) {
 
 func TestAConflictingCreateIsTriedAgain(t *testing.T) {
 	err := scripted(t,
-		turn{status: 409, reply: "<Error><Code>ConditionalRequestConflict</Code></Error>"},
-		turn{status: 412, reply: "<Error><Code>PreconditionFailed</Code></Error>"},
+		exchange{status: 409, reply: "<Error><Code>ConditionalRequestConflict</Code></Error>"},
+		exchange{status: 412, reply: "<Error><Code>PreconditionFailed</Code></Error>"},
 	).Log.Create(t.Context(), "a", store.Bytes([]byte("x")))
 	if !errors.Is(err, store.ErrExists) {
 		t.Errorf("got %v", err)
@@ -98,17 +103,21 @@ func TestEncodedKeysAreDecodedAcrossPages(t *testing.T) {
 		return "<ListVersionsResult><EncodingType>url</EncodingType>" + body + "</ListVersionsResult>"
 	}
 	m := scripted(t,
-		turn{want: "encoding-type=url", status: 200, reply: page("<IsTruncated>true</IsTruncated><NextKeyMarker>c/a+%01%2B</NextKeyMarker>" +
+		exchange{want: "encoding-type=url", status: 200, reply: page("<IsTruncated>true</IsTruncated>" +
+			"<NextKeyMarker>c/a+%01%2B</NextKeyMarker>" +
 			"<NextVersionIdMarker>new</NextVersionIdMarker><Version><Key>c/a+%01%2B</Key><VersionId>new</VersionId></Version>")},
-		turn{want: "key-marker=c%2Fa%20%01%2B&", status: 200, reply: page("<Version><Key>c/a+%01%2B</Key><VersionId>old</VersionId></Version>" +
-			"<DeleteMarker><Key>c/b</Key><VersionId>marker</VersionId></DeleteMarker><Version><Key>c/b</Key><VersionId>under</VersionId></Version>")},
+		exchange{want: "key-marker=c%2Fa%20%01%2B&", status: 200, reply: page("<Version><Key>c/a+%01%2B</Key>" +
+			"<VersionId>old</VersionId></Version>" +
+			"<DeleteMarker><Key>c/b</Key><VersionId>marker</VersionId></DeleteMarker>" +
+			"<Version><Key>c/b</Key><VersionId>under</VersionId></Version>")},
 	)
 	var got []store.Listing
 	for listing, err := range m.Evidence.List(t.Context(), "c/", "") {
 		must(t, err)
 		got = append(got, listing)
 	}
-	if want := []store.Listing{{Key: "c/a \x01+", Versions: []string{"old", "new"}}, {Key: "c/b", Versions: []string{"under"}}}; !reflect.DeepEqual(got, want) {
+	want := []store.Listing{{Key: "c/a \x01+", Versions: []string{"old", "new"}}, {Key: "c/b", Versions: []string{"under"}}}
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -91,7 +91,8 @@ func TestACutDownloadCarriesOn(t *testing.T) {
 		if got, err := read(blob, nil); err != nil || !bytes.Equal(got, data) {
 			t.Errorf("read %d of a blob's %d bytes (%v)", len(got), size, err)
 		}
-		if got, err := read(m.Evidence.Open(t.Context(), put(t, m.Evidence, store.Bytes(data), store.Notes{}))); err != nil || !bytes.Equal(got, data) {
+		if got, err := read(m.Evidence.Open(t.Context(), put(t, m.Evidence, store.Bytes(data), store.Notes{}))); err != nil ||
+			!bytes.Equal(got, data) {
 			t.Errorf("read %d of an object's %d bytes (%v)", len(got), size, err)
 		}
 	}
@@ -122,7 +123,8 @@ func TestADownloadNeverEndsEarly(t *testing.T) {
 
 func TestALargeBlobThatExistsIsNotSentAgain(t *testing.T) {
 	s := account.Start(t, nil)
-	blobs, content := s.Open(t, "IngestRole").Derived, store.Bytes(noise(1<<20))
+	blobs := s.Open(t, "IngestRole").Derived
+	content := store.Bytes(noise(1 << 20))
 	must(t, blobs.Create(t.Context(), "a", content))
 	if err := blobs.Create(t.Context(), "a", content); !errors.Is(err, store.ErrExists) || s.Usage().Total("s3:PutObject") != 1 {
 		t.Errorf("got %v after the calls %v", err, s.Usage().Calls)

@@ -61,7 +61,8 @@ func TestOpen(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			signIn(t, test.env...)
-			if _, err := stack.Open(t.Context(), test.name); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+			if _, err := stack.Open(t.Context(), test.name); err == nil || !strings.Contains(err.Error(), want) ||
+				strings.Contains(err.Error(), "\n") {
 				t.Errorf("got %v", err)
 			}
 		})
@@ -88,20 +89,57 @@ func TestFlowSetsTheMappingsCap(t *testing.T) {
 	q := s.Open(t, "SweeperRole").Queue.(*sqsqueue.Queue)
 	for _, step := range []struct{ set, want, updates int }{{0, 7, 0}, {20, 20, 1}, {20, 20, 1}, {1, 2, 2}, {0, 7, 3}} {
 		must(t, q.SetFlow(t.Context(), evidence.IngestLane, queue.Flow{Concurrency: step.set}))
-		out, err := q.Lambda.ListEventSourceMappings(t.Context(), &lambda.ListEventSourceMappingsInput{FunctionName: new(q.Lanes[evidence.IngestLane].Function)})
+		out, err := q.Lambda.ListEventSourceMappings(t.Context(),
+			&lambda.ListEventSourceMappingsInput{FunctionName: new(q.Lanes[evidence.IngestLane].Function)})
 		must(t, err)
-		got, usage := *out.EventSourceMappings[0].ScalingConfig.MaximumConcurrency, s.Usage()
-		if int(got) != step.want || int(usage.Total("lambda:UpdateEventSourceMapping")) != step.updates || int(usage.Total("lambda:PutFunctionConcurrency")) != step.updates {
+		got := *out.EventSourceMappings[0].ScalingConfig.MaximumConcurrency
+		usage := s.Usage()
+		if int(got) != step.want || int(usage.Total("lambda:UpdateEventSourceMapping")) != step.updates ||
+			int(usage.Total("lambda:PutFunctionConcurrency")) != step.updates {
 			t.Errorf("%+v gave a cap of %d after %v", step, got, usage.Calls)
 		}
 	}
 }
 
-func TestATaskThatDoesNotStartIsAnError(t *testing.T) {
-	// This account has no programs, which the emulator reports as ECS would a lack of capacity.
-	err := account.Start(t, nil).Open(t, "SweeperRole").Launcher.Launch(t.Context(), evidence.RootID("c", "a"), 1)
-	if err == nil || !strings.Contains(err.Error(), "ECS started no task") {
-		t.Errorf("got %v", err)
+func TestAFreezePausesALaneWhoseCapCannotBeReserved(t *testing.T) {
+	s := account.Start(t, map[string]string{"IngestConcurrency": "7"})
+	q := s.Open(t, "SweeperRole").Queue.(*sqsqueue.Queue)
+	err := q.SetFlow(t.Context(), evidence.IngestLane, queue.Flow{Paused: true, Concurrency: 950})
+	if err == nil || !strings.Contains(err.Error(), "unreserved") {
+		t.Errorf("reserving 950 of 1,000 gave %v", err)
+	}
+	input := &lambda.ListEventSourceMappingsInput{FunctionName: new(q.Lanes[evidence.IngestLane].Function)}
+	out, err := q.Lambda.ListEventSourceMappings(t.Context(), input)
+	must(t, err)
+	if mapping := out.EventSourceMappings[0]; *mapping.State != "Disabled" || *mapping.ScalingConfig.MaximumConcurrency != 7 {
+		t.Errorf("the mapping is %s, with a cap of %d", *mapping.State, *mapping.ScalingConfig.MaximumConcurrency)
+	}
+}
+
+func TestWhichLaunchesCountAsRefused(t *testing.T) {
+	const reason = "You've reached the limit on the number of vCPUs you can run concurrently"
+	all := only("RunTask")
+	for _, test := range []struct {
+		name   string
+		faults emulator.Faults
+		// wantReason is empty if a task may have started.
+		wantReason string
+	}{
+		{name: "a failure inside a successful reply", faults: emulator.Faults{RefuseTasks: reason}, wantReason: reason},
+		{name: "an error that blames the request", faults: emulator.Faults{Only: all, Throttle: 1}, wantReason: "ThrottlingException"},
+		{name: "an error of the server's", faults: emulator.Faults{Only: all, Fail: 1}},
+		{name: "a lost reply", faults: emulator.Faults{Only: all, LoseReply: 1}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			s := account.Start(t, nil)
+			s.SetFaults(test.faults)
+			err := s.Open(t, "SweeperRole").Launcher.Launch(t.Context(), evidence.RootID("c", "a"), 1)
+			refusal, refused := errors.AsType[*queue.LaunchRefusal](err)
+			if err == nil || refused != (test.wantReason != "") || refused && !strings.Contains(refusal.Reason, test.wantReason) {
+				t.Errorf("got %v, which counts as a refusal: %v", err, refused)
+			}
+		})
 	}
 }
 
@@ -126,13 +164,18 @@ func TestAScanSpansPages(t *testing.T) {
 }
 
 func TestTheEmulatorRefusesWhatAPolicyDoesNotAllow(t *testing.T) {
-	s, other := account.Start(t, nil), account.Start(t, nil)
-	ctx, content := t.Context(), store.Bytes([]byte("x"))
-	ingest, sealer, operator := s.Open(t, "IngestRole"), s.Open(t, "SealerRole"), s.Open(t, emulator.Operator)
+	s := account.Start(t, nil)
+	other := account.Start(t, nil)
+	ctx := t.Context()
+	content := store.Bytes([]byte("x"))
+	ingest := s.Open(t, "IngestRole")
+	sealer := s.Open(t, "SealerRole")
+	operator := s.Open(t, emulator.Operator)
 	must(t, sealer.Log.Create(ctx, "a", content))
 	must(t, s.Open(t, emulator.Uploader).Derived.Put(ctx, store.PasswordPrefix+"a", content))
 	second := func(_ any, err error) error { return err }
-	objects, table := s3.NewFromConfig(s.Config(emulator.Operator)), operator.Table.(*dynamo.Table)
+	objects := s3.NewFromConfig(s.Config(emulator.Operator))
+	table := operator.Table.(*dynamo.Table)
 	for name, err := range map[string]error{
 		"a function uploads":          second(ingest.Evidence.Put(ctx, "c/a", content, store.Notes{})),
 		"a worker writes the log":     ingest.Log.Create(ctx, "b", content),
@@ -182,7 +225,8 @@ func TestAStackOnAnotherEndpoint(t *testing.T) {
 
 func TestWriteUnitsAreCountedByAWSsRules(t *testing.T) {
 	s := account.Start(t, nil)
-	table, row := s.Open(t, emulator.Operator).Table, ledgertest.Item("a")
+	table := s.Open(t, emulator.Operator).Table
+	row := ledgertest.Item("a")
 	write := func(what string, event *ledger.Entry, want int64) {
 		t.Helper()
 		must(t, table.Advance(t.Context(), row, event))

@@ -35,7 +35,8 @@ func TestAthena(t *testing.T) {
 	d := troubledMatter(t)
 	for name, start := range map[string]func(*testing.T, string, deployment) engine{"DuckDB": startDuckDB, "Trino": startTrino} {
 		t.Run(name, func(t *testing.T) {
-			run, checks := start(t, engines, d), answers(d.rows(), started)
+			run := start(t, engines, d)
+			checks := answers(d.rows(), started)
 			t.Run("every value", func(t *testing.T) {
 				sameValues(t, run(t, "SELECT * FROM items", ""), parseRows(t, d.custody(emulator.Auditor, 0, "items")))
 			})
@@ -86,7 +87,8 @@ func troubledMatter(t *testing.T) deployment {
 	d.custody(emulator.Operator, 0, "write-off", "d/carol/cursed.txt", "--reason", "a test")
 	// Straight into the store, since custody upload would notice the difference itself.
 	operator := d.Open(t, emulator.Operator)
-	for key, content := range (files{"_hashlists/e/SHA256SUMS": fmt.Sprintf("%x  dave/changed.txt\n", sha256.Sum256(nil)), "e/dave/changed.txt": "The same memo.\n"}) {
+	for key, content := range (files{"_hashlists/e/SHA256SUMS": fmt.Sprintf("%x  dave/changed.txt\n", sha256.Sum256(nil)),
+		"e/dave/changed.txt": "The same memo.\n"}) {
 		_, err := operator.Evidence.Put(t.Context(), key, strings.NewReader(content), store.Notes{})
 		must(t, err)
 	}
@@ -212,13 +214,16 @@ func answers(items []row, started time.Time) map[string]check {
 		},
 		"family-tree": func(t *testing.T, ask func(string) []row) {
 			for _, member := range []string{"c/" + memo, string(evidence.RootID("c", "alice/first.eml"))} {
-				want(t, ask(member), "depth path", "0|alice/first.eml", "1|alice/first.eml/papers.zip", "2|"+memo, "2|alice/first.eml/papers.zip/terms.txt")
+				want(t, ask(member), "depth path", "0|alice/first.eml", "1|alice/first.eml/papers.zip", "2|"+memo,
+					"2|alice/first.eml/papers.zip/terms.txt")
 			}
 			want(t, ask("c/bob/memo's copy é.txt"), "depth parent_id", "0|null")
 		},
 		"throughput-by-hour": func(t *testing.T, ask func(string) []row) {
-			hours, committed := ask(""), append(where(items, "status", "extracted"), where(items, "status", "exception")...)
-			if sum(hours, "items") != len(committed) || sum(hours, "bytes") != sum(committed, "size") || sum(hours, "exceptions") != 2 || sum(hours, "failed_attempts") < 8 {
+			hours := ask("")
+			committed := append(where(items, "status", "extracted"), where(items, "status", "exception")...)
+			if sum(hours, "items") != len(committed) || sum(hours, "bytes") != sum(committed, "size") || sum(hours, "exceptions") != 2 ||
+				sum(hours, "failed_attempts") < 8 {
 				t.Errorf("%d items were committed, and the hours are %v", len(committed), hours)
 			}
 			for _, hour := range hours {

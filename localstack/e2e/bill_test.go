@@ -20,8 +20,9 @@ func meters() map[string]string {
 	for meter, calls := range map[string]string{
 		"S3 PUT and LIST": "s3:PutObject s3:CreateMultipartUpload s3:UploadPart s3:CompleteMultipartUpload " +
 			"s3:ListObjectsV2 s3:ListObjectVersions s3:ListMultipartUploads s3:ListParts",
-		"S3 GET and HEAD":      "s3:GetObject s3:HeadObject",
-		"SQS requests":         "sqs:SendMessage sqs:SendMessageBatch sqs:ReceiveMessage sqs:DeleteMessage sqs:ChangeMessageVisibility sqs:GetQueueAttributes",
+		"S3 GET and HEAD": "s3:GetObject s3:HeadObject",
+		"SQS requests": "sqs:SendMessage sqs:SendMessageBatch sqs:ReceiveMessage sqs:DeleteMessage " +
+			"sqs:ChangeMessageVisibility sqs:GetQueueAttributes",
 		"DynamoDB write units": "dynamodb:WriteUnits",
 		// A row is under 4 KB, so a read is one unit.
 		"DynamoDB read units": "dynamodb:GetItem dynamodb:Query",
@@ -46,7 +47,8 @@ func bill(t *testing.T, collection files, items int) map[string]float64 {
 	for before := int64(-1); before != d.Usage().Calls["IngestRole"]["lambda:Invoke"]; time.Sleep(2 * time.Second) {
 		before = d.Usage().Calls["IngestRole"]["lambda:Invoke"]
 	}
-	used, billed := map[string]float64{}, meters()
+	used := map[string]float64{}
+	billed := meters()
 	for _, principal := range []string{emulator.Uploader, emulator.Operator, "IngestRole"} {
 		for call, n := range d.Usage().Calls[principal] {
 			used[billed[call]] += float64(n)

@@ -25,7 +25,8 @@ func TestRequestsForASmallChild(t *testing.T) {
 		sums["s3:PutObject by the sealer"] = float64(d.Usage().Calls["SealerRole"]["s3:PutObject"])
 		return sums
 	}
-	before, each := totals(few), totals(few+more)
+	before := totals(few)
+	each := totals(few + more)
 	for name := range each {
 		each[name] = (each[name] - before[name]) / more
 	}

@@ -16,7 +16,8 @@ import (
 // report and the receipt, which name the matter and the time.
 func volumeFiles(t *testing.T, dir string) files {
 	t.Helper()
-	found, volume := files{}, os.DirFS(dir)
+	found := files{}
+	volume := os.DirFS(dir)
 	must(t, fs.WalkDir(volume, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || path == "report.html" || path == "volume.json" || strings.HasPrefix(path, "tables/") {
 			return err
@@ -33,7 +34,8 @@ func TestStackDeliversWhatAnEmbeddedMatterDoes(t *testing.T) {
 	letter := mail(7, recipients, notes("papers", 2).zip(t))
 	first := files{"alice/letter.eml": letter, "alice/inbox.mbox": mailbox(2), "bob/copy.eml": mail(1, recipients, ""), "bob/empty.txt": ""}
 	late := files{"carol/letter.eml": letter, "carol/þ®.txt": "Found later.\n"}
-	matter, custody := filepath.Join(t.TempDir(), "matter"), filepath.Join(account.Programs, "custody")
+	matter := filepath.Join(t.TempDir(), "matter")
+	custody := filepath.Join(account.Programs, "custody")
 
 	for _, step := range []struct {
 		collection string
@@ -45,7 +47,9 @@ func TestStackDeliversWhatAnEmbeddedMatterDoes(t *testing.T) {
 		{"c", first, "VOL001.dat", "þalice;bobþ", 6},
 		{"late", late, "overlay/VOL002_overlay.dat", "þalice;carolþ", 1},
 	} {
-		dir, onStack, embedded := step.files.write(t), t.TempDir(), t.TempDir()
+		dir := step.files.write(t)
+		onStack := t.TempDir()
+		embedded := t.TempDir()
 		d.custody(emulator.Uploader, 0, "upload", dir, "--collection", step.collection, "--ocr", "off")
 		d.custody(emulator.Operator, 0, "close", step.collection)
 		d.custody(emulator.Auditor, 0, "status", "--watch")
@@ -53,7 +57,8 @@ func TestStackDeliversWhatAnEmbeddedMatterDoes(t *testing.T) {
 		execute(t, nil, 0, custody, "run", dir, "--matter", matter, "--collection", step.collection, "--ocr", "off")
 		execute(t, nil, 0, custody, "deliver", "--matter", matter, "--out", embedded)
 
-		got, want := volumeFiles(t, onStack), volumeFiles(t, embedded)
+		got := volumeFiles(t, onStack)
+		want := volumeFiles(t, embedded)
 		if !maps.Equal(got, want) {
 			t.Fatalf("the stack delivered\n%q\nand the embedded matter\n%q", got, want)
 		}

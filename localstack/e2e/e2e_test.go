@@ -47,10 +47,12 @@ func execute(t *testing.T, env []string, status int, program string, args ...str
 		}
 	}
 	var stderr bytes.Buffer
-	cmd.Env, cmd.Stderr = append(cmd.Env, env...), &stderr
+	cmd.Env = append(cmd.Env, env...)
+	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited || cmd.ProcessState.ExitCode() != status {
-		t.Fatalf("%s %q gave %v, want status %d\n%.3000s\n%s", filepath.Base(program), args, err, status, stdout, stderr.Bytes()[max(0, stderr.Len()-2000):])
+		t.Fatalf("%s %q gave %v, want status %d\n%.3000s\n%s", filepath.Base(program), args, err, status, stdout,
+			stderr.Bytes()[max(0, stderr.Len()-2000):])
 	}
 	return stdout
 }
@@ -61,8 +63,8 @@ type deployment struct {
 	t *testing.T
 }
 
-func deploy(t *testing.T, parameters map[string]string) deployment {
-	return deployment{account.Start(t, parameters), t}
+func deploy(t *testing.T, parameters map[string]string, adjustments ...func(*emulator.Options)) deployment {
+	return deployment{account.Start(t, parameters, adjustments...), t}
 }
 
 // custody runs a command on the matter as a principal, and requires an exit status.
@@ -82,7 +84,8 @@ func (d deployment) process(status int, dir string, flags ...string) {
 // verify exports the matter, and has the auditor check the export and the stored bytes.
 func (d deployment) verify() {
 	d.t.Helper()
-	export, key := filepath.Join(d.t.TempDir(), "export"), filepath.Join(d.t.TempDir(), "key")
+	export := filepath.Join(d.t.TempDir(), "export")
+	key := filepath.Join(d.t.TempDir(), "key")
 	d.custody(emulator.Operator, 0, "export", "--out", export)
 	must(d.t, os.WriteFile(key, d.custody(emulator.Auditor, 0, "key"), 0o600))
 	d.custody(emulator.Auditor, 0, "verify", export, "--key", key, "--read-data")
@@ -119,7 +122,8 @@ func parseRows(t *testing.T, lines []byte) (rows []row) {
 // embeddedRows returns what an embedded matter makes of a folder.
 func embeddedRows(t *testing.T, dir string, flags ...string) []row {
 	t.Helper()
-	matter, custody := filepath.Join(t.TempDir(), "matter"), filepath.Join(account.Programs, "custody")
+	matter := filepath.Join(t.TempDir(), "matter")
+	custody := filepath.Join(account.Programs, "custody")
 	execute(t, nil, 0, custody, append([]string{"run", dir, "--matter", matter, "--collection", "c", "--ocr", "off"}, flags...)...)
 	return parseRows(t, execute(t, nil, 0, custody, "items", "--text", "--matter", matter))
 }

@@ -32,14 +32,16 @@ func startDuckDB(t *testing.T, engines string, d deployment) engine {
 		cmd := exec.CommandContext(t.Context(), filepath.Join(engines, "bin", "duckdb"), "-init", os.DevNull, "-batch", "-bail", "-json")
 		var stderr bytes.Buffer
 		// A zone that is not a whole hour from UTC shows any query that depends on it.
-		cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = dir, append(os.Environ(), "TZ=Asia/Kolkata"), strings.NewReader(sql), &stderr
+		cmd.Dir = dir
+		cmd.Env = append(os.Environ(), "TZ=Asia/Kolkata")
+		cmd.Stdin = strings.NewReader(sql)
+		cmd.Stderr = &stderr
 		out, err := cmd.Output()
 		if err != nil {
 			t.Fatalf("%v: %s\n%s", err, &stderr, sql)
 		}
 		return out
 	}
-	duckdb(t, strings.Join(examples(t, "export.md"), ""))
 	views := examples(t, "athena.md")[0]
 	return func(t *testing.T, sql, argument string) (rows []row) {
 		if strings.Contains(sql, "?") {
@@ -120,7 +122,10 @@ hive.parquet.time-zone=UTC
 		"-Xmx1G", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1", "-Djdk.attach.allowAttachSelf=true", "-Djdk.net.hosts.file=hosts",
 		"-Dfile.encoding=UTF-8", "-Duser.timezone=UTC", "-Dconfig=etc/config.properties",
 		"-cp", filepath.Join(home, "lib", "*"), "io.trino.server.TrinoServer")
-	server.Dir, server.Env, server.Stdout, server.Stderr = dir, []string{"AWS_EC2_METADATA_DISABLED=true"}, log, log
+	server.Dir = dir
+	server.Env = []string{"AWS_EC2_METADATA_DISABLED=true"}
+	server.Stdout = log
+	server.Stderr = log
 	server.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	must(t, server.Start())
 	ended := make(chan struct{})

@@ -31,7 +31,8 @@ func (b *barrier) pass(call emulator.Call) bool {
 	}
 	b.mu.Lock()
 	b.passed++
-	held, lifted := b.passed > b.limit, b.lifted
+	held := b.passed > b.limit
+	lifted := b.lifted
 	b.waiting = b.waiting || held
 	b.mu.Unlock()
 	if held {
@@ -47,7 +48,9 @@ func (b *barrier) moveTo(limit int) (passed int) {
 	if b.lifted != nil {
 		close(b.lifted)
 	}
-	b.limit, b.waiting, b.lifted = limit, false, make(chan struct{})
+	b.limit = limit
+	b.waiting = false
+	b.lifted = make(chan struct{})
 	return b.passed
 }
 
@@ -75,9 +78,15 @@ func writeArchive(t *testing.T, members, size int) (dir string) {
 
 // CUSTODY_TEST_LARGE makes it a 1 GB archive and 1,000 small files.
 func TestLongLane(t *testing.T) {
-	members, size, small, threshold := 160, 16<<10, 30, "1MiB"
+	members := 160
+	size := 16 << 10
+	small := 30
+	threshold := "1MiB"
 	if os.Getenv("CUSTODY_TEST_LARGE") != "" {
-		members, size, small, threshold = 1024, 1<<20, 1000, "256MiB"
+		members = 1024
+		size = 1 << 20
+		small = 1000
+		threshold = "256MiB"
 	}
 	d := deploy(t, map[string]string{"LongSize": threshold})
 	d.custody(emulator.Operator, 0, "config", "sweep.lease=10s")
@@ -86,7 +95,8 @@ func TestLongLane(t *testing.T) {
 	task.moveTo(members / 4)
 	defer task.moveTo(never)
 	d.SetFaults(emulator.Faults{Only: task.pass})
-	table, archive := d.Open(t, emulator.Auditor).Table, evidence.RootID("large", "archive.zip")
+	table := d.Open(t, emulator.Auditor).Table
+	archive := evidence.RootID("large", "archive.zip")
 	load := func() *ledger.Row {
 		row, err := table.Load(t.Context(), archive)
 		must(t, err)
@@ -125,7 +135,8 @@ func TestLongLane(t *testing.T) {
 	await(t, "a second task is halfway", task.reached)
 	d.SignalTasks(syscall.SIGKILL)
 	await(t, "it has died", func() bool { return d.RunningTasks() == 0 })
-	checkpoint, before := int(load().Item.Checkpoint.Count), task.moveTo(never)
+	checkpoint := int(load().Item.Checkpoint.Count)
+	before := task.moveTo(never)
 
 	d.custody(emulator.Operator, 0, "close", "small")
 	d.custody(emulator.Operator, 0, "close", "large", "--wait")
@@ -143,6 +154,34 @@ func TestLongLane(t *testing.T) {
 	}
 	if history := events(t, table, archive); count(history, ledger.Launched) < 3 || count(history, ledger.Failed) == 0 {
 		t.Errorf("the archive had %d launches and %d failures", count(history, ledger.Launched), count(history, ledger.Failed))
+	}
+	d.verify()
+}
+
+func TestOneTaskDoesTheWorkThatFargateFirstRefused(t *testing.T) {
+	const reason = "You've reached the limit on the number of vCPUs you can run concurrently"
+	d := deploy(t, map[string]string{"LongSize": "1KiB", "LongConcurrency": "1"})
+	large := files{}
+	for i := range 8 {
+		large[fmt.Sprintf("alice/%d.txt", i)] = strings.Repeat(fmt.Sprintf("Line of file %d.\n", i), 100)
+	}
+	d.SetFaults(emulator.Faults{RefuseTasks: reason})
+	d.process(3, large.write(t))
+	table := d.Open(t, emulator.Auditor).Table
+	if said := d.custody(emulator.Auditor, 3, "status"); !strings.Contains(string(said), reason) {
+		t.Errorf("status does not give the reason:\n%s", said)
+	}
+
+	d.SetFaults(emulator.Faults{})
+	d.custody(emulator.Operator, 0, "resume", "--wait")
+	for path := range large {
+		if history := events(t, table, evidence.RootID("c", path)); count(history, ledger.Failed) != 0 || count(history, ledger.Committed) != 1 {
+			t.Errorf("%s had %d failures and %d commits", path, count(history, ledger.Failed), count(history, ledger.Committed))
+		}
+	}
+	// A sweep that falls between two of a task's rows starts another task in its place.
+	if tasks := d.Usage().Total("ecs:Tasks"); tasks >= int64(len(large)) {
+		t.Errorf("%d files took %d tasks", len(large), tasks)
 	}
 	d.verify()
 }

@@ -39,7 +39,8 @@ func (k *stepKiller) strikes(call emulator.Call) bool {
 	switch {
 	case stored && call.Operation == "PutObject":
 		folder, _, _ := strings.Cut(key, "/")
-		k.object, k.since = folder+path.Ext(key), 0
+		k.object = folder + path.Ext(key)
+		k.since = 0
 	case k.object != "" && call.Operation == "TransactWriteItems":
 		k.since++
 	default:
@@ -56,7 +57,8 @@ func (k *stepKiller) strikes(call emulator.Call) bool {
 
 func TestRedactionSurvivesAWorkerKilledAtEachStep(t *testing.T) {
 	testprog.Path(t, "tesseract")
-	dir, scratch := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	scratch := t.TempDir()
 	var source pdftest.Builder
 	source.Page(pdftest.Lines("Before 123-45-6789 after"), "/CropBox[60 700 300 740]")
 	must(t, os.WriteFile(filepath.Join(dir, "memo.pdf"), source.Bytes(), 0o600))
@@ -65,14 +67,16 @@ func TestRedactionSurvivesAWorkerKilledAtEachStep(t *testing.T) {
 
 	d := deploy(t, nil)
 	d.process(0, dir)
-	d.custody(emulator.Operator, 0, "config", "sweep.lease=4s", "sweep.grace=2s", "retry.attempts=30", "retry.max-delay=200ms", "breaker.percent=100")
+	d.custody(emulator.Operator, 0, "config", "sweep.lease=4s", "sweep.grace=2s", "retry.attempts=30", "retry.max-delay=200ms",
+		"breaker.percent=100")
 	killer := &stepKiller{killed: map[string]bool{}}
 	d.SetFaults(emulator.Faults{Kill: 2, Only: killer.strikes})
 	d.custody(emulator.Operator, 0, "redact", "--rules", rules, "--out", filepath.Join(scratch, "stack"))
 	d.SetFaults(emulator.Faults{})
 
 	// After the text come the events of staging, of the one box, and of publishing.
-	steps := []string{"readings+0", "pages+0", "plans+0", "plans+1", "output.pdf+0", "output.txt+0", "output.txt+1", "output.txt+2", "output.txt+3"}
+	steps := []string{"readings+0", "pages+0", "plans+0", "plans+1", "output.pdf+0", "output.txt+0", "output.txt+1", "output.txt+2",
+		"output.txt+3"}
 	killer.mu.Lock()
 	defer killer.mu.Unlock()
 	for _, step := range steps {
@@ -104,10 +108,12 @@ func TestRedactionSurvivesAWorkerKilledAtEachStep(t *testing.T) {
 	}
 	d.verify()
 
-	custody, matter := filepath.Join(account.Programs, "custody"), filepath.Join(scratch, "matter")
+	custody := filepath.Join(account.Programs, "custody")
+	matter := filepath.Join(scratch, "matter")
 	execute(t, nil, 0, custody, "run", dir, "--matter", matter, "--collection", "c")
 	execute(t, nil, 0, custody, "redact", "--matter", matter, "--rules", rules, "--out", filepath.Join(scratch, "embedded"))
-	for _, name := range []string{"IMAGES/0001/RED000001.pdf", "TEXT/0001/RED000001.txt", "production.dat", "production.opt", "redaction-log.csv"} {
+	for _, name := range []string{"IMAGES/0001/RED000001.pdf", "TEXT/0001/RED000001.txt", "production.dat", "production.opt",
+		"redaction-log.csv"} {
 		got, err := os.ReadFile(filepath.Join(scratch, "stack", name))
 		must(t, err)
 		want, err := os.ReadFile(filepath.Join(scratch, "embedded", name))
@@ -120,11 +126,13 @@ func TestRedactionSurvivesAWorkerKilledAtEachStep(t *testing.T) {
 
 func TestHeldDocumentIsReviewedOnAStack(t *testing.T) {
 	testprog.Path(t, "tesseract")
-	dir, scratch := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	scratch := t.TempDir()
 	var source pdftest.Builder
 	source.Page(pdftest.Lines("Before 123-45-678O after"), "/CropBox[60 700 300 740]")
 	must(t, os.WriteFile(filepath.Join(dir, "memo.pdf"), source.Bytes(), 0o600))
-	rules, out := filepath.Join(scratch, "rules.yaml"), filepath.Join(scratch, "out")
+	rules := filepath.Join(scratch, "rules.yaml")
+	out := filepath.Join(scratch, "out")
 	must(t, os.WriteFile(rules, []byte("rules:\n  - preset: ssn\n"), 0o600))
 
 	d := deploy(t, nil)
@@ -135,7 +143,8 @@ func TestHeldDocumentIsReviewedOnAStack(t *testing.T) {
 	d.custody(emulator.Auditor, 4, "status")
 
 	review := exec.CommandContext(t.Context(), filepath.Join(account.Programs, "custody"), "review", "--matter", d.Matter())
-	review.Env, review.Stderr = d.Env(emulator.Operator), t.Output()
+	review.Env = d.Env(emulator.Operator)
+	review.Stderr = t.Output()
 	said, err := review.StdoutPipe()
 	must(t, err)
 	must(t, review.Start())

@@ -16,7 +16,8 @@ import (
 
 func TestRepeatedAndReorderedEventsGiveTheEmbeddedRows(t *testing.T) {
 	collection := mixed(t)
-	dir, passwords := collection.write(t), filepath.Join(files{"p": "open sesame\n"}.write(t), "p")
+	dir := collection.write(t)
+	passwords := filepath.Join(files{"p": "open sesame\n"}.write(t), "p")
 	flags := []string{"--hashlist", collection.hashList(t), "--passwords", passwords}
 	d := deploy(t, nil)
 	d.SetFaults(emulator.Faults{Duplicate: 0.6, Reorder: 100 * time.Millisecond})
@@ -36,6 +37,25 @@ func TestRepeatedAndReorderedEventsGiveTheEmbeddedRows(t *testing.T) {
 	}
 }
 
+// These are the parameters that `make deploy` gives an account with a concurrency of 10.
+// CUSTODY_TEST_COLLECTION names a folder to use in place of the generated one.
+func TestANewAccountGivesTheEmbeddedRows(t *testing.T) {
+	dir := os.Getenv("CUSTODY_TEST_COLLECTION")
+	if dir == "" {
+		dir = files{"alice/inbox.mbox": mailbox(30), "bob/contract.pdf": pdf}.write(t)
+	}
+	parameters := map[string]string{"ReserveConcurrency": "false", "IngestConcurrency": "2", "OcrConcurrency": "2", "RedactConcurrency": "2"}
+	d := deploy(t, parameters, func(options *emulator.Options) { options.AccountConcurrency = 10 })
+	d.process(0, dir)
+	d.verify()
+	rows := d.rows()
+	t.Logf("%d rows", len(rows))
+	sameRows(t, rows, embeddedRows(t, dir))
+	if throttles := d.Usage().Total("lambda:Throttles"); throttles > 0 {
+		t.Errorf("Lambda throttled %d invocations", throttles)
+	}
+}
+
 // CUSTODY_TEST_COLLECTION names a folder to use in place of the generated one.
 func TestFaultsGiveTheRowsOfACleanRun(t *testing.T) {
 	dir := os.Getenv("CUSTODY_TEST_COLLECTION")
@@ -44,7 +64,8 @@ func TestFaultsGiveTheRowsOfACleanRun(t *testing.T) {
 	}
 	// Enough attempts that bad luck cannot use them up.
 	d := deploy(t, map[string]string{"Attempts": "50"})
-	d.custody(emulator.Operator, 0, "config", "sweep.lease=5s", "sweep.grace=3s", "long.launch=20s", "retry.max-delay=1s", "breaker.percent=100")
+	d.custody(emulator.Operator, 0, "config", "sweep.lease=5s", "sweep.grace=3s", "long.launch=20s", "retry.max-delay=1s",
+		"breaker.percent=100")
 	d.SetFaults(emulator.Faults{Throttle: 0.05, Fail: 0.02, LoseReply: 0.05, CutDownload: 0.3, Kill: 0.01, Duplicate: 0.1, DropEvent: 0.3})
 	d.process(0, dir)
 	// A small run may end before a rare fault has struck. The sweeper still makes calls.
@@ -66,7 +87,8 @@ func TestTheAWSCLIIsACompleteUploader(t *testing.T) {
 	// Older releases of the CLI do not read AWS_ENDPOINT_URL.
 	execute(t, d.Env(emulator.Uploader), 0, aws, "--endpoint-url", d.URL, "s3", "sync", collection.write(t), bucket+"/c")
 	await(t, "the files are hashed and wait for their list", func() bool { return tally(d.rows(), "status")["hashed"] == len(collection) })
-	execute(t, d.Env(emulator.Uploader), 0, aws, "--endpoint-url", d.URL, "s3", "cp", collection.hashList(t), bucket+"/_hashlists/c/SHA256SUMS")
+	execute(t, d.Env(emulator.Uploader), 0, aws, "--endpoint-url", d.URL, "s3", "cp", collection.hashList(t),
+		bucket+"/_hashlists/c/SHA256SUMS")
 	await(t, "every item has its outcome", func() bool {
 		statuses := tally(d.rows(), "status")
 		return statuses["extracted"] == 4 && statuses["exception"] == 1
@@ -78,10 +100,12 @@ func TestTheAWSCLIIsACompleteUploader(t *testing.T) {
 
 func TestANewInstanceDoesNotCompilePDFiumAgain(t *testing.T) {
 	// Another matter's instances are new, and have only what their own bucket is given.
-	first, second := deploy(t, nil), deploy(t, nil)
+	first := deploy(t, nil)
+	second := deploy(t, nil)
 	dir := files{"contract.pdf": pdf}.write(t)
 	first.process(0, dir)
-	from, to := first.Open(t, "IngestRole").Derived, second.Open(t, "IngestRole").Derived
+	from := first.Open(t, "IngestRole").Derived
+	to := second.Open(t, "IngestRole").Derived
 	if copied := copyBlobs(t, from, to, "code/"); copied != 1 {
 		t.Fatalf("the first instance stored %d copies of the code", copied)
 	}

@@ -2,20 +2,21 @@ package emulator
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
+	"iter"
 	"maps"
 	"net/http"
-	"slices"
 
 	"custody/localstack/cfn"
 )
 
 // An operation is the part of a DynamoDB request that acts on one table.
 type operation struct {
-	TableName, IndexName     string
-	Item, Key                item
-	ExpressionAttributeNames map[string]string
-	action                   string
+	TableName, IndexName string
+	Item, Key            item
+	expressions
+	action string
 }
 
 // pageSize stands for DynamoDB's pages of 1 MB, which emulators do not keep to.
@@ -49,6 +50,9 @@ func (e *Emulator) routeDynamoDB(x *exchange) error {
 			return err
 		}
 	}
+	if err := e.checkTransaction(operations); err != nil {
+		return e.invalid(x, "ValidationException", "%v", err)
+	}
 	x.answer = func() (*http.Response, error) { return e.answerDynamoDB(x, operations) }
 	return nil
 }
@@ -59,8 +63,10 @@ func (e *Emulator) admitOperation(x *exchange, o operation) error {
 		resource += "/index/" + o.IndexName
 	}
 	var attributes []string
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(o.Item)), slices.Collect(maps.Keys(o.Key)), slices.Collect(maps.Values(o.ExpressionAttributeNames))) {
-		attributes = append(attributes, "dynamodb:Attributes", name)
+	for _, names := range []iter.Seq[string]{maps.Keys(o.Item), maps.Keys(o.Key), maps.Values(o.ExpressionAttributeNames)} {
+		for name := range names {
+			attributes = append(attributes, "dynamodb:Attributes", name)
+		}
 	}
 	x.need("dynamodb:"+o.action, resource, attributes...)
 	t := e.tables[o.TableName]
@@ -68,8 +74,8 @@ func (e *Emulator) admitOperation(x *exchange, o operation) error {
 		return e.deny(x.Principal, x.needs[len(x.needs)-1])
 	}
 	x.needKey(t.resource.Properties.Get("SSESpecification", "KMSMasterKeyId"), "kms:Decrypt")
-	if o.Item.size() > 400<<10 {
-		return &refusal{http.StatusBadRequest, "ValidationException", "Item size has exceeded the maximum allowed size"}
+	if err := errors.Join(t.checkItem(o.Item), t.checkItem(o.Key), o.check()); err != nil {
+		return e.invalid(x, "ValidationException", "%v", err)
 	}
 	return nil
 }
@@ -93,7 +99,8 @@ func (e *Emulator) answerDynamoDB(x *exchange, operations []operation) (*http.Re
 		if o.action != "PutItem" && o.action != "UpdateItem" {
 			continue
 		}
-		t, applied := e.tables[o.TableName], response.StatusCode == http.StatusOK
+		t := e.tables[o.TableName]
+		applied := response.StatusCode == http.StatusOK
 		if applied && o.action == "UpdateItem" {
 			if o.Item, err = e.readBack(x, o); err != nil {
 				_ = response.Body.Close()
@@ -101,7 +108,8 @@ func (e *Emulator) answerDynamoDB(x *exchange, operations []operation) (*http.Re
 			}
 		}
 		// A write whose condition fails is billed too.
-		units, indexUnits := units(o.Item.size()), int64(0)
+		units := units(o.Item.size())
+		var indexUnits int64
 		if applied {
 			units, indexUnits = t.written(o.Item)
 		}

@@ -1,7 +1,8 @@
 // Package emulator runs template.yaml on this machine. Other people's emulators
 // keep the data, and the real programs do the work. This package is the glue
 // that AWS would supply: one endpoint that checks permissions, bucket events,
-// pollers, the stream and the schedule. It also counts requests and injects faults.
+// pollers, the stream and the schedule. It holds the programs to AWS's limits, counts
+// requests and injects faults.
 package emulator
 
 import (
@@ -16,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -49,6 +51,10 @@ type Options struct {
 	Port int
 	// Schedule is the period of every schedule: a second unless given.
 	Schedule time.Duration
+	// AccountConcurrency is Lambda's limit for the account: 1,000 unless given.
+	AccountConcurrency int
+	// Image, if given, is where the task and the image functions run from.
+	Image *Image
 }
 
 // An Emulator is one running stack.
@@ -73,6 +79,11 @@ type Emulator struct {
 	functions map[string]*function
 	mappings  []*mapping
 	tasks     tasks
+
+	concurrency *concurrency
+	memory      memoryLimits
+	// instances counts those that have been started, of all functions.
+	instances atomic.Int64
 }
 
 // Start creates the stack's resources and starts its event sources.
@@ -85,12 +96,15 @@ func Start(ctx context.Context, options Options) (_ *Emulator, err error) {
 		return nil, err
 	}
 	e := &Emulator{URL: "http://" + listener.Addr().String(), options: options}
+	e.tasks = tasks{byToken: map[string]string{}, running: map[string]*os.Process{}}
+	e.concurrency = newConcurrency(cmp.Or(options.AccountConcurrency, 1000))
 	e.log = log.New(appender(filepath.Join(options.Dir, "emulator.log")), "", log.LUTC|log.Ltime|log.Lmicroseconds)
 	e.server = &http.Server{Handler: http.HandlerFunc(e.serve), ErrorLog: e.log}
 	e.ctx, e.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	defer func() {
 		if err != nil {
-			_, _ = listener.Close(), e.Close()
+			_ = listener.Close()
+			_ = e.Close()
 		}
 	}()
 	parameters := map[string]string{"MatterName": "local", "ImageUri": "none"}
@@ -109,6 +123,7 @@ func Start(ctx context.Context, options Options) (_ *Emulator, err error) {
 		return nil, err
 	}
 	go func() { _ = e.server.Serve(listener) }()
+	e.work.Go(e.enforceMemory)
 	for _, run := range sources {
 		e.work.Go(run)
 	}

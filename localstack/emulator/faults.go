@@ -33,6 +33,9 @@ type Faults struct {
 	Reorder time.Duration
 	// DropEvent never delivers a bucket event.
 	DropEvent float64
+
+	// RefuseTasks, unless empty, is the reason with which ECS refuses every task.
+	RefuseTasks string
 }
 
 type injector struct{ current atomic.Pointer[Faults] }
@@ -47,8 +50,8 @@ func (i *injector) get() Faults {
 // SetFaults replaces the faults in force. The zero Faults are none.
 func (e *Emulator) SetFaults(faults Faults) { e.faults.current.Store(&faults) }
 
-// strikes draws lots for a fault, and counts it by name if it happens.
-func (e *Emulator) strikes(name string, share float64) bool {
+// injects decides at random whether a fault happens, and counts it by name if it does.
+func (e *Emulator) injects(name string, share float64) bool {
 	struck := rand.Float64() < share
 	if struck {
 		e.meter.fault(name)
@@ -74,12 +77,12 @@ func (e *Emulator) carryOut(x *exchange, accessKey string) (*http.Response, erro
 	}
 	time.Sleep(faults.Latency)
 	switch {
-	case e.strikes("Throttle", faults.Throttle):
+	case e.injects("Throttle", faults.Throttle):
 		if x.Service == "s3" {
 			return nil, &refusal{http.StatusServiceUnavailable, "SlowDown", "Please reduce your request rate."}
 		}
 		return nil, &refusal{http.StatusBadRequest, "ThrottlingException", "Rate exceeded."}
-	case e.strikes("Fail", faults.Fail):
+	case e.injects("Fail", faults.Fail):
 		return nil, errors.New("an injected failure")
 	case rand.Float64() < faults.Kill/2 && e.kill(accessKey):
 		panic(http.ErrAbortHandler)
@@ -91,11 +94,11 @@ func (e *Emulator) carryOut(x *exchange, accessKey string) (*http.Response, erro
 	if err != nil {
 		return nil, err
 	}
-	if rand.Float64() < faults.Kill/2 && e.kill(accessKey) || e.strikes("LoseReply", faults.LoseReply) {
+	if rand.Float64() < faults.Kill/2 && e.kill(accessKey) || e.injects("LoseReply", faults.LoseReply) {
 		_ = response.Body.Close()
 		panic(http.ErrAbortHandler)
 	}
-	if x.Operation == "GetObject" && response.ContentLength > 0 && e.strikes("CutDownload", faults.CutDownload) {
+	if x.Operation == "GetObject" && response.ContentLength > 0 && e.injects("CutDownload", faults.CutDownload) {
 		response.Body = &cut{response.Body, rand.N(response.ContentLength)}
 	}
 	return response, nil

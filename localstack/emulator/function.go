@@ -10,13 +10,8 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"custody/localstack/cfn"
@@ -28,35 +23,16 @@ type function struct {
 	// program is a file name in Options.Programs, and role a principal.
 	program, role string
 
-	mu      sync.Mutex
-	idle    []*instance
-	started int
+	mu   sync.Mutex
+	idle []*instance
 }
 
 // An instance is a Runtime Interface Emulator, which takes one call at a time.
 type instance struct {
-	url  string
-	stop context.CancelFunc
+	url, accessKey string
+	stop           context.CancelFunc
 	// exited is closed once the process has gone.
 	exited chan struct{}
-}
-
-// command prepares a program with nothing of this process's environment but its
-// PATH. Its output goes to a log that the returned function closes.
-func (e *Emulator) command(ctx context.Context, program, accessKey, path string, args ...string) (*exec.Cmd, func(), error) {
-	home := filepath.Join(e.options.Dir, "instances", accessKey)
-	if err := os.MkdirAll(home, 0o700); err != nil {
-		return nil, nil, err
-	}
-	output, err := appender(filepath.Join(e.options.Dir, program+".log")).open()
-	if err != nil {
-		return nil, nil, err
-	}
-	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = home, output, output
-	cmd.Env = append(e.Env(accessKey), "PATH="+os.Getenv("PATH"), "HOME="+home, "TMPDIR="+home)
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 10*time.Second
-	return cmd, func() { _, _ = output.Close(), os.RemoveAll(home) }, nil
 }
 
 func (e *Emulator) startInstance(f *function, accessKey string) (*instance, error) {
@@ -65,10 +41,14 @@ func (e *Emulator) startInstance(f *function, accessKey string) (*instance, erro
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(e.ctx)
-	// The shell leaves the program's process id where kill can find it.
-	cmd, clean, err := e.command(ctx, f.program, accessKey, filepath.Join(e.options.Programs, runtimeEmulator),
-		"--log-level=error", "--runtime-interface-emulator-address="+front, "--runtime-api-address="+back,
-		"/bin/sh", "-c", `echo $$ > pid; exec "$0"`, filepath.Join(e.options.Programs, f.program))
+	l := launch{program: f.program, accessKey: accessKey, starter: []string{
+		filepath.Join(e.options.Programs, runtimeEmulator),
+		"--log-level=error", "--runtime-interface-emulator-address=" + front, "--runtime-api-address=" + back,
+	}}
+	if entryPoint := f.Properties.Get("ImageConfig", "EntryPoint"); entryPoint.Exists() {
+		l.entryPoint = entryPoint.Strings()[0]
+	}
+	cmd, cleanUp, err := e.command(ctx, l)
 	if err != nil {
 		stop()
 		return nil, err
@@ -82,13 +62,16 @@ func (e *Emulator) startInstance(f *function, accessKey string) (*instance, erro
 	}
 	if err := cmd.Start(); err != nil {
 		stop()
-		clean()
+		cleanUp()
 		return nil, err
 	}
-	in := &instance{url: "http://" + front + "/2015-03-31/functions/function/invocations", stop: stop, exited: make(chan struct{})}
+	in := &instance{
+		url: "http://" + front + "/2015-03-31/functions/function/invocations", accessKey: accessKey,
+		stop: stop, exited: make(chan struct{}),
+	}
 	e.work.Go(func() {
 		_ = cmd.Wait()
-		clean()
+		cleanUp()
 		close(in.exited)
 	})
 	for {
@@ -129,10 +112,13 @@ func (e *Emulator) instanceOf(f *function) (*instance, error) {
 		f.idle = f.idle[:last]
 		return in, nil
 	}
-	f.started++
-	accessKey := fmt.Sprint(f.role, ".", f.started)
 	f.mu.Unlock()
-	return e.startInstance(f, accessKey)
+	return e.startInstance(f, fmt.Sprint(f.role, ".", e.instances.Add(1)))
+}
+
+// Invoke calls the function that has this logical id, and returns its result.
+func (e *Emulator) Invoke(id string, event any) ([]byte, error) {
+	return e.invoke(e.functions[e.Stack.Resources[id].Name], event)
 }
 
 // invoke calls a function and returns its result.
@@ -141,12 +127,24 @@ func (e *Emulator) invoke(f *function, event any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(payload) > maxPayloadBytes {
+		message := fmt.Sprintf("an event for %s has %d bytes, and may have %d", f.ID, len(payload), maxPayloadBytes)
+		e.overLimit(message)
+		return nil, errors.New(message)
+	}
+	if !e.concurrency.acquire(f) {
+		e.meter.add(f.role, "lambda:Throttles", 1)
+		return nil, ErrThrottled
+	}
+	defer e.concurrency.release(f)
 	in, err := e.instanceOf(f)
 	if err != nil {
 		return nil, err
 	}
 	start := time.Now()
+	lift := e.memory.impose(in.accessKey, f.Properties.Get("MemorySize").Int())
 	result, err := in.call(e.ctx, payload)
+	lift()
 	e.meter.add(f.role, "lambda:Invoke", 1)
 	e.meter.add(f.role, "lambda:Milliseconds", time.Since(start).Milliseconds()+1)
 	if err != nil {
@@ -180,19 +178,4 @@ func (in *instance) call(ctx context.Context, payload []byte) ([]byte, error) {
 		err = fmt.Errorf("%s: %s", response.Status, result)
 	}
 	return result, err
-}
-
-// kill ends the program that has just called with this access key, if it is a function's.
-func (e *Emulator) kill(accessKey string) bool {
-	text, err := os.ReadFile(filepath.Join(e.options.Dir, "instances", filepath.Base(accessKey), "pid"))
-	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil || pid <= 1 {
-		return false
-	}
-	process, err := os.FindProcess(pid)
-	if err != nil || process.Kill() != nil {
-		return false
-	}
-	e.meter.fault("Kill")
-	return true
 }

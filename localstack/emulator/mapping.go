@@ -82,7 +82,7 @@ func (e *Emulator) deliver(m *mapping, client *sqs.Client, messages []types.Mess
 			MessageId: *message.MessageId, ReceiptHandle: *message.ReceiptHandle, Body: *message.Body, Attributes: message.Attributes,
 			EventSource: "aws:sqs", EventSourceARN: m.queue.ARN, AWSRegion: cfn.Region,
 		})
-		if e.strikes("Duplicate", e.faults.get().Duplicate/2) {
+		if e.injects("Duplicate", e.faults.get().Duplicate/2) {
 			_, err := e.queues().SendMessage(e.ctx, &sqs.SendMessageInput{QueueUrl: &m.queue.Ref, MessageBody: message.Body})
 			e.report("duplicating a message", err)
 		}
@@ -97,7 +97,8 @@ func (e *Emulator) deliver(m *mapping, client *sqs.Client, messages []types.Mess
 	for _, message := range messages {
 		var err error
 		if failure != nil {
-			// On AWS the message would come back after the queue's visibility timeout.
+			// On AWS the message would come back after the queue's visibility timeout. There
+			// as here, a throttled message has spent one of its receives.
 			_, err = e.queues().ChangeMessageVisibility(e.ctx, &sqs.ChangeMessageVisibilityInput{
 				QueueUrl: &m.queue.Ref, ReceiptHandle: message.ReceiptHandle, VisibilityTimeout: 1,
 			})
@@ -142,13 +143,25 @@ func (e *Emulator) routeLambda(x *exchange) error {
 		}
 	}
 	if f := e.functions[path.Base(path.Dir(at))]; f != nil && x.request.Method == http.MethodPut && path.Base(at) == "concurrency" {
-		// Only a mapping's own cap is enforced here.
-		x.Operation = "PutFunctionConcurrency"
-		x.need("lambda:"+x.Operation, f.ARN)
-		x.answer = func() (*http.Response, error) { return respond(http.StatusOK, "application/json", x.body), nil }
-		return nil
+		return e.routeReservation(x, f)
 	}
 	return x.unknown()
+}
+
+func (e *Emulator) routeReservation(x *exchange, f *function) error {
+	var input struct{ ReservedConcurrentExecutions int }
+	if err := x.decode(&input); err != nil {
+		return err
+	}
+	x.Operation = "PutFunctionConcurrency"
+	x.need("lambda:"+x.Operation, f.ARN)
+	x.answer = func() (*http.Response, error) {
+		if err := e.concurrency.reserve(f, input.ReservedConcurrentExecutions); err != nil {
+			return nil, err
+		}
+		return respondJSON(input)
+	}
+	return nil
 }
 
 func (e *Emulator) routeMapping(x *exchange, m *mapping) error {

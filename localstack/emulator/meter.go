@@ -10,12 +10,15 @@ import (
 type Usage struct {
 	// Calls counts by principal, then by names such as "s3:PutObject". A poller
 	// counts under its function's role, and only when it receives something.
-	// Beside them are "dynamodb:WriteUnits", "lambda:Invoke" and "lambda:Milliseconds".
+	// Beside them are "dynamodb:WriteUnits", "lambda:Invoke", "lambda:Milliseconds",
+	// "lambda:Throttles" and "ecs:Tasks".
 	Calls map[string]map[string]int64
 	// Faults counts those injected, by their field in Faults.
 	Faults map[string]int64
 	// Refused describes each call that the policies did not allow.
 	Refused []string
+	// OverLimit describes each call or program that broke a rule or a limit of AWS's.
+	OverLimit []string
 }
 
 // Total adds up a count over every principal.
@@ -38,6 +41,7 @@ func (e *Emulator) Usage() Usage {
 	defer e.meter.mu.Unlock()
 	now := e.meter.usage
 	usage := Usage{Calls: map[string]map[string]int64{}, Faults: maps.Clone(now.Faults), Refused: slices.Clone(now.Refused)}
+	usage.OverLimit = slices.Clone(now.OverLimit)
 	for principal, counts := range now.Calls {
 		usage.Calls[principal] = maps.Clone(counts)
 	}
@@ -51,7 +55,8 @@ func (m *meter) update(change func(*Usage)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.usage.Calls == nil {
-		m.usage.Calls, m.usage.Faults = map[string]map[string]int64{}, map[string]int64{}
+		m.usage.Calls = map[string]map[string]int64{}
+		m.usage.Faults = map[string]int64{}
 	}
 	change(&m.usage)
 }

@@ -56,8 +56,10 @@ func (e *Emulator) setRedrive(ctx context.Context, queue *cfn.Resource) error {
 	if !redrive.Exists() {
 		return nil
 	}
-	policy := fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":"%d"}`, redrive.Get("deadLetterTargetArn").String(), redrive.Get("maxReceiveCount").Int())
-	_, err := e.queues().SetQueueAttributes(ctx, &sqs.SetQueueAttributesInput{QueueUrl: &queue.Ref, Attributes: map[string]string{"RedrivePolicy": policy}})
+	policy := fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":"%d"}`, redrive.Get("deadLetterTargetArn").String(),
+		redrive.Get("maxReceiveCount").Int())
+	_, err := e.queues().SetQueueAttributes(ctx,
+		&sqs.SetQueueAttributesInput{QueueUrl: &queue.Ref, Attributes: map[string]string{"RedrivePolicy": policy}})
 	return err
 }
 

@@ -72,6 +72,9 @@ func (e *Emulator) routeS3(x *exchange) error {
 		x.need(action, bucket.ARN, "s3:prefix", x.request.URL.Query().Get("prefix"))
 		return nil
 	}
+	if err := checkObject(key, x.request.Header); err != nil {
+		return e.invalid(x, "InvalidArgument", "%v", err)
+	}
 	creates := x.Operation == "PutObject" || x.Operation == "CompleteMultipartUpload"
 	var conditions []string
 	if creates {
@@ -99,6 +102,11 @@ func (e *Emulator) answerObject(x *exchange, bucket *cfn.Resource, key string, c
 	} else if creates {
 		lock.Lock()
 		defer lock.Unlock()
+	}
+	if x.Operation == "CompleteMultipartUpload" {
+		if err := e.checkParts(x, bucket, key); err != nil {
+			return nil, err
+		}
 	}
 	if x.Operation == "PutObject" && x.request.Header.Get("If-None-Match") != "" && x.request.ContentLength > 64<<10 {
 		// The gateway would refuse by closing the connection on a body this large.
@@ -135,7 +143,7 @@ func (l *objectLocks) of(object string) *sync.RWMutex {
 
 func (e *Emulator) objectCreated(bucket *cfn.Resource, key, operation, version string) {
 	faults := e.faults.get()
-	if !bucket.Properties.Get("NotificationConfiguration").Exists() || e.strikes("DropEvent", faults.DropEvent) {
+	if !bucket.Properties.Get("NotificationConfiguration").Exists() || e.injects("DropEvent", faults.DropEvent) {
 		return
 	}
 	body, _ := json.Marshal(map[string]any{"Records": []any{map[string]any{
@@ -151,7 +159,7 @@ func (e *Emulator) objectCreated(bucket *cfn.Resource, key, operation, version s
 		e.report("sending a bucket event", e.notify(e.ctx, bucket, string(body)))
 	}
 	go deliver()
-	if e.strikes("Duplicate", faults.Duplicate) {
+	if e.injects("Duplicate", faults.Duplicate) {
 		go deliver()
 	}
 }

@@ -13,11 +13,15 @@ import (
 )
 
 func (e *Emulator) routeSQS(x *exchange) error {
-	var input struct{ QueueURL string }
+	var input queueRequest
 	if err := x.decode(&input); err != nil {
 		return err
 	}
-	name, action := path.Base(input.QueueURL), strings.TrimSuffix(x.Operation, "Batch")
+	if err := input.check(); err != nil {
+		return e.invalid(x, "InvalidParameterValue", "%v", err)
+	}
+	name := path.Base(input.QueueURL)
+	action := strings.TrimSuffix(x.Operation, "Batch")
 	x.need("sqs:"+action, cfn.ARN("sqs", name))
 	if queue := e.Stack.Find(cfn.Queue, name); queue != nil {
 		x.needKey(queue.Properties.Get("KmsMasterKeyId"), map[string][]string{
@@ -82,7 +86,7 @@ func (e *Emulator) routeKMS(x *exchange) error {
 		case x.Operation != "Sign":
 			return nil, x.unknown()
 		case input.SigningAlgorithm != "ED25519_SHA_512" || input.MessageType != "RAW" || len(input.Message) > 4096:
-			return nil, &refusal{http.StatusBadRequest, "ValidationException", "Sign takes ED25519_SHA_512 and a RAW message of up to 4,096 bytes"}
+			return nil, e.invalid(x, "ValidationException", "Sign takes ED25519_SHA_512 and a RAW message of up to 4,096 bytes")
 		}
 		return respondJSON(map[string]any{"KeyId": key.ARN, "Signature": ed25519.Sign(private, input.Message)})
 	}

@@ -23,6 +23,11 @@ func (e *Emulator) eventSources() ([]func(), error) {
 		}
 		f := &function{Resource: resource, program: strings.ToLower(strings.TrimSuffix(resource.ID, "Function")), role: role.ID}
 		e.functions[f.Name] = f
+		if reserved := resource.Properties.Get("ReservedConcurrentExecutions"); reserved.Exists() {
+			if err := e.concurrency.reserve(f, reserved.Int()); err != nil {
+				return nil, err
+			}
+		}
 		_, absent := os.Stat(filepath.Join(e.options.Programs, f.program))
 		events := resource.Properties.Get("Events")
 		for _, name := range events.Keys() {
@@ -84,11 +89,12 @@ func (e *Emulator) follow(f *function, t *table, batchSize int) {
 	const window = 200 * time.Millisecond
 	for sequence := 0; e.sleep(window); {
 		var records []any
-		for _, image := range t.take(batchSize) {
+		for _, image := range t.take(batchSize, maxPayloadBytes) {
 			sequence++
 			records = append(records, map[string]any{
 				"eventID": fmt.Sprint(sequence), "eventName": "INSERT", "eventSource": "aws:dynamodb", "eventSourceARN": t.resource.StreamARN(),
-				"dynamodb": map[string]any{"Keys": image.only(t.key), "NewImage": image, "SequenceNumber": fmt.Sprint(sequence), "StreamViewType": "NEW_IMAGE"},
+				"dynamodb": map[string]any{"Keys": image.only(t.key), "NewImage": image, "SequenceNumber": fmt.Sprint(sequence),
+					"StreamViewType": "NEW_IMAGE"},
 			})
 		}
 		if e.faults.get().Reorder > 0 {
@@ -97,7 +103,7 @@ func (e *Emulator) follow(f *function, t *table, batchSize int) {
 		for len(records) > 0 {
 			_, err := e.invoke(f, map[string]any{"Records": records})
 			e.report(f.program, err)
-			if err == nil && !e.strikes("Duplicate", e.faults.get().Duplicate/2) || !e.sleep(window) {
+			if err == nil && !e.injects("Duplicate", e.faults.get().Duplicate/2) || !e.sleep(window) {
 				break
 			}
 		}

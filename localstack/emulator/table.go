@@ -129,11 +129,21 @@ func (t *table) written(now item) (tableUnits, indexUnits int64) {
 	return units(max(before.size, after.size)), indexUnits
 }
 
-// take removes up to n records from the stream.
-func (t *table) take(n int) []item {
+// take removes up to n records from the stream. As Lambda does, it stops short of a
+// payload that would be too large.
+func (t *table) take(n, payloadBytes int) []item {
+	// Binary values grow by a third in JSON, and each record has a frame and its keys.
+	const frameBytes = 1 << 10
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	n = min(n, len(t.stream))
+	for i, image := range t.stream[:n] {
+		payloadBytes -= image.size()*4/3 + frameBytes
+		if payloadBytes < 0 {
+			n = i
+			break
+		}
+	}
 	taken := slices.Clone(t.stream[:n])
 	t.stream = slices.Delete(t.stream, 0, n)
 	return taken

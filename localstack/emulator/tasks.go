@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -16,7 +17,14 @@ type tasks struct {
 	mu sync.Mutex
 	// byToken gives the ARN of the task that each client token started.
 	byToken map[string]string
+	// running holds each task's process, by access key.
 	running map[string]*os.Process
+}
+
+func (t *tasks) has(accessKey string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.running[accessKey] != nil
 }
 
 // SignalTasks sends a signal to every running task, and returns how many there were.
@@ -50,9 +58,11 @@ func (e *Emulator) routeECS(x *exchange) error {
 	if x.Operation != "RunTask" {
 		return x.unknown()
 	}
-	cluster, definition := e.Stack.Find(cfn.Cluster, input.Cluster), e.Stack.Find(cfn.TaskDefinition, input.TaskDefinition)
+	cluster := e.Stack.Find(cfn.Cluster, input.Cluster)
+	definition := e.Stack.Find(cfn.TaskDefinition, input.TaskDefinition)
 	if cluster == nil || definition == nil || len(input.ClientToken) > 64 {
-		return &refusal{http.StatusBadRequest, "InvalidParameterException", "RunTask needs the stack's cluster and task definition, and a token of up to 64 characters"}
+		return e.invalid(x, "InvalidParameterException",
+			"RunTask needs the stack's cluster and task definition, and a token of up to 64 characters")
 	}
 	x.need("ecs:RunTask", definition.ARN, "ecs:cluster", cluster.ARN)
 	for _, role := range []string{"TaskRoleArn", "ExecutionRoleArn"} {
@@ -65,6 +75,7 @@ func (e *Emulator) routeECS(x *exchange) error {
 		}
 		arn, err := e.runTask(definition, input.ClientToken, args)
 		if err != nil {
+			// ECS reports a lack of capacity or quota inside a successful reply.
 			return respondJSON(map[string]any{"tasks": []any{}, "failures": []any{map[string]string{"reason": err.Error()}}})
 		}
 		return respondJSON(map[string]any{"tasks": []any{map[string]string{"taskArn": arn}}, "failures": []any{}})
@@ -73,19 +84,25 @@ func (e *Emulator) routeECS(x *exchange) error {
 }
 
 // runTask starts the program that is named like the container's entry point.
-func (e *Emulator) runTask(definition *cfn.Resource, token string, args []string) (string, error) {
+func (e *Emulator) runTask(definition *cfn.Resource, token string, args []string) (arn string, err error) {
 	e.tasks.mu.Lock()
 	defer e.tasks.mu.Unlock()
 	if arn, ok := e.tasks.byToken[token]; ok {
 		return arn, nil
 	}
-	if e.tasks.byToken == nil {
-		e.tasks.byToken, e.tasks.running = map[string]string{}, map[string]*os.Process{}
+	if reason := e.faults.get().RefuseTasks; reason != "" {
+		e.meter.fault("RefuseTasks")
+		return "", errors.New(reason)
 	}
 	container := definition.Properties.Get("ContainerDefinitions").List()[0]
-	program := path.Base(container.Get("EntryPoint").Strings()[0])
-	accessKey := fmt.Sprint(e.Stack.Find(cfn.Role, definition.Properties.Get("TaskRoleArn").String()).ID, ".", len(e.tasks.byToken)+1)
-	cmd, clean, err := e.command(e.ctx, program, accessKey, filepath.Join(e.options.Programs, program), args...)
+	entryPoint := container.Get("EntryPoint").Strings()[0]
+	program := path.Base(entryPoint)
+	if _, err := os.Stat(filepath.Join(e.options.Programs, program)); err != nil {
+		return "", err
+	}
+	role := e.Stack.Find(cfn.Role, definition.Properties.Get("TaskRoleArn").String())
+	accessKey := fmt.Sprint(role.ID, ".", len(e.tasks.byToken)+1)
+	cmd, cleanUp, err := e.command(e.ctx, launch{program: program, entryPoint: entryPoint, args: args, accessKey: accessKey})
 	if err != nil {
 		return "", err
 	}
@@ -93,17 +110,21 @@ func (e *Emulator) runTask(definition *cfn.Resource, token string, args []string
 		cmd.Env = append(cmd.Env, variable.Get("Name").String()+"="+variable.Get("Value").String())
 	}
 	if err := cmd.Start(); err != nil {
-		clean()
+		cleanUp()
 		return "", err
 	}
-	arn := cfn.ARN("ecs", "task/"+accessKey)
-	e.tasks.byToken[token], e.tasks.running[arn] = arn, cmd.Process
+	arn = cfn.ARN("ecs", "task/"+accessKey)
+	e.tasks.byToken[token] = arn
+	e.tasks.running[accessKey] = cmd.Process
+	e.meter.add(role.ID, "ecs:Tasks", 1)
 	e.work.Go(func() {
+		lift := e.memory.impose(accessKey, definition.Properties.Get("Memory").Int())
 		e.report(program, cmd.Wait())
-		clean()
+		lift()
+		cleanUp()
 		e.tasks.mu.Lock()
 		defer e.tasks.mu.Unlock()
-		delete(e.tasks.running, arn)
+		delete(e.tasks.running, accessKey)
 	})
 	return arn, nil
 }

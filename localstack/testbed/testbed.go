@@ -68,9 +68,10 @@ type Deployment struct {
 	Logs string
 }
 
-// Start deploys a matter under a new name. The test fails if the policies refuse
-// any call, unless it takes the refusal away with ResetUsage.
-func (a *Account) Start(t testing.TB, parameters map[string]string) Deployment {
+// Start deploys a matter under a new name. The test fails if the policies refuse any
+// call, or if a limit of AWS's is broken, unless it takes that away with ResetUsage.
+// Each adjustment may change the emulator's options first.
+func (a *Account) Start(t testing.TB, parameters map[string]string, adjustments ...func(*emulator.Options)) Deployment {
 	t.Helper()
 	options := emulator.Options{
 		Template: filepath.Join(a.Root, "template.yaml"), Services: a.Services, Programs: a.Programs,
@@ -81,6 +82,9 @@ func (a *Account) Start(t testing.TB, parameters map[string]string) Deployment {
 		},
 	}
 	maps.Copy(options.Parameters, parameters)
+	for _, adjust := range adjustments {
+		adjust(&options)
+	}
 	e, err := emulator.Start(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
@@ -90,6 +94,9 @@ func (a *Account) Start(t testing.TB, parameters map[string]string) Deployment {
 		_ = e.Close()
 		if refused := e.Usage().Refused; len(refused) > 0 {
 			t.Errorf("the template's policies refused %d calls, first: %s", len(refused), refused[0])
+		}
+		if over := e.Usage().OverLimit; len(over) > 0 {
+			t.Errorf("AWS's limits were broken %d times, first: %s", len(over), over[0])
 		}
 		if t.Failed() {
 			s.showLogs(t)

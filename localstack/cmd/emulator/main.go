@@ -87,7 +87,8 @@ func (s state) serve(ctx context.Context, endpoint string, options emulator.Opti
 		return err
 	}
 	defer options.Services.Close()
-	options.Programs, options.Dir = s.path("programs"), s.path("logs")
+	options.Programs = s.path("programs")
+	options.Dir = s.path("logs")
 	e, err := emulator.Start(ctx, options)
 	if err != nil {
 		return err

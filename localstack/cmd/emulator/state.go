@@ -58,12 +58,14 @@ func (s state) running() (bool, error) {
 // up starts `serve` in the background with these flags, and waits until it answers.
 func (s state) up(ctx context.Context, checkout string, flags []string) error {
 	if running, err := s.running(); running {
-		fmt.Println("The emulator is already running. Reach it with: . .local/env")
-		return nil
+		return s.confirmFlags(flags)
 	} else if err != nil {
 		return err
 	}
 	if err := errors.Join(os.RemoveAll(s.path("env")), os.RemoveAll(s.path("logs")), os.Mkdir(s.path("logs"), 0o700)); err != nil {
+		return err
+	}
+	if err := os.WriteFile(s.path("flags"), []byte(strings.Join(flags, " ")), 0o600); err != nil {
 		return err
 	}
 	fmt.Fprintln(os.Stderr, "Building the functions...")
@@ -80,7 +82,9 @@ func (s state) up(ctx context.Context, checkout string, flags []string) error {
 	}
 	defer output.Close()
 	server := exec.Command(self, append(flags[:len(flags):len(flags)], "serve")...)
-	server.Stdout, server.Stderr, server.SysProcAttr = output, output, &syscall.SysProcAttr{Setsid: true}
+	server.Stdout = output
+	server.Stderr = output
+	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := server.Start(); err != nil {
 		return err
 	}
@@ -102,6 +106,17 @@ func (s state) up(ctx context.Context, checkout string, flags []string) error {
 			return nil
 		}
 	}
+}
+
+// confirmFlags refuses flags that the emulator that is running was not started with.
+func (s state) confirmFlags(flags []string) error {
+	// An emulator that left no such file is taken to have had no flags.
+	started, _ := os.ReadFile(s.path("flags"))
+	if len(flags) > 0 && strings.Join(flags, " ") != string(started) {
+		return errors.New("it is already running with another endpoint or other parameters; run make local-down first")
+	}
+	fmt.Println("The emulator is already running. Reach it with: . .local/env")
+	return nil
 }
 
 func (s state) down() error {

@@ -94,7 +94,8 @@ func (e *Emulator) serve(w http.ResponseWriter, request *http.Request) {
 // admit works out what a request asks for, and whether its principal may have it.
 func (e *Emulator) admit(x *exchange) (err error) {
 	if !e.policies.Knows(x.Principal) {
-		return &refusal{http.StatusForbidden, "InvalidAccessKeyId", "the access key must be the logical id of a role or managed policy in the template, such as " + Operator}
+		return &refusal{http.StatusForbidden, "InvalidAccessKeyId",
+			"the access key must be the logical id of a role or managed policy in the template, such as " + Operator}
 	}
 	if x.Service != "s3" {
 		if x.body, err = io.ReadAll(io.LimitReader(x.request.Body, 16<<20)); err != nil {
@@ -129,7 +130,8 @@ func (e *Emulator) deny(principal string, need iam.Request) error {
 }
 
 func (x *exchange) unknown() error {
-	return &refusal{http.StatusBadRequest, "NotImplemented", fmt.Sprintf("the emulator does not answer this %s request %s", x.Service, x.Operation)}
+	return &refusal{http.StatusBadRequest, "NotImplemented",
+		fmt.Sprintf("the emulator does not answer this %s request %s", x.Service, x.Operation)}
 }
 
 // forward passes a request on to the services, with body unless that is nil.
@@ -137,7 +139,8 @@ func (e *Emulator) forward(request *http.Request, body []byte) (*http.Response, 
 	if body != nil {
 		// A write must run to its end if its caller dies, or its event would be lost.
 		request = request.Clone(e.ctx)
-		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		request.Body = io.NopCloser(bytes.NewReader(body))
+		request.ContentLength = int64(len(body))
 	}
 	return e.options.Services.RoundTrip(request)
 }
