@@ -1,7 +1,7 @@
 # Athena: see docs/athena.md.
 
 # A conda environment with trino-server and duckdb-cli. It is made if it is absent.
-ENGINES ?= .local/engines
+ENGINES ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/custody-ci/engines-trino-434
 
 .PHONY: athena test-athena
 
