@@ -140,7 +140,8 @@ func wordDocument(text string) []byte {
 			<Relationship Id="rId1" Type="` + schemas + `officeDocument/2006/relationships/officeDocument" Target="word/document.xml"/>
 			</Relationships>`)},
 		sample.File{Name: "word/document.xml", Data: []byte(`<w:document xmlns:w="` + schemas + `wordprocessingml/2006/main">
-			<w:body><w:p><w:r><w:t>` + text + `</w:t></w:r></w:p></w:body></w:document>`)},
+			<w:body><w:p><w:r><w:rPr><w:rFonts w:ascii="Liberation Sans"/><w:sz w:val="28"/></w:rPr>
+			<w:t>` + text + `</w:t></w:r></w:p></w:body></w:document>`)},
 	)
 }
 

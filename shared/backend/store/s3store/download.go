@@ -129,7 +129,9 @@ func (s *span) Close() error {
 	return nil
 }
 
-// A download reads several spans ahead of its caller, into buffers that it reuses.
+// A download reads several spans ahead of its caller, into buffers that it reuses. The
+// SDK's transfer manager is no substitute: its stream fails when a reply is cut, and it
+// spends a further request on every object.
 type download struct {
 	ctx    context.Context
 	cancel context.CancelFunc
