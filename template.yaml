@@ -1198,6 +1198,12 @@ Resources:
               - !Sub ${EvidenceBucket.Arn}/*
               - !Sub ${DerivedBucket.Arn}/blobs/*
               - !Sub ${DerivedBucket.Arn}/ledger/*
+              # verify --read-data reads whatever an event names by its digest.
+              - !Sub ${DerivedBucket.Arn}/deliveries/*
+              - !Sub ${DerivedBucket.Arn}/productions/*
+              - !Sub ${DerivedBucket.Arn}/redact/plans/*
+              - !Sub ${DerivedBucket.Arn}/redact/pages/*
+              - !Sub ${DerivedBucket.Arn}/redact/output/*
               - !Sub ${LogBucket.Arn}/*
               - !Sub ${ExportsBucket.Arn}/*
           - Effect: Allow

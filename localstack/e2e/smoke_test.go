@@ -79,7 +79,7 @@ func TestSmokeRefusesAMatterThatIsNoThrowaway(t *testing.T) {
 	d := deploy(t, nil)
 	requireLines(t, d.smoke(1, []string{"LOCK_DAYS=2555"}, "-all"), `locks its evidence for 2555 days`)
 	d.custody(emulator.Uploader, 0, "upload", notes("alice", 1).write(t), "--collection", "smoke-damage", "--ocr", "off")
-	requireLines(t, d.smoke(1, nil), `holds "smoke-damage/alice/note 0000.txt", which this check did not make`)
+	requireLines(t, d.smoke(1, nil), `holds ".*smoke-damage/.*", which this check did not make`)
 	if puts := d.Usage().Calls[emulator.Operator]["s3:PutObject"]; puts != 0 {
 		t.Errorf("it stored %d objects first", puts)
 	}

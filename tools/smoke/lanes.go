@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -24,8 +25,8 @@ import (
 )
 
 // process sends files as a collection, and requires count items, all extracted.
-func (s *smoke) process(ctx context.Context, collection, ocr string, count int, files ...sample.File) ([]item, error) {
-	if err := s.send(ctx, collection, ocr, files...); err != nil {
+func (s *smoke) process(ctx context.Context, collection string, count int, files ...sample.File) ([]item, error) {
+	if err := s.send(ctx, collection, files...); err != nil {
 		return nil, err
 	}
 	return s.awaitStatus(ctx, collection, count, evidence.Extracted)
@@ -35,7 +36,7 @@ func (s *smoke) parse(ctx context.Context, collection string) (string, error) {
 	const body, page = "Please confirm the order", "The supplier delivers forty pumps"
 	mail := sample.File{Name: "marsh/order.eml", Data: []byte("From: ada@example.com\r\nTo: bo@example.net\r\nSubject: Order\r\n\r\n" + body)}
 	pdf := sample.File{Name: "marsh/agreement.pdf", Data: pdftest.Text(page)}
-	if _, err := s.process(ctx, collection, "off", 2, mail, pdf); err != nil {
+	if _, err := s.process(ctx, collection, 2, mail, pdf); err != nil {
 		return "", err
 	}
 	return "", s.requireText(ctx, collection, body, page)
@@ -47,7 +48,7 @@ func (s *smoke) longTask(ctx context.Context, collection string) (string, error)
 	if err := writeArchive(filepath.Join(s.scratch, collection), members, s.matter.Defaults.LongSize*7/6/members); err != nil {
 		return "", err
 	}
-	if _, err := s.process(ctx, collection, "off", 1+members); err != nil {
+	if _, err := s.process(ctx, collection, 1+members); err != nil {
 		return "", err
 	}
 	history, err := s.history(ctx, evidence.RootID(collection, "archive.zip"))
@@ -83,19 +84,26 @@ func writeArchive(dir string, members int, memberSize int64) (err error) {
 	return archive.Close()
 }
 
-// noisyPicture returns a small PNG with noise after it: a file that is large, quick to
-// read and unlike any other.
+// noisyPicture returns a PNG of one pixel with noise after it: a file that is large,
+// quick to read and unlike any other.
 func noisyPicture(seed int, size int64) []byte {
 	noise := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{byte(seed)}).Read(noise) // It never fails.
-	return append(scantest.PNG(scantest.Draw("")), noise...)
+	return append(scantest.PNG(image.NewGray(image.Rect(0, 0, 1, 1))), noise...)
 }
 
 func (s *smoke) recognise(ctx context.Context, collection string) (string, error) {
 	const words = "the second delivery was late"
 	var scan pdftest.Builder
 	scantest.Page(&scan, scantest.Draw(words), 1, "")
-	if _, err := s.process(ctx, collection, "auto", 1, sample.File{Name: "marsh/scan.pdf", Data: scan.Bytes()}); err != nil {
+	// Straight into the bucket, since custody upload cannot overrule a stack's Ocr=off.
+	if _, err := s.matter.Evidence.Put(ctx, collection+"/marsh/scan.pdf", store.Bytes(scan.Bytes()), store.Notes{OCR: "on"}); err != nil {
+		return "", err
+	}
+	if err := s.custody(ctx, "close", collection); err != nil {
+		return "", err
+	}
+	if _, err := s.awaitStatus(ctx, collection, 1, evidence.Extracted); err != nil {
 		return "", err
 	}
 	return "", s.requireText(ctx, collection, words)
@@ -104,7 +112,7 @@ func (s *smoke) recognise(ctx context.Context, collection string) (string, error
 func (s *smoke) redact(ctx context.Context, collection string) (string, error) {
 	const secret = "078-05-1120"
 	document := sample.File{Name: "marsh/letter.docx", Data: wordDocument("Her number is " + secret + " as she told the office.")}
-	items, err := s.process(ctx, collection, "off", 1, document)
+	items, err := s.process(ctx, collection, 1, document)
 	if err != nil {
 		return "", err
 	}
@@ -173,7 +181,7 @@ func (s *smoke) sendWhileFrozen(ctx context.Context, collection string) error {
 	// A worker may go on believing for a few seconds that its lane is open.
 	const takesEffect = 5 * time.Second
 	time.Sleep(takesEffect)
-	if err := s.send(ctx, collection, "off", sample.File{Name: "marsh/note.txt", Data: sample.Prose(1, 200)}); err != nil {
+	if err := s.send(ctx, collection, sample.File{Name: "marsh/note.txt", Data: sample.Prose(1, 200)}); err != nil {
 		return err
 	}
 	time.Sleep(takesEffect)
@@ -219,7 +227,7 @@ func (s *smoke) speed(ctx context.Context, collection string) (string, error) {
 		mail := append([]byte("X-Run: "+s.runName+"\r\n"), sample.Mail(i)...)
 		mailbox = append(mailbox, sample.MboxEntry(append(mail, s.runName+"\r\n"...))...)
 	}
-	items, err := s.process(ctx, collection, "off", 1+s.loadItems, sample.File{Name: "marsh/inbox.mbox", Data: mailbox})
+	items, err := s.process(ctx, collection, 1+s.loadItems, sample.File{Name: "marsh/inbox.mbox", Data: mailbox})
 	if err != nil {
 		return "", err
 	}

@@ -133,13 +133,13 @@ func (s *smoke) custodyOutput(ctx context.Context, statuses []int, args ...strin
 }
 
 // send uploads files as a collection, and closes it.
-func (s *smoke) send(ctx context.Context, collection, ocr string, files ...sample.File) error {
+func (s *smoke) send(ctx context.Context, collection string, files ...sample.File) error {
 	dir := filepath.Join(s.scratch, collection)
 	if err := sample.Write(dir, files...); err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := s.custody(ctx, "upload", dir, "--collection", collection, "--ocr", ocr); err != nil {
+	if err := s.custody(ctx, "upload", dir, "--collection", collection, "--ocr", "off"); err != nil {
 		return err
 	}
 	return s.custody(ctx, "close", collection)
