@@ -12,7 +12,6 @@ import (
 	"custody/shared/extract/archive/zipfile"
 	"custody/shared/extract/image/metafile"
 	"custody/shared/extract/image/picture"
-	"custody/shared/extract/image/raster"
 	"custody/shared/extract/mail/eml"
 	"custody/shared/extract/mail/mbox"
 	"custody/shared/extract/mail/msg"
@@ -23,6 +22,7 @@ import (
 	"custody/shared/extract/office/epub"
 	"custody/shared/extract/office/iwork"
 	"custody/shared/extract/office/odf"
+	"custody/shared/extract/office/older"
 	"custody/shared/extract/office/ole"
 	"custody/shared/extract/office/ooxml"
 	"custody/shared/extract/office/ppt"
@@ -41,9 +41,6 @@ import (
 // before that wrapper, and those recognised by guesswork come last.
 func All() []extract.Format {
 	return []extract.Format{
-		// Jobs that ask for pictures of the pages.
-		raster.Format(),
-
 		// Outlook.
 		pst.Format(),
 		msg.Format(),
@@ -63,6 +60,7 @@ func All() []extract.Format {
 		xls.Format(),
 		ppt.Format(),
 		rtf.Format(),
+		older.Format(),
 		ole.Format(),
 
 		// Archives.

@@ -20,6 +20,25 @@ type Result struct {
 	Detail    string
 }
 
+// WantText fails the test unless the file was read in full and gave exactly this text.
+func (r Result) WantText(t testing.TB, want string) {
+	t.Helper()
+	if r.Exception != "" {
+		t.Errorf("the file is %s: %s", r.Exception, r.Detail)
+	}
+	if r.Text != want {
+		t.Errorf("the text is\n%q, want\n%q", r.Text, want)
+	}
+}
+
+// ChildPaths lists the children in the order in which they were reported.
+func (r Result) ChildPaths() (paths []string) {
+	for _, child := range r.Children {
+		paths = append(paths, child.Path)
+	}
+	return paths
+}
+
 // A Child is one reported child with its bytes.
 type Child struct {
 	extract.Child
@@ -68,7 +87,8 @@ func read(t testing.TB, format extract.Format, in *extract.Input, typ evidence.T
 	out.result.Metadata.Type = typ
 	if err := format.Read(in, out); err != nil {
 		if fault := evidence.FaultOf(err); fault != nil {
-			out.result.Exception, out.result.Detail = fault.Code, fault.Detail
+			out.result.Exception = fault.Code
+			out.result.Detail = fault.Detail
 		} else {
 			t.Fatalf("%s returned an error that is not a Fault: %v", format.Name, err)
 		}

@@ -3,12 +3,17 @@ package extracttest
 import (
 	"testing"
 
+	"cmp"
+	"strconv"
+
 	"custody/shared/evidence"
 	"custody/shared/extract"
 )
 
 // A Sample is a small file and what must come out of it.
 type Sample struct {
+	// Name names the subtest. Without one, the sample goes by its place in the table.
+	Name       string
 	Data, Text string
 	// Children is the bytes of all of them, end to end.
 	Children  string
@@ -21,15 +26,17 @@ type Samples []Sample
 // Check reads each sample.
 func (all Samples) Check(t *testing.T, format extract.Format) {
 	t.Helper()
-	for _, want := range all {
-		result := Read(t, format, Input(t, "file", []byte(want.Data)))
-		got := Sample{Data: want.Data, Text: result.Text, Exception: result.Exception}
-		for _, child := range result.Children {
-			got.Children += string(child.Data)
-		}
-		if got != want {
-			t.Errorf("got %q\nwant %q", got, want)
-		}
+	for i, want := range all {
+		t.Run(cmp.Or(want.Name, strconv.Itoa(i)), func(t *testing.T) {
+			result := Read(t, format, Input(t, "file", []byte(want.Data)))
+			got := Sample{Name: want.Name, Data: want.Data, Text: result.Text, Exception: result.Exception}
+			for _, child := range result.Children {
+				got.Children += string(child.Data)
+			}
+			if got != want {
+				t.Errorf("got %q\nwant %q", got, want)
+			}
+		})
 	}
 }
 

@@ -38,8 +38,11 @@ func TestEveryStoryIsRead(t *testing.T) {
 			t.Errorf("%q is not in %q", want, got.Text)
 		}
 	}
-	if m := got.Metadata; strings.Contains(got.Text, "HYPERLINK") || got.Exception != "" || !m.HiddenContent || m.Title != "Merger memo" || m.Author != "Ada Quill" {
+	if strings.Contains(got.Text, "HYPERLINK") || got.Exception != "" {
 		t.Errorf("got %+v", got)
+	}
+	if m := got.Metadata; !m.HiddenContent || m.Title != "Merger memo" || m.Author != "Ada Quill" {
+		t.Errorf("the metadata is %+v", m)
 	}
 	if len(got.Children) != 1 || !bytes.HasPrefix(got.Children[0].Data, []byte("\x89PNG")) {
 		t.Errorf("got %+v", got.Children)
@@ -65,14 +68,16 @@ func old(ident, nFib, flags uint16, text string) []byte {
 func wrap(stream []byte) []byte { return ole.Build(map[string][]byte{"WordDocument": stream}) }
 
 func TestOlderVersions(t *testing.T) {
-	for want, file := range map[string][]byte{
-		"Жук 7\n":        wrap(old(0xa5dc, 101, 0, "\xc6\xf3\xea \x13PAGE\x147\x15\r")),
-		"Жук\n":          old(0xa5db, 45, 0, "\xc6\xf3\xea\r\n"),
-		"open\nending\n": wrap(old(0xa5dc, 101, 0, "open\r\x13ending\r")),
+	for _, c := range []struct {
+		name string
+		file []byte
+		want string
+	}{
+		{name: "Word 6 with a field", file: wrap(old(0xa5dc, 101, 0, "\xc6\xf3\xea \x13PAGE\x147\x15\r")), want: "Жук 7\n"},
+		{name: "Word 2", file: old(0xa5db, 45, 0, "\xc6\xf3\xea\r\n"), want: "Жук\n"},
+		{name: "a field that never ends", file: wrap(old(0xa5dc, 101, 0, "open\r\x13ending\r")), want: "open\nending\n"},
 	} {
-		if got := read(t, file); got.Text != want || got.Exception != "" {
-			t.Errorf("got %+v, want %q", got, want)
-		}
+		t.Run(c.name, func(t *testing.T) { read(t, c.file).WantText(t, c.want) })
 	}
 }
 
@@ -91,7 +96,7 @@ func TestPasswordOpens(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := extracttest.Read(t, doc.Format(), extracttest.Input(t, "x", file, "pear", "plum"))
-	if got.Text != read(t, memo(t)).Text || len(got.Children) != 1 || got.Exception != "" {
+	if got.Text != read(t, memo(t)).Text || len(got.Children) != 1 || got.Exception != "" || !got.Metadata.PasswordProtected {
 		t.Errorf("got %+v", got)
 	}
 	if got := read(t, file); got.Exception != evidence.Encrypted {
@@ -103,6 +108,13 @@ func FuzzStreams(f *testing.F) {
 	root := ole.Root(extracttest.Input(f, "x", memo(f)))
 	f.Add(root.Child("WordDocument").Bytes(1<<20), root.Child("1Table").Bytes(1<<20), root.Child("Data").Bytes(1<<20))
 	f.Add(old(0xa5dc, 101, 0, "a\x13b\x14c\x15\r"), []byte{}, []byte{})
+	f.Add(word6List(), []byte{}, []byte{})
+	lease, err := os.ReadFile("../testdata/lease.doc")
+	if err != nil {
+		f.Fatal(err)
+	}
+	root = ole.Root(extracttest.Input(f, "x", lease))
+	f.Add(root.Child("WordDocument").Bytes(1<<20), root.Child("1Table").Bytes(1<<20), root.Child("Data").Bytes(1<<20))
 	f.Add(old(0xa5db, 45, 0, "a\r\n"), []byte{}, []byte{})
 	f.Fuzz(func(t *testing.T, text, table, data []byte) {
 		read(t, ole.Build(map[string][]byte{"WordDocument": text, "1Table": table, "Data": data}))

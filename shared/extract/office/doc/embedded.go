@@ -20,10 +20,11 @@ func (d *document) picture(props *properties) error {
 		return nil
 	}
 	picf := ole.Slice(d.data, at, atMM+2)
-	start, end := at+picf.U16(atCbHeader), at+picf.U32(0)
+	start := at + picf.U16(atCbHeader)
+	end := at + picf.U32(0)
 	if props.data {
 		if len(d.open) > 0 && d.instructions == 1 && isChoice(d.instruction) {
-			d.flow.InStory(storyOf(props), []byte(choiceOf(ole.Slice(d.data, start, min(end-start, 16<<10)))))
+			d.writeChoice(ole.Slice(d.data, start, min(end-start, 16<<10)), storyOf(props))
 		}
 		return nil
 	}
@@ -44,9 +45,9 @@ func isChoice(instruction []byte) bool {
 	return name == "FORMCHECKBOX" || name == "FORMDROPDOWN"
 }
 
-// choiceOf returns what a check box or a drop-down list shows. Neither has a
-// field result: the answer is only in its FFData, [MS-DOC] 2.9.78.
-func choiceOf(ffData ole.Data) string {
+// writeChoice writes what a check box or a drop-down list shows. Neither has a field result: the
+// answer is only in its FFData, [MS-DOC] 2.9.78. The choices that were not taken follow the paragraph.
+func (d *document) writeChoice(ffData ole.Data, story textwriter.Story) {
 	const atBits, atName, checkBox, undefined = 4, 10, 1, 25
 	const textsBeforeList, sttbHeaderSize = 5, 6
 	skipText := func(data ole.Data) ole.Data { return data.From(2 + 2*data.U16(0) + 2) }
@@ -56,19 +57,24 @@ func choiceOf(ffData ole.Data) string {
 		result = rest.U16(0)
 	}
 	if ffData.U16(atBits)&3 == checkBox {
-		return string(textwriter.CheckBox(result&1 != 0))
+		d.flow.InStory(story, textwriter.CheckBox(result&1 != 0))
+		return
 	}
 	rest = rest.From(2)
 	for range textsBeforeList {
 		rest = skipText(rest)
 	}
-	if result >= rest.U16(2) {
-		return ""
-	}
-	for rest = rest.From(sttbHeaderSize); result > 0 && len(rest) > 0; result-- {
+	count := rest.U16(2)
+	rest = rest.From(sttbHeaderSize)
+	for i := int64(0); i < count && len(rest) > 0; i++ {
+		entry := rest.Part(2, 2*rest.U16(0)).AppendWide(nil)
+		if i == result {
+			d.flow.InStory(story, entry)
+		} else {
+			d.flow.Note(entry)
+		}
 		rest = rest.From(2 + 2*rest.U16(0))
 	}
-	return rest.Part(2, 2*rest.U16(0)).WideString()
 }
 
 // drawings reports the floating pictures and WordArt, [MS-DOC] 2.9.171.

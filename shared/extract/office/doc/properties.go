@@ -207,7 +207,8 @@ func (b *binTable) lookup(text *io.SectionReader, fc int64) (stored ole.Data, en
 	}
 	pn := b.element(i).U16(0) | b.element(i).U16(2)<<16&pnMask
 	if b.page == nil || pn != b.pageNumber {
-		b.page, b.pageNumber = ole.Slice(text, pn*pageSize, pageSize), pn
+		b.page = ole.Slice(text, pn*pageSize, pageSize)
+		b.pageNumber = pn
 	}
 	runs := plc{b.page, b.page.U8(pageSize - 1), b.offsetSize}
 	run := runs.find(fc)

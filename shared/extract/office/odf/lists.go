@@ -190,7 +190,7 @@ func (l *lists) headingLabel(s *xmlscan.Scanner, all *styles) string {
 		return ""
 	}
 	// A style that names a list style, even an empty one, takes its headings out of the outline's count.
-	if style := all.resolve("paragraph", s.Attr("style-name")); style.setsList && style.list != all.outlineName {
+	if style := all.resolve("paragraph", s.Attr("style-name")); style.setsList && (style.list == "" || style.list != all.outlineName) {
 		return ""
 	}
 	// OpenOffice.org 1 calls the attribute "level".

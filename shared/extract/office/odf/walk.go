@@ -268,7 +268,8 @@ func (w *walker) end() {
 }
 
 func (w *walker) readProperties() {
-	s, meta := w.s, w.out.Meta()
+	s := w.s
+	meta := w.out.Meta()
 	for depth := s.Depth; s.Inside(depth); {
 		switch {
 		case s.Is("initial-creator"):

@@ -23,19 +23,22 @@ func (c *pages) ReadAt(p []byte, offset int64) (total int, err error) {
 		return c.source.ReadAt(p, offset)
 	}
 	for total < len(p) {
-		slot, start := &c.slots[offset/pageSize%int64(len(c.slots))], offset-offset%pageSize
+		slot := &c.slots[offset/pageSize%int64(len(c.slots))]
+		start := offset - offset%pageSize
 		if slot.data == nil || slot.start != start {
 			if slot.data == nil {
 				slot.data = make([]byte, min(pageSize, c.source.Size()))
 			}
 			n, _ := c.source.ReadAt(slot.data[:cap(slot.data)], start)
-			slot.start, slot.data = start, slot.data[:n]
+			slot.start = start
+			slot.data = slot.data[:n]
 		}
 		n := copy(p[total:], slot.data.From(offset-start))
 		if n == 0 {
 			return total, io.EOF
 		}
-		total, offset = total+n, offset+int64(n)
+		total = total + n
+		offset = offset + int64(n)
 	}
 	return total, nil
 }

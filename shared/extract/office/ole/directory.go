@@ -108,7 +108,8 @@ func compareNames(a, b string) int {
 	for order == 0 && a != "" {
 		x, m := utf8.DecodeRuneInString(a)
 		y, n := utf8.DecodeRuneInString(b)
-		a, b = a[m:], b[n:]
+		a = a[m:]
+		b = b[n:]
 		if x != y {
 			order = cmp.Compare(unicode.ToUpper(x), unicode.ToUpper(y))
 		}
@@ -228,5 +229,7 @@ func (t *tree) locate(d *directoryEntry) {
 		in = t.mini
 	}
 	st, whole := in.chain(d.start, d.size)
-	d.entry.Size, d.entry.stream, d.entry.damaged = d.size, st, !whole
+	d.entry.Size = d.size
+	d.entry.stream = st
+	d.entry.damaged = !whole
 }

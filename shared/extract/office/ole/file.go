@@ -136,7 +136,8 @@ func (f *File) readFAT(h *header) {
 		if len(difat) < before+perSector {
 			break
 		}
-		next, difat = difat[len(difat)-1], difat[:len(difat)-1]
+		next = difat[len(difat)-1]
+		difat = difat[:len(difat)-1]
 	}
 	s.next = make([]uint32, 0, needed*perSector)
 	for i := range needed {

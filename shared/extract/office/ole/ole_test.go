@@ -102,7 +102,8 @@ func numbers(values ...uint32) string {
 }
 
 func packaged(label, content string) []byte {
-	body := "\x02\x00" + label + "\x00C:\\icon\x00\x00\x00\x03\x00" + numbers(11) + "C:\\t\\x.tmp\x00" + numbers(uint32(len(content))) + content
+	body := "\x02\x00" + label + "\x00C:\\icon\x00\x00\x00\x03\x00" + numbers(11) + "C:\\t\\x.tmp\x00" +
+		numbers(uint32(len(content))) + content
 	return []byte(numbers(uint32(len(body))) + body)
 }
 

@@ -27,7 +27,9 @@ const (
 // user's own among them. Its error is a Fault or w's.
 func WriteProperties(w io.Writer, storage *Entry) error {
 	var all textwriter.Properties
-	summary, document, custom := summaryOf(storage), setOf(storage, documentSummary, 0), setOf(storage, documentSummary, 1)
+	summary := summaryOf(storage)
+	document := setOf(storage, documentSummary, 0)
+	custom := setOf(storage, documentSummary, 1)
 	if max(storage.Child(summaryStream).Open().Size(), storage.Child(documentSummary).Open().Size()) > maxPropertyStream {
 		all.Overflow()
 	}

@@ -106,7 +106,8 @@ func (l *layout) balance(sorted []*Entry, blackLevels int) uint32 {
 	}
 	middle := len(sorted) / 2
 	id := l.add(sorted[middle])
-	left, right := l.balance(sorted[:middle], blackLevels-1), l.balance(sorted[middle+1:], blackLevels-1)
+	left := l.balance(sorted[:middle], blackLevels-1)
+	right := l.balance(sorted[middle+1:], blackLevels-1)
 	l.nodes[id].left, l.nodes[id].right, l.nodes[id].red = left, right, blackLevels <= 0
 	l.link(id)
 	return id
@@ -241,7 +242,8 @@ func (n *node) encode(to []byte, root bool) []byte {
 	name := n.entry.Name
 	switch {
 	case root:
-		name, raw[atObjectType] = "Root Entry", rootObject
+		name = "Root Entry"
+		raw[atObjectType] = rootObject
 	case n.entry.IsStream():
 		raw[atObjectType] = streamObject
 	default:

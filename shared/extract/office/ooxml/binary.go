@@ -51,7 +51,8 @@ type record struct {
 
 func (c *record) uint(size int) (n uint64) {
 	if size > len(c.data) {
-		c.data, c.short = nil, true
+		c.data = nil
+		c.short = true
 		return 0
 	}
 	for i, b := range c.data[:size] {
@@ -68,7 +69,8 @@ func (c *record) text() []byte {
 		return nil
 	}
 	if count > uint64(len(c.data)/2) {
-		count, c.short = uint64(len(c.data)/2), true
+		count = uint64(len(c.data) / 2)
+		c.short = true
 	}
 	wide := c.data[:2*count]
 	c.data = c.data[len(wide):]
@@ -122,7 +124,10 @@ func (r *reader) listBinarySheets() (sheets []sheet) {
 		case kind == brtWbProp:
 			r.book.date1904 = c.uint(4)&1 != 0
 		case kind == brtBundleSh && len(sheets) < maxList:
-			hsState, _, strRelID, strName := c.uint(4), c.uint(4), c.text(), c.text()
+			hsState := c.uint(4)
+			c.uint(4) // iTabID
+			strRelID := c.text()
+			strName := c.text()
 			r.meta.HiddenContent = r.meta.HiddenContent || hsState != 0
 			sheets = append(sheets, sheet{string(strName), string(strRelID)})
 		}
@@ -155,7 +160,8 @@ func (r *reader) readBinaryStyles(part *zippackage.Part) {
 		case kind == brtBeginCellXFs, kind == brtEndCellXFs:
 			inCellXFs = kind == brtBeginCellXFs
 		case kind == brtXF && inCellXFs:
-			_, iFmt := c.uint(2), c.uint(2)
+			c.uint(2) // ixfeParent
+			iFmt := c.uint(2)
 			r.book.addStyle(int(iFmt))
 		}
 	})
@@ -165,11 +171,16 @@ func (r *reader) readBinaryText(kind uint64, c *record) {
 	const fDyZero, fHidden = 1 << 12, 1
 	switch {
 	case kind == brtRowHdr:
-		_, _, _, flags := c.uint(4), c.uint(4), c.uint(2), c.uint(2) // rw, ixfe, miyRw
+		c.uint(4) // rw
+		c.uint(4) // ixfe
+		c.uint(2) // miyRw
+		flags := c.uint(2)
 		r.meta.HiddenContent = r.meta.HiddenContent || flags&fDyZero != 0
 		r.Text.Gap(textwriter.Line)
 	case kind == brtColInfo:
-		_, _, flags := c.uint(8), c.uint(8), c.uint(2) // colFirst and colLast, coldx and ixfe
+		c.uint(8) // colFirst and colLast
+		c.uint(8) // coldx and ixfe
+		flags := c.uint(2)
 		r.meta.HiddenContent = r.meta.HiddenContent || flags&fHidden != 0
 	case kind >= brtCellRk && kind <= brtFmlaError, kind == brtCellRString:
 		c.uint(4) // column

@@ -105,7 +105,8 @@ func (p *plaintext) ReadAt(b []byte, offset int64) (n int, err error) {
 		at := offset + int64(n)
 		if number := at / segmentSize; number != p.number {
 			length, _ := p.source.ReadAt(p.segment[:], streamSizeField+number*segmentSize)
-			p.number, p.length = number, length&^(aes.BlockSize-1)
+			p.number = number
+			p.length = length &^ (aes.BlockSize - 1)
 			p.decrypt(p.segment[:p.length], uint32(number))
 		}
 		if int(at%segmentSize) >= p.length {

@@ -133,8 +133,10 @@ func agileLock(info []byte) lock {
 			if s.Is("keyData") {
 				data = parametersOf(s)
 			} else if s.Is("encryptedKey") && s.Attr("spinCount") != nil {
-				key, spinCount = parametersOf(s), s.Int("spinCount", 0)
-				input, value = decodeAttr(s, "encryptedVerifierHashInput"), decodeAttr(s, "encryptedVerifierHashValue")
+				key = parametersOf(s)
+				spinCount = s.Int("spinCount", 0)
+				input = decodeAttr(s, "encryptedVerifierHashInput")
+				value = decodeAttr(s, "encryptedVerifierHashValue")
 				secret = decodeAttr(s, "encryptedKeyValue")
 			}
 		}

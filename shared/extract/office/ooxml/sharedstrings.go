@@ -125,12 +125,14 @@ func unescapeUnits(text []byte) []byte {
 	for rest := text[at:]; len(rest) > 0; {
 		c, ok := escapedUnit(rest)
 		if !ok {
-			out, rest = append(out, rest[0]), rest[1:]
+			out = append(out, rest[0])
+			rest = rest[1:]
 			continue
 		}
 		rest = rest[width:]
 		if low, ok := escapedUnit(rest); ok && utf16.IsSurrogate(c) {
-			c, rest = utf16.DecodeRune(c, low), rest[width:]
+			c = utf16.DecodeRune(c, low)
+			rest = rest[width:]
 		}
 		out = utf8.AppendRune(out, max(c, ' '))
 	}

@@ -48,7 +48,8 @@ func (r *reader) readCell(s *xmlscan.Scanner) {
 		switch {
 		case s.Kind != xmlscan.Start:
 		case s.Is("f") && len(text) == 0:
-			text, formula = s.Content(append(text, '=')), true
+			text = s.Content(append(text, '='))
+			formula = true
 		case s.Is("is"):
 			text = appendRichText(text[:0], s)
 			formula = false
@@ -58,7 +59,8 @@ func (r *reader) readCell(s *xmlscan.Scanner) {
 			before := len(text)
 			text = s.Content(text)
 			if len(text) > before || string(kind) == "str" {
-				text, formula = append(text[:0], text[before:]...), false
+				text = append(text[:0], text[before:]...)
+				formula = false
 			}
 		}
 	}

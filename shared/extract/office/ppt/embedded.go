@@ -30,7 +30,8 @@ func (p *presentation) embedded(rec record) error {
 	if rec.Instance == 0 {
 		return ole.EmitFile(p.out, locator, stem, rec.file(0))
 	}
-	size, compressed := rec.body(decompressedSizeSize).U32(0), rec.file(decompressedSizeSize).Data
+	size := rec.body(decompressedSizeSize).U32(0)
+	compressed := rec.file(decompressedSizeSize).Data
 	inflate := func(w io.Writer) error { return officeart.Inflate(w, compressed, size) }
 	if size > maxInMemory {
 		// It is unwrapped when it is read as an item of its own.

@@ -78,7 +78,8 @@ func (p *presentation) lastEdit() (found int64) {
 func (p *presentation) addEntries(data ole.Data) {
 	p.budget -= data.Len() / 4
 	for len(data) > 0 {
-		id, count := data.U32(0)&(1<<20-1), data.U32(0)>>20
+		id := data.U32(0) & (1<<20 - 1)
+		count := data.U32(0) >> 20
 		for i := range min(count, data.Len()/4-1) {
 			if _, newer := p.offsets[id+i]; !newer {
 				p.offsets[id+i] = data.U32(4 + 4*i)

@@ -70,7 +70,8 @@ func read(t *testing.T, stream, user []byte) extracttest.Result {
 
 func TestLastSaveIsRead(t *testing.T) {
 	got := read(t, stream(), numbers(0, 0, 0, 0, len(stream())-36))
-	if got.Text != "Title\nline\nBox\nComment\nNotes\nFooter\nLogo\n" || got.Exception != "" || got.Metadata.Pages != 1 || !got.Metadata.HiddenContent {
+	got.WantText(t, "Title\nline\nBox\nComment\nNotes\nFooter\nLogo\n")
+	if got.Metadata.Pages != 1 || !got.Metadata.HiddenContent {
 		t.Errorf("got %+v", got)
 	}
 	if len(got.Children) != 2 || string(got.Children[0].Data) != "png" || string(got.Children[1].Data) != "%PDF-1.4" {
@@ -97,13 +98,15 @@ func TestCutFileWithNoStreamsLeft(t *testing.T) {
 }
 
 func TestEncryptedIsNotCorrupt(t *testing.T) {
-	if got := read(t, []byte("scrambled"), []byte("123456789012\xdf\xc4\xd1\xf3")); got.Exception != evidence.Encrypted {
+	got := read(t, []byte("scrambled"), []byte("123456789012\xdf\xc4\xd1\xf3"))
+	if got.Exception != evidence.Encrypted || !got.Metadata.PasswordProtected {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func FuzzStream(f *testing.F) {
 	f.Add(stream())
+	f.Add(outline())
 	f.Fuzz(func(t *testing.T, data []byte) { read(t, data, nil) })
 }
 

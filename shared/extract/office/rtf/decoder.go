@@ -109,11 +109,9 @@ func (p *parser) unicode(r rune) {
 		p.writeRune(utf16.DecodeRune(high, r))
 	case p.destination == levelText:
 		p.writeRune(r)
-	case r >= 0xf000 && r <= 0xf0ff:
-		p.writeRune(p.symbolFont().Rune(r))
 	case r == '\n' || r == '\r' || r == '\u2028' || r == '\u2029':
 		p.endLine()
 	case r >= ' ' || r == '\t':
-		p.writeRune(r)
+		p.writeRune(p.symbolFont().Rune(r))
 	}
 }

@@ -20,7 +20,7 @@ type lists struct {
 	inOverride bool
 	counters   numbering.Counters
 
-	// begun is set once the current paragraph has text, and stored if it came with its number.
+	// begun is set once the current paragraph has text, and stored once the file has shown that it stores its numbers.
 	begun, stored bool
 	// These count the notes of each kind.
 	footnotes, endnotes notes
@@ -47,7 +47,7 @@ func (p *parser) listWord() {
 			l.byID[p.number] = l.current
 		}
 	case "ls":
-		if len(l.byOverride) < maxLists {
+		if len(l.byOverride) < maxLists && p.number != noList {
 			l.byOverride[p.number] = l.current
 		}
 	case "lfolevel":
@@ -99,14 +99,11 @@ func (l *lists) setPattern(text string) {
 // beginText counts the current paragraph of the body at its first text, and writes its number if the file does not.
 func (p *parser) beginText() {
 	l := &p.lists
-	if l.begun || p.inListText {
+	if l.begun || l.stored {
 		return
 	}
 	l.begun = true
-	label := l.counters.Next(l.byOverride[p.list], p.level)
-	if !l.stored {
-		p.flow.Label(label)
-	}
+	p.flow.Label(l.counters.Next(l.byOverride[p.list], p.level))
 }
 
 // noteWord acts on a control word that bears on the numbers of notes, and reports whether it was one.
@@ -171,6 +168,5 @@ func (p *parser) endParagraph() {
 	// An empty paragraph has its number too.
 	p.beginText()
 	p.lists.begun = false
-	p.lists.stored = false
 	p.extent.Lines++
 }

@@ -18,6 +18,7 @@ import (
 const (
 	maxDepth = 1 << 16
 	maxFonts = 1 << 16
+	noList   = -1
 	noFont   = -1
 )
 
@@ -62,8 +63,8 @@ type group struct {
 	// outer is the destination that \ud returns to.
 	outer destination
 	// list and level are the paragraph's \ls and \ilvl.
-	list, level                   int
-	inListText, inNote, inEndnote bool
+	list, level       int
+	inNote, inEndnote bool
 }
 
 type parser struct {
@@ -87,6 +88,7 @@ type parser struct {
 	property   string
 	properties textwriter.Properties
 	date       [6]int
+	hasCreated bool
 	stories    textwriter.Story
 
 	lists lists
@@ -105,6 +107,7 @@ func parse(source *io.SectionReader, out extract.Output, html bool) error {
 	p.flow = textwriter.New(out)
 	p.art.Out = out
 	p.font = noFont
+	p.list = noList
 	p.fallback = 1
 	p.fonts = map[int]int{}
 	p.symbolFonts = map[int]*symbolfont.Font{}
@@ -237,18 +240,21 @@ func (p *parser) useCollected(from destination) {
 	case title:
 		meta.Title = cmp.Or(strings.TrimSpace(string(text)), meta.Title)
 	case author:
-		meta.Author = cmp.Or(strings.TrimSpace(string(text)), meta.Author)
+		// LibreOffice gives the last editor as a second \author, after the time of creation.
+		if p.hasCreated && meta.Author != "" {
+			p.addProperty(textwriter.LastSavedBy, string(text))
+		} else {
+			meta.Author = cmp.Or(strings.TrimSpace(string(text)), meta.Author)
+		}
 	case created:
+		p.hasCreated = true
 		meta.Created = dateOf(p.date)
 	case revised:
 		meta.Modified = dateOf(p.date)
 	case propertyName:
 		p.property = string(text)
 	case propertyValue:
-		p.properties.Add(p.property, string(text))
-		if p.property == textwriter.LastSavedBy {
-			meta.LastSavedBy = strings.TrimSpace(string(text))
-		}
+		p.addProperty(p.property, string(text))
 	case levelText:
 		p.lists.setPattern(string(text))
 	case revisers:
@@ -266,6 +272,13 @@ func (p *parser) useCollected(from destination) {
 			}
 		}
 	default:
+	}
+}
+
+func (p *parser) addProperty(name, value string) {
+	p.properties.Add(name, value)
+	if name == textwriter.LastSavedBy {
+		p.out.Meta().LastSavedBy = strings.TrimSpace(value)
 	}
 }
 

@@ -77,7 +77,8 @@ func (p *payload) load(digit int64) []byte {
 				digits = append(digits, value)
 			}
 		}
-		p.cached, p.cache = i, digits
+		p.cached = i
+		p.cache = digits
 	}
 	return ole.Data(p.cache).From(int64(len(p.cache)) - (r.end - digit))
 }
@@ -131,17 +132,20 @@ func unwrapObject(file *ole.Embedded) bool {
 	for range len([...]string{"ClassName", "TopicName", "ItemName"}) {
 		at += 4 + head.U32(at)
 	}
-	size, start := head.U32(at), at+4
+	size := head.U32(at)
+	start := at + 4
 	if start > head.Len() {
 		return true
 	}
 	if size > file.Data.Size()-start {
-		size, file.Damage = file.Data.Size()-start, evidence.Corrupt.Faultf("The embedded file is cut short.")
+		size = file.Data.Size() - start
+		file.Damage = evidence.Corrupt.Faultf("The embedded file is cut short.")
 	}
 	file.Data = io.NewSectionReader(file.Data, start, size)
 	if strings.EqualFold(string(class), "Package\x00") {
 		inner := ole.UnwrapNative(file.Data)
-		file.Name, file.Data = inner.Name, inner.Data
+		file.Name = inner.Name
+		file.Data = inner.Data
 		if inner.Damage != nil {
 			file.Damage = inner.Damage
 		}

@@ -46,12 +46,15 @@ func (s *scanner) skip(length int64) {
 		s.at += int(length)
 		return
 	}
-	s.base, s.at, s.buffer = s.offset()+length, 0, s.buffer[:0]
+	s.base = s.offset() + length
+	s.at = 0
+	s.buffer = s.buffer[:0]
 }
 
 func (s *scanner) next() tokenKind {
 	if len(s.buffer)-s.at < longestControl && s.base+int64(len(s.buffer)) < s.source.Size() {
-		s.base, s.at = s.offset(), 0
+		s.base = s.offset()
+		s.at = 0
 		n, _ := s.source.ReadAt(s.buffer[:cap(s.buffer)], s.base)
 		s.buffer = s.buffer[:n]
 	}
@@ -73,7 +76,8 @@ func (s *scanner) next() tokenKind {
 	for n < len(rest) && rest[n] != '\\' && rest[n] != '{' && rest[n] != '}' {
 		n++
 	}
-	s.text, s.at = rest[:n], s.at+n
+	s.text = rest[:n]
+	s.at = s.at + n
 	return plainText
 }
 
@@ -85,13 +89,16 @@ func (s *scanner) control(rest []byte) tokenKind {
 	if n == 1 {
 		return s.escape(rest)
 	}
-	s.text, s.number, s.hasNumber = rest[1:n], 0, false
+	s.text = rest[1:n]
+	s.number = 0
+	s.hasNumber = false
 	negative := n+1 < len(rest) && rest[n] == '-' && rest[n+1]-'0' < 10
 	if negative {
 		n++
 	}
 	for ; n < len(rest) && rest[n]-'0' < 10; n++ {
-		s.number, s.hasNumber = int(min(int64(s.number)*10+int64(rest[n]-'0'), 1<<31-1)), true
+		s.number = int(min(int64(s.number)*10+int64(rest[n]-'0'), 1<<31-1))
+		s.hasNumber = true
 	}
 	if negative {
 		s.number = -s.number
@@ -108,13 +115,15 @@ func (s *scanner) escape(rest []byte) tokenKind {
 		s.at++
 		return endOfFile
 	}
-	s.symbol, s.at = rest[1], s.at+2
+	s.symbol = rest[1]
+	s.at = s.at + 2
 	switch s.symbol {
 	case '\\', '{', '}':
 		return escapedByte
 	case '\'':
 		if len(rest) >= 4 && nibble(rest[2])|nibble(rest[3]) < 16 {
-			s.symbol, s.at = nibble(rest[2])<<4|nibble(rest[3]), s.at+2
+			s.symbol = nibble(rest[2])<<4 | nibble(rest[3])
+			s.at = s.at + 2
 			return escapedByte
 		}
 	}

@@ -25,8 +25,7 @@ func (p *parser) enter() bool {
 	case "listtable", "listoverridetable":
 		p.destination = listTable
 	case "listtext", "pntext":
-		p.inListText = true
-		p.lists.stored = p.lists.stored || p.story == textwriter.Main
+		p.lists.stored = true
 	case "formfield":
 		p.destination = formField
 		p.form = form{result: noResult}
@@ -216,7 +215,7 @@ func (p *parser) stateWord() bool {
 	case "cs":
 		// A character style changes nothing here, but some writers put \* before it, ahead of real text.
 	case "pard":
-		p.list = 0
+		p.list = noList
 		p.level = 0
 	case "ls":
 		p.list = p.number

@@ -59,7 +59,8 @@ func (w *workbook) otherHeaders(data ole.Data) {
 func linkAddress(data ole.Data) []byte {
 	const atFlags, hasMoniker, hasDisplayName, hasFrameName, savedAsString = 28, 0x01, 0x10, 0x80, 0x100
 	const urlMoniker, fileMoniker, clsidSize = 0x79eac9e0, 0x0303, 16
-	flags, rest := data.U32(atFlags), data.From(atFlags+4)
+	flags := data.U32(atFlags)
+	rest := data.From(atFlags + 4)
 	for _, has := range [...]int64{hasDisplayName, hasFrameName} {
 		if flags&has != 0 {
 			rest = rest.From(4 + 2*rest.U32(0))
@@ -119,9 +120,11 @@ func (w *workbook) oldTextBox(data ole.Data) {
 		return
 	}
 	even := func(n int64) int64 { return n + n&1 }
-	length, at := data.U16(40), int64(62)
+	length := data.U16(40)
+	at := int64(62)
 	if w.biff == 5 {
-		length, at = data.U16(44), 70
+		length = data.U16(44)
+		at = 70
 		if data.U16(atNameLength) > 0 {
 			at = even(at + 1 + data.U8(at))
 		}
@@ -143,14 +146,16 @@ func (w *workbook) drawingRecord(rec record) error {
 	// BkHim, [MS-XLS] 2.4.19, has the layout of the older picture record.
 	const atEnvironment, atData, metafile, bitmap, macintosh, metafilePictSize = 2, 8, 2, 9, 2, 8
 	head := ole.Slice(data, 0, atData)
-	extension, start := ".bin", int64(atData)
+	extension := ".bin"
+	start := int64(atData)
 	switch {
 	case head.U16(0) == bitmap:
 		extension = ".bmp"
 	case head.U16(0) == metafile && head.U16(atEnvironment) == macintosh:
 		extension = ".pict"
 	case head.U16(0) == metafile:
-		extension, start = ".wmf", atData+metafilePictSize
+		extension = ".wmf"
+		start = atData + metafilePictSize
 	}
 	return w.art.Picture(extension, ole.Embedded{Data: io.NewSectionReader(data, start, max(data.Size()-start, 0))})
 }

@@ -91,7 +91,8 @@ func (r *records) view(offset, length int64) ole.Data {
 			r.window = make(ole.Data, min(windowSize, r.source.Size()))
 		}
 		n, _ := r.source.ReadAt(r.window[:cap(r.window)], offset)
-		r.base, r.window = offset, r.window[:n]
+		r.base = offset
+		r.window = r.window[:n]
 	}
 	return r.window.Part(offset-r.base, length)
 }
@@ -137,7 +138,8 @@ func (r *records) join(first record) *io.SectionReader {
 			return io.NewSectionReader(j, 0, slices.Max(j.ends))
 		}
 		r.next = rec.end()
-		j.parts, j.ends = append(j.parts, rec), append(j.ends, j.ends[len(j.ends)-1]+rec.size)
+		j.parts = append(j.parts, rec)
+		j.ends = append(j.ends, j.ends[len(j.ends)-1]+rec.size)
 	}
 }
 

@@ -116,7 +116,8 @@ func versionOf(typ int64, bof ole.Data) (biff int, graph bool) {
 
 // substream reads from a BOF record to its EOF.
 func (w *workbook) substream() error {
-	w.hiddenRows, w.hiddenColumns = bitSet{}, bitSet{}
+	w.hiddenRows = bitSet{}
+	w.hiddenColumns = bitSet{}
 	for w.depth = 0; ; {
 		rec, ok := w.peek()
 		if !ok {

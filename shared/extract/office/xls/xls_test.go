@@ -62,10 +62,23 @@ func read(t *testing.T, file []byte, passwords ...string) extracttest.Result {
 }
 
 func TestEachVersion(t *testing.T) {
-	for want, file := range map[string][]byte{biff8Text: wrap(biff8(nil)), "S\nЖук\n": wrap(biff5()), "old\t7\n": biff2()} {
-		if got := read(t, file); got.Text != want || got.Exception != "" || got.Metadata.HiddenContent != (want == biff8Text) {
-			t.Errorf("got %+v, want %q", got, want)
-		}
+	for _, c := range []struct {
+		name   string
+		file   []byte
+		want   string
+		hidden bool
+	}{
+		{name: "BIFF8", file: wrap(biff8(nil)), want: biff8Text, hidden: true},
+		{name: "BIFF5", file: wrap(biff5()), want: "S\nЖук\n"},
+		{name: "BIFF2", file: biff2(), want: "old\t7\n"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got := read(t, c.file)
+			got.WantText(t, c.want)
+			if got.Metadata.HiddenContent != c.hidden {
+				t.Errorf("HiddenContent is %v", got.Metadata.HiddenContent)
+			}
+		})
 	}
 }
 
@@ -105,10 +118,10 @@ func encrypted(password string) []byte {
 }
 
 func TestEncryption(t *testing.T) {
-	if got := read(t, wrap(encrypted("VelvetSweatshop"))); got.Text != biff8Text {
+	if got := read(t, wrap(encrypted("VelvetSweatshop"))); got.Text != biff8Text || got.Metadata.PasswordProtected {
 		t.Errorf("default password: got %+v", got)
 	}
-	if got := read(t, wrap(encrypted("plum")), "pear", "plum"); got.Text != biff8Text {
+	if got := read(t, wrap(encrypted("plum")), "pear", "plum"); got.Text != biff8Text || !got.Metadata.PasswordProtected {
 		t.Errorf("right password: got %+v", got)
 	}
 	if got := read(t, wrap(encrypted("plum")), "pear"); got.Exception != evidence.Encrypted || got.Text != "" {
@@ -129,6 +142,11 @@ func TestDefaultPasswordOfAnotherWriter(t *testing.T) {
 
 // The reader takes a bare stream too, so the mutations reach the records.
 func FuzzStream(f *testing.F) {
+	ledger, err := os.ReadFile("../testdata/ledger.xls")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(ole.Root(extracttest.Input(f, "x", ledger)).Child("Workbook").Bytes(1 << 20))
 	extracttest.Fuzz(f, xls.Format(), biff8(nil), biff5(), biff2(), encrypted("VelvetSweatshop"),
 		biff8(slices.Concat(rec(0xeb, 0x6e00, 0xf01e, uint32(20), make([]byte, 9)), rec(0x3c, make([]byte, 11)), rec(0x7f, 9, 1, 0, 0, 40))))
 }

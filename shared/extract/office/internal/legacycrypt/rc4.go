@@ -114,7 +114,8 @@ func (b *Blocks) DecryptAt(data []byte, offset int64) {
 			b.key.Decrypt(b.block, b.keyStream)
 		}
 		n := subtle.XORBytes(data, data, b.keyStream[offset%size:])
-		data, offset = data[n:], offset+int64(n)
+		data = data[n:]
+		offset = offset + int64(n)
 	}
 }
 

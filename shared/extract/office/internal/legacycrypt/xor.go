@@ -45,10 +45,13 @@ func verifierOf(password []byte) uint16 {
 // of a shift register with the CCITT polynomial.
 func keyOf(password []byte) uint16 {
 	shift := func(v uint16) uint16 { return v<<1 ^ v>>15*0x1021 }
-	key, matrix, initial := uint16(0), uint16(0x8000), uint16(0xffff)
+	key := uint16(0)
+	matrix := uint16(0x8000)
+	initial := uint16(0xffff)
 	for i := len(password) - 1; i >= 0; i-- {
 		for bit := range 8 {
-			matrix, initial = shift(matrix), shift(initial)
+			matrix = shift(matrix)
+			initial = shift(initial)
 			if password[i]&0x7f>>bit&1 != 0 {
 				key ^= matrix
 			}

@@ -32,9 +32,12 @@ func momentOf(seconds int64, date1904 bool) moment {
 	m := moment{seconds: seconds, weekday: time.Weekday((serial + 6) % 7)}
 	switch {
 	case serial == 0:
-		m.year, m.month = 1900, time.January
+		m.year = 1900
+		m.month = time.January
 	case serial == leapDay1900:
-		m.year, m.month, m.day = 1900, time.February, 29
+		m.year = 1900
+		m.month = time.February
+		m.day = 29
 	case serial < leapDay1900:
 		serial++
 		fallthrough
@@ -50,7 +53,8 @@ func (s *section) appendDate(dst []byte, v float64, date1904 bool) []byte {
 		return dst
 	}
 	if v < 0 {
-		dst, v = append(dst, '-'), -v
+		dst = append(dst, '-')
+		v = -v
 	}
 	unit := int64(math.Pow10(s.decimals))
 	ticks := int64(math.Round(v * secondsADay * float64(unit)))

@@ -8,7 +8,8 @@ func HeaderText(text []byte) []byte {
 	out := text[:0]
 	for len(text) > 0 {
 		if text[0] != '&' || len(text) == 1 {
-			out, text = append(out, text[0]), text[1:]
+			out = append(out, text[0])
+			text = text[1:]
 			continue
 		}
 		code := text[1]

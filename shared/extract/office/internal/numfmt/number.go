@@ -41,7 +41,8 @@ func decimal(buf []byte, v float64) (significant []byte, power int) {
 }
 
 func (s *section) appendNumber(dst []byte, v float64) []byte {
-	size, power := math.Abs(v)*math.Pow10(s.scale), 0
+	size := math.Abs(v) * math.Pow10(s.scale)
+	power := 0
 	if s.scientific && size != 0 && !math.IsInf(size, 0) {
 		size, power = s.normalise(size)
 	}
@@ -54,7 +55,9 @@ func (s *section) appendNumber(dst []byte, v float64) []byte {
 	if v < 0 && (len(whole)+kept > 0 || s.whole+s.decimals == 0) {
 		dst = append(dst, '-')
 	}
-	left, at, stage := s.whole, 0, digit
+	left := s.whole
+	at := 0
+	stage := digit
 	for _, t := range s.tokens {
 		switch {
 		case t.kind == general:
@@ -63,9 +66,11 @@ func (s *section) appendNumber(dst []byte, v float64) []byte {
 			if s.whole == 0 && s.decimals > 0 {
 				dst = append(dst, whole...)
 			}
-			dst, stage = append(dst, '.'), point
+			dst = append(dst, '.')
+			stage = point
 		case t.kind == exponent:
-			dst, stage = appendPower(dst, power, t.text, s.powers), exponent
+			dst = appendPower(dst, power, t.text, s.powers)
+			stage = exponent
 		case t.kind != digit:
 			dst = append(dst, t.text...)
 		case stage == digit:
@@ -189,7 +194,8 @@ func (s *section) denominator(start int, part float64) (denominator int64, end i
 	best := math.Inf(1)
 	for d := int64(1); d < limit && best > 0; d++ {
 		if miss := math.Abs(part - math.Round(part*float64(d))/float64(d)); miss < best {
-			best, denominator = miss, d
+			best = miss
+			denominator = d
 		}
 	}
 	return denominator, end

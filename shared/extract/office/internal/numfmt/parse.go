@@ -52,7 +52,9 @@ func parse(code string) []section {
 	var s section
 	for code != "" {
 		if code[0] == ';' {
-			sections, s, code = append(sections, s), section{}, code[1:]
+			sections = append(sections, s)
+			s = section{}
+			code = code[1:]
 		} else {
 			code = s.scan(code)
 		}
@@ -134,7 +136,8 @@ func (s *section) scanLetters(code string) string {
 			return code[n:]
 		}
 	}
-	letter, n := code[0]|0x20, 1
+	letter := code[0] | 0x20
+	n := 1
 	for n < len(code) && code[n]|0x20 == letter {
 		n++
 	}
@@ -174,7 +177,8 @@ func (s *section) bracket(text string) {
 	case strings.ContainsAny(text[:1], "<>="):
 		number := strings.TrimLeft(text, "<>=")
 		if bound, err := strconv.ParseFloat(strings.TrimSpace(number), 64); err == nil {
-			s.operator, s.bound = text[:len(text)-len(number)], bound
+			s.operator = text[:len(text)-len(number)]
+			s.bound = bound
 		}
 	case strings.Trim(lower, "hms") == "":
 		s.add(elapsed, lower)
@@ -218,7 +222,8 @@ func (s *section) resolveNumber() {
 		case t.kind == point && count == &s.whole:
 			count = &s.decimals
 		case t.kind == exponent && !s.scientific:
-			s.scientific, count = true, &s.powers
+			s.scientific = true
+			count = &s.powers
 		case t.kind == slash && afterDigit && count == &s.whole && s.hasDenominator(i):
 			s.fraction = true
 			return

@@ -85,10 +85,15 @@ func bitmapFileHeader(dib *io.SectionReader) []byte {
 	const fileHeaderSize, coreHeaderSize, infoHeaderSize = 14, 12, 40
 	const atCoreBitCount, atBitCount, atCompression, atColorUsed, biBitfields = 10, 14, 16, 32, 3
 	info := ole.Slice(dib, 0, infoHeaderSize)
-	size, bits, colors, colorSize := info.U32(0), info.U16(atBitCount), info.U32(atColorUsed), int64(4)
+	size := info.U32(0)
+	bits := info.U16(atBitCount)
+	colors := info.U32(atColorUsed)
+	colorSize := int64(4)
 	switch {
 	case size == coreHeaderSize:
-		bits, colors, colorSize = info.U16(atCoreBitCount), 0, 3
+		bits = info.U16(atCoreBitCount)
+		colors = 0
+		colorSize = 3
 	case size == infoHeaderSize && info.U32(atCompression) == biBitfields:
 		colors += 3
 	}

@@ -102,7 +102,8 @@ func (d *Reader) storeEntry(r *io.SectionReader, rec Record) error {
 	entry := rec.Body(r, fixedSize)
 	offset := rec.Start + fixedSize + entry.U8(atCbName)
 	if offset+HeaderSize > rec.End {
-		r, offset = d.Delay, entry.U32(atFoDelay)
+		r = d.Delay
+		offset = entry.U32(atFoDelay)
 		if r == nil || offset == noDelay || entry.U32(atSize) == 0 || entry.U32(atCRef) == 0 || d.delayed[offset] {
 			return nil
 		}
@@ -125,7 +126,8 @@ func (d *Reader) WordArt(count int64, table ole.Data) {
 	const entrySize, fComplex, opid, gtextUNICODE = 6, 0x8000, 0x3fff, 0xc0
 	complexData := count * entrySize
 	for i := range min(count, table.Len()/entrySize) {
-		id, length := table.U16(i*entrySize), table.U32(i*entrySize+2)
+		id := table.U16(i * entrySize)
+		length := table.U32(i*entrySize + 2)
 		if id&fComplex == 0 {
 			continue
 		}

@@ -72,7 +72,8 @@ func Scan(r io.Reader, read func(*Scanner)) error {
 // Next moves to the next token and reports whether there is one.
 func (s *Scanner) Next() bool {
 	if s.empty {
-		s.empty, s.Kind = false, End
+		s.empty = false
+		s.Kind = End
 		s.Depth--
 		return true
 	}
@@ -82,7 +83,9 @@ func (s *Scanner) Next() bool {
 		b := event.Bytes
 		switch event.Type() {
 		case gosax.EventStart:
-			s.Kind, s.rooted, s.empty = Start, true, b[len(b)-2] == '/'
+			s.Kind = Start
+			s.rooted = true
+			s.empty = b[len(b)-2] == '/'
 			s.Depth++
 			s.split(b[1 : len(b)-1])
 			return true
@@ -92,11 +95,15 @@ func (s *Scanner) Next() bool {
 			s.split(b[2 : len(b)-1])
 			return true
 		case gosax.EventText:
-			s.Kind, s.raw, s.literal = Text, b, false
+			s.Kind = Text
+			s.raw = b
+			s.literal = false
 			return true
 		case gosax.EventCData:
 			b = bytes.TrimPrefix(b[:len(b)-len("]]>")], []byte("<![CDATA["))
-			s.Kind, s.raw, s.literal = Text, b, true
+			s.Kind = Text
+			s.raw = b
+			s.literal = true
 			return true
 		}
 		if err != nil || event.Type() == gosax.EventEOF {
@@ -117,13 +124,15 @@ func (s *Scanner) finish(err error) {
 }
 
 func (s *Scanner) split(tag []byte) {
-	from, i := 0, 0
+	from := 0
+	i := 0
 	for ; i < len(tag) && tag[i] > ' ' && tag[i] != '/'; i++ {
 		if tag[i] == ':' {
 			from = i + 1
 		}
 	}
-	s.Name, s.raw = tag[from:i], tag[i:]
+	s.Name = tag[from:i]
+	s.raw = tag[i:]
 }
 
 // Text returns the characters of a Text.
@@ -233,7 +242,9 @@ func (s *Scanner) Content(dst []byte) []byte {
 			continue
 		}
 		if len(dst) > maxToken {
-			s.done, s.empty, s.err = true, false, ErrTooLong
+			s.done = true
+			s.empty = false
+			s.err = ErrTooLong
 			break
 		}
 		dst = append(dst, s.Text()...)
