@@ -21,21 +21,23 @@ func guess(sample []byte) encoding.Encoding {
 	if distinctHighBytes(sample) < 4 && fits(sample, charmap.Windows1252) {
 		return charmap.Windows1252
 	}
-	for _, a := range alphabetsOfText() {
+	// The shape of the words settles the kind of script. Otherwise a few English
+	// words would outvote a text in Hebrew, and French accents pass for Thai.
+	candidates := []string{"ISO-8859-1", "windows-1252", "windows-1250", "ISO-8859-2", "windows-1254", "ISO-8859-9"}
+	alphabets := latinAlphabets()
+	if hasWordsWithoutASCII(sample) {
+		candidates = []string{
+			"windows-1251", "KOI8-R", "windows-1253", "ISO-8859-7", "windows-1255", "ISO-8859-8-I", "ISO-8859-8",
+			"windows-1256", "ISO-8859-6", "ISO-8859-5",
+		}
+		alphabets = otherAlphabets()
+	}
+	for _, a := range alphabets {
 		if a.spells(sample) {
 			return a.set
 		}
 	}
-	candidates := []string{
-		"Shift_JIS", "GB18030", "EUC-KR", "Big5", "EUC-JP", "windows-1251", "KOI8-R", "windows-1253", "ISO-8859-7",
-		"windows-1255", "ISO-8859-8-I", "ISO-8859-8", "windows-1256", "ISO-8859-6", "ISO-8859-5",
-	}
-	// Otherwise a few English words would outvote a whole text in Hebrew.
-	if !hasWordsWithoutASCII(sample) {
-		latin := []string{"ISO-8859-1", "windows-1252", "windows-1250", "ISO-8859-2", "windows-1254", "ISO-8859-9"}
-		candidates = append(latin, candidates...)
-	}
-	return detect(sample, candidates, charmap.Windows1252)
+	return detect(sample, append(candidates, "Shift_JIS", "GB18030", "EUC-KR", "Big5", "EUC-JP"), charmap.Windows1252)
 }
 
 // detect returns the candidate that chardet likes best, or else the fallback.
@@ -64,7 +66,21 @@ func detect(sample []byte, candidates []string, fallback encoding.Encoding) enco
 	if best == charmap.ISO8859_2 && polish && bytes.IndexByte(sample, 0xB9) >= 0 {
 		return charmap.Windows1250
 	}
+	// The Macintosh's Cyrillic has the small letters of Windows-1251, but я is where that has Я.
+	if best == charmap.Windows1251 && bytes.IndexByte(sample, 0xFF) < 0 && hasCapitalYaInsideWord(sample) {
+		return charmap.MacintoshCyrillic
+	}
 	return best
+}
+
+func hasCapitalYaInsideWord(windows1251 []byte) bool {
+	const capitalYa, firstSmallLetter = 0xDF, 0xE0
+	for i := 1; i < len(windows1251); i++ {
+		if windows1251[i] == capitalYa && windows1251[i-1] >= firstSmallLetter {
+			return true
+		}
+	}
+	return false
 }
 
 func distinctHighBytes(sample []byte) int {
@@ -85,7 +101,7 @@ func hasWordsWithoutASCII(sample []byte) bool {
 		if c >= utf8.RuneSelf {
 			high++
 		}
-		if i >= 2 && min(sample[i-2], sample[i-1], c) >= 0xC0 && sample[i-1] != c {
+		if i >= 2 && min(sample[i-2], sample[i-1], c) >= utf8.RuneSelf && sample[i-1] != c {
 			inRows++
 		}
 	}
@@ -141,10 +157,15 @@ const (
 	cyrillic = "абвгдеёжзийклмнопрстуфхцчшщъыьэюя"
 )
 
-func alphabetsOfText() []alphabet {
+func otherAlphabets() []alphabet {
 	return []alphabet{
 		{set: charmap.Windows874, letters: "านร่อกเง้มัยวีลดทสตะิปบคหแพขจไใช็ูุื์โำึผถซณศษธญฟภ", percent: 90, distinct: 8, telling: "่้เ"},
 		{set: charmap.CodePage866, letters: cyrillic, percent: 97, distinct: 8, telling: "еио"},
+	}
+}
+
+func latinAlphabets() []alphabet {
+	return []alphabet{
 		{set: charmap.Windows1257, letters: "ąčęėįšųūžāēģīķļņ„“”–", percent: 97, distinct: 4, telling: "šž"},
 		{set: charmap.CodePage850, letters: western, percent: 100, distinct: 2, telling: "üé"},
 	}
