@@ -11,6 +11,7 @@ import (
 
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
+	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/release"
@@ -67,9 +68,13 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "custody: %s, so matter.db was deleted, changed or put back from an older copy; "+
 			"restore the newest matter.db, or the whole matter from one copy\n", oneLine(err))
 		return int(exitCustody)
-	case errors.Is(err, seal.ErrDamaged):
+	case errors.Is(err, seal.ErrDamaged), errors.Is(err, ledger.ErrDamaged):
 		fmt.Fprintf(stderr, "custody: %s\n", oneLine(err))
 		return int(exitCustody)
+	case store.Exhausted(err):
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		fmt.Fprintf(stderr, "custody: this machine is short of open files or memory (%s); "+
+			"raise the limit (ulimit -n) or lower --workers, and run the same command again\n", evidence.Printable(first))
 	case store.Full(err):
 		first, _, _ := strings.Cut(err.Error(), "\n")
 		fmt.Fprintf(stderr, "custody: out of disk space, or unable to write (%s); make room and run the same command again\n", first)

@@ -26,6 +26,8 @@ type progress struct {
 	upload       *upload.Upload
 	files, bytes atomic.Int64
 	table        atomic.Pointer[ledger.Table]
+	// newWorkOnly leaves out the items that were done before, as a retry must.
+	newWorkOnly bool
 }
 
 // follow adds the ledger's items to what is shown.
@@ -56,23 +58,34 @@ func (p *progress) show(ctx context.Context, w io.Writer) (stop func()) {
 	group.Go(func() {
 		var first ledger.Tally
 		var since time.Time
+		followed := false
 		for pause := time.Duration(0); host.Sleep(ctx, pause) == nil; {
 			start := time.Now()
+			following := p.table.Load() != nil
 			tally, err := p.tally(ctx)
 			// Counting a large ledger takes a while, and must stay a sideline.
 			pause = max(interval, 30*time.Since(start))
-			if since.IsZero() || tally.BytesDone < first.BytesDone {
-				first, since = tally, start
+			if err != nil {
 				continue
 			}
-			switch line := describe(first, tally, time.Since(since)); {
-			case err != nil:
-			case width > 0:
-				line = bar(tally, width-len(line)-2) + line
-				fmt.Fprintf(w, "\r%s\x1b[K", line[:min(len(line), width-1)])
-			default:
-				fmt.Fprintln(w, line)
+			// Rates are taken from when the ledger was first counted, or work was last reopened.
+			if since.IsZero() || following != followed || tally.ItemsDone < first.ItemsDone {
+				first = tally
+				since = start
+				followed = following
+				continue
 			}
+			before := first
+			if p.newWorkOnly {
+				tally, before = leaveOut(tally, first), ledger.Tally{}
+			}
+			line := describe(before, tally, time.Since(since))
+			if width == 0 {
+				fmt.Fprintln(w, line)
+				continue
+			}
+			line = bar(tally, width-len(line)-2) + line
+			fmt.Fprintf(w, "\r%s\x1b[K", line[:min(len(line), width-1)])
 		}
 		if width > 0 {
 			fmt.Fprint(w, "\r\x1b[K")
@@ -102,8 +115,17 @@ func (p *progress) tally(ctx context.Context) (tally ledger.Tally, err error) {
 	return tally, err
 }
 
+// leaveOut returns now without what was done already in an earlier tally.
+func leaveOut(now, earlier ledger.Tally) ledger.Tally {
+	return ledger.Tally{
+		Items: now.Items - earlier.ItemsDone, ItemsDone: now.ItemsDone - earlier.ItemsDone,
+		Bytes: now.Bytes - earlier.BytesDone, BytesDone: now.BytesDone - earlier.BytesDone,
+	}
+}
+
 func describe(first, now ledger.Tally, elapsed time.Duration) string {
-	items, bytes := float64(now.ItemsDone-first.ItemsDone)/elapsed.Seconds(), float64(now.BytesDone-first.BytesDone)/elapsed.Seconds()
+	items := float64(now.ItemsDone-first.ItemsDone) / elapsed.Seconds()
+	bytes := float64(now.BytesDone-first.BytesDone) / elapsed.Seconds()
 	line := fmt.Sprintf("%s/%s items, %s/%s, %.0f items/s, %s/s", humanize.Comma(now.ItemsDone), humanize.Comma(now.Items),
 		size(now.BytesDone), size(now.Bytes), items, size(int64(bytes)))
 	if items > 0 && bytes > 0 {
@@ -123,6 +145,6 @@ func bar(tally ledger.Tally, room int) string {
 		return ""
 	}
 	share := (float64(tally.ItemsDone)/float64(max(1, tally.Items)) + float64(tally.BytesDone)/float64(max(1, tally.Bytes))) / 2
-	full := int(share * float64(cells))
+	full := int(min(max(share, 0), 1) * float64(cells))
 	return "[" + strings.Repeat("#", full) + strings.Repeat("-", cells-full) + "] "
 }

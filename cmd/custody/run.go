@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -11,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"custody/shared/audit/export"
+	"custody/shared/audit/reconcile"
 	"custody/shared/evidence"
 	"custody/shared/intake/passwords"
 	"custody/shared/intake/upload"
@@ -23,6 +26,9 @@ type intake struct {
 	upload.Upload
 	passwordFile, ocr string
 	passwords         []string
+	replace           bool
+	reason            *string
+	sent              *pipeline.Sent
 }
 
 func newIntake(c *cobra.Command) *intake {
@@ -32,11 +38,19 @@ func newIntake(c *cobra.Command) *intake {
 	flags.StringVar(&in.HashList, "hashlist", "", "the collector's hash list `file`")
 	flags.StringVar(&in.passwordFile, "passwords", "", "a `file` of passwords to try, one a line")
 	flags.StringVar(&in.ocr, "ocr", "auto", "`auto` or off")
+	flags.BoolVar(&in.replace, "replace", false, "these files replace those at the same paths; needs --reason")
+	in.reason = reasonFlag(c)
 	return in
 }
 
 // check finds what is wrong with the arguments before a matter is made for them.
 func (a *app) check(in *intake, dir string) (err error) {
+	switch {
+	case in.replace && strings.TrimSpace(*in.reason) == "":
+		return usagef("--replace needs a --reason, which goes on the record")
+	case !in.replace && *in.reason != "":
+		return usagef("--reason goes with --replace")
+	}
 	if in.OCR, err = a.wantOCR(in.ocr); err != nil {
 		return err
 	}
@@ -59,9 +73,9 @@ func (a *app) check(in *intake, dir string) (err error) {
 }
 
 // wantOCR turns the --ocr flag into what an item's row holds.
-func (a *app) wantOCR(flag string) (string, error) {
+func (a *app) wantOCR(flag string) (evidence.OCRChoice, error) {
 	if flag == "off" {
-		return "off", nil
+		return evidence.OCROff, nil
 	}
 	if flag != "auto" {
 		return "", usagef("--ocr takes auto or off, not %q", flag)
@@ -74,15 +88,26 @@ func (a *app) wantOCR(flag string) (string, error) {
 }
 
 // send uploads the collection.
-func (in *intake) send(ctx context.Context, s *session, p *pipeline.WorkList) error {
+func (a *app) send(ctx context.Context, in *intake, s *session, p *pipeline.WorkList) (err error) {
 	if err := pipeline.AddPasswords(ctx, s.Derived, in.passwords); err != nil {
 		return err
 	}
 	s.host.Announce(&in.Upload, p.Intake())
-	return in.Run(ctx, s.Evidence, s.Scratch)
+	in.sent, err = p.Operator().Send(ctx, &in.Upload, *in.reason)
+	if conflict, ok := errors.AsType[*upload.CustodianConflict](err); ok {
+		return fmt.Errorf("%w; if these are another person's files, give --collection a new name; if the record is wrong, run %s",
+			conflict, a.assignAdvice(in.Collection, reconcile.Quote(in.Custodian)))
+	}
+	return err
 }
 
-func (in *intake) String() string {
+func (a *app) assignAdvice(collection, custodian string) string {
+	return fmt.Sprintf(`custody assign %s --custodian %s --matter %s --reason "WHY"`,
+		reconcile.Quote(collection), custodian, reconcile.Quote(a.matterName))
+}
+
+// summary says what the upload did.
+func (in *intake) summary() string {
 	line := fmt.Sprintf("Uploaded %s (%s) to collection %q", plural(in.Files.Load(), "file"), size(in.Bytes.Load()), in.Collection)
 	if kept := in.Kept.Load(); kept > 0 {
 		line += fmt.Sprintf(", of which it had %s already", humanize.Comma(kept))
@@ -93,7 +118,23 @@ func (in *intake) String() string {
 	if n := in.NotCompared.Load(); n > 0 {
 		line += fmt.Sprintf("; %s that it had can no longer be read in the folder, so the earlier upload stands", plural(n, "file"))
 	}
-	return line + "."
+	line += "."
+	if in.replace {
+		line += fmt.Sprintf(" Replaced %s.", plural(in.sent.Replaced.Load(), "file"))
+	}
+	if n := in.sent.Restored.Load(); n > 0 {
+		line += fmt.Sprintf(" Restored %s whose stored copy was lost or altered.", plural(n, "file"))
+	}
+	if in.sent.HaltLifted {
+		line += " The halt is lifted."
+	}
+	if n := in.NoCustodian.Load(); n > 0 {
+		line += fmt.Sprintf(" No custodian was named for %s outside any folder; custody assign gives one.", plural(n, "file"))
+	}
+	if n := in.KeptCustodian.Load(); n > 0 {
+		line += fmt.Sprintf(" The custodian on record stands for %s uploaded before with --custodian.", plural(n, "file"))
+	}
+	return line
 }
 
 func plural(n int64, noun string) string { return english.Plural(int(n), noun, "") }
@@ -101,9 +142,10 @@ func plural(n int64, noun string) string { return english.Plural(int(n), noun, "
 func (a *app) runCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "run DIR --matter M", Short: "Upload a folder, close its collection, wait and export", Args: arguments("the folder to process"),
-		Long: `Run uploads a folder as a collection, closes it, waits until every item has its outcome,
-and exports the manifest. The folder is only read. If the run is stopped, the same command
-carries on, and running it again adds nothing.`,
+		Long: `Run uploads a folder, or one file, as a collection, closes it, waits until every item has its
+outcome, and exports the manifest. The folder is only read. If the run is stopped, the same
+command carries on, and running it again adds nothing. Each file's custodian is its first
+folder, unless --custodian names one.`,
 		Example: "  custody run ./collection --matter ./acme --hashlist SHA256SUMS",
 	}
 	in := newIntake(c)
@@ -114,18 +156,21 @@ carries on, and running it again adds nothing.`,
 		start := time.Now()
 		return a.with(ctx, host.MayCreate, func(s *session) error {
 			if _, err := a.work(ctx, s, true, &progress{upload: &in.Upload}, func(ctx context.Context, p *pipeline.WorkList) error {
-				if err := in.send(ctx, s, p); err != nil {
+				if err := a.send(ctx, in, s, p); err != nil {
 					return err
 				}
 				return p.Intake().Close(ctx, in.Collection)
 			}); err != nil {
 				return err
 			}
-			result, err := export.ToMatter(ctx, s.Matter, a.exportOptions())
+			options := a.exportOptions()
+			options.Automatic = true
+			result, err := export.ToMatter(ctx, s.Matter, options)
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(a.stdout, "%s\n\n", in)
+			fmt.Fprintf(a.stdout, "%s\n\n", in.summary())
+			result.Report.NameMatter(a.matterName)
 			if err := result.Report.WriteText(a.stdout); err != nil {
 				return err
 			}
@@ -149,12 +194,12 @@ When the last folder of a collection is in, run custody close.`,
 		}
 		return a.with(ctx, host.MayCreate, func(s *session) error {
 			ended, err := a.work(ctx, s, false, &progress{upload: &in.Upload}, func(ctx context.Context, p *pipeline.WorkList) error {
-				return in.send(ctx, s, p)
+				return a.send(ctx, in, s, p)
 			})
 			if err != nil {
 				return err
 			}
-			fmt.Fprintln(a.stdout, in)
+			fmt.Fprintln(a.stdout, in.summary())
 			if !ended {
 				return nil
 			}
@@ -171,9 +216,17 @@ extracted, and hash list entries that name no file become missing.`,
 	}
 	wait := waitFlag(c)
 	return a.working(c, func(ctx context.Context, args []string) error {
-		return a.act(ctx, *wait, func(ctx context.Context, _ *session, p *pipeline.WorkList) (string, error) {
+		return a.act(ctx, *wait, func(ctx context.Context, s *session, p *pipeline.WorkList) (string, error) {
 			name := evidence.EscapeName(filepath.Clean(args[0]))
-			return fmt.Sprintf("Closed collection %q.", name), p.Intake().Close(ctx, name)
+			if err := p.Intake().Close(ctx, name); err != nil {
+				return "", err
+			}
+			said := fmt.Sprintf("Closed collection %q.", name)
+			unfinished, err := upload.Unfinished(ctx, s.Evidence, name)
+			if unfinished {
+				said += " An upload to it never finished, so it may be incomplete; see custody status."
+			}
+			return said, err
 		})
 	})
 }

@@ -30,6 +30,7 @@ children against each other, and names whatever does not balance. It exits 3 on 
 			if err != nil {
 				return err
 			}
+			report.NameMatter(a.matterName)
 			write := report.WriteText
 			if *asJSON {
 				write = report.WriteJSON

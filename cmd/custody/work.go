@@ -52,7 +52,7 @@ func (a *app) work(
 func (a *app) act(ctx context.Context, wait bool, action func(context.Context, *session, *pipeline.WorkList) (string, error)) error {
 	return a.with(ctx, host.MustExist, func(s *session) error {
 		var said string
-		ended, err := a.work(ctx, s, wait, new(progress), func(ctx context.Context, p *pipeline.WorkList) (err error) {
+		ended, err := a.work(ctx, s, wait, &progress{newWorkOnly: true}, func(ctx context.Context, p *pipeline.WorkList) (err error) {
 			said, err = action(ctx, s, p)
 			return err
 		})
@@ -77,6 +77,7 @@ func (a *app) conclude(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
+	report.NameMatter(a.matterName)
 	if err := report.WriteText(a.stdout); err != nil {
 		return err
 	}

@@ -44,3 +44,20 @@ func (d Digests) Compare(listed Digests) (same, known bool) {
 	}
 	return same, known
 }
+
+// FirstDifference returns the first kind of digest that d and listed both hold and
+// disagree on, with the two values. The algorithm is empty if there is none.
+func (d Digests) FirstDifference(listed Digests) (algorithm string, ours, theirs Digest) {
+	for _, pair := range [...]struct {
+		algorithm    string
+		ours, theirs Digest
+	}{
+		{"SHA-256", d.SHA256, listed.SHA256}, {"SHA-1", d.SHA1, listed.SHA1},
+		{"MD5", d.MD5, listed.MD5}, {"SHA-512", d.SHA512, listed.SHA512},
+	} {
+		if pair.ours != "" && pair.theirs != "" && pair.ours != pair.theirs {
+			return pair.algorithm, pair.ours, pair.theirs
+		}
+	}
+	return "", "", ""
+}

@@ -53,3 +53,12 @@ func escapedByte(s string) (byte, bool) {
 	c, _ := strconv.ParseUint(s[2:4], 16, 8)
 	return byte(c), c >= 0x80 || c == '\\'
 }
+
+// FolderCustodian returns the custodian of an uploaded file for which none was named:
+// its first folder, or nobody if it lies at the top of its collection.
+func FolderCustodian(path string) string {
+	if folder, _, ok := strings.Cut(path, "/"); ok {
+		return folder
+	}
+	return ""
+}

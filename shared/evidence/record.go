@@ -173,11 +173,19 @@ func (r *Record) Bytes() int64 {
 // Inherit gives a descendant what it owes to the present state of its root.
 // The ledger and the log hold each item's own record and every listing applies
 // this rule, so one write to a root reaches all its descendants at once.
-func (r *Record) Inherit(root *Record) {
+func (r *Record) Inherit(root *Record) { r.InheritInFormat(root, Format) }
+
+// InheritInFormat is Inherit by the rules of a format, for verifying an export.
+func (r *Record) InheritInFormat(root *Record, format int) {
 	r.Integrity = root.Integrity
+	if format >= 2 {
+		r.Custodian = root.Custodian
+		r.Withdrawn = root.Withdrawn
+	}
 	switch {
 	case r.Generation != root.Generation:
-		r.Status, r.Exception, r.Integrity = Quarantined, "", Mismatch
+		r.Status, r.Exception = Quarantined, ""
+		r.Integrity = Mismatch
 		r.Detail = "It came out of an upload that was later replaced."
 		r.WrittenOff = "Replaced by a corrected upload."
 	case root.Status == Quarantined:

@@ -133,18 +133,28 @@ func (a *Attempt) Content(ctx context.Context, item *evidence.Record) (*spool.Sp
 	}
 	content, err := spool.Fill(ctx, a.Matter.Scratch, spool.SHA256, r)
 	if err == nil && content.Digests.SHA256 != item.SHA256 {
-		return nil, errors.Join(fmt.Errorf("the stored bytes have SHA-256 %s and should have %s", content.Digests.SHA256, item.SHA256), content.Close())
+		damage := fmt.Errorf("the stored bytes have SHA-256 %s and should have %s", content.Digests.SHA256, item.SHA256)
+		return nil, errors.Join(damage, content.Close())
 	}
 	return content, err
 }
 
 // Keep stores a finished Spool as a blob under its SHA-256.
 func (a *Attempt) Keep(ctx context.Context, content *spool.Spool) error {
-	err := a.Matter.Derived.Create(ctx, store.BlobKey(content.Digests.SHA256), content)
-	if errors.Is(err, store.ErrExists) {
+	key := store.BlobKey(content.Digests.SHA256)
+	err := a.Matter.Derived.Create(ctx, key, content)
+	if !errors.Is(err, store.ErrExists) {
+		return err
+	}
+	if a.Row.Item == nil || a.Row.Item.Extraction == 0 {
 		return nil
 	}
-	return err
+	// An item may be extracted again just because what it gave before has been lost.
+	intact, err := a.worker.blobIntact(ctx, content.Digests.SHA256)
+	if intact || err != nil {
+		return err
+	}
+	return a.Matter.Derived.Put(ctx, key, content)
 }
 
 // Passwords returns every password that the matter has been given.

@@ -59,7 +59,7 @@ func (in *Intake) Close(ctx context.Context, name string) error {
 			return err
 		}
 		for _, list := range lists {
-			if list.HashList == nil {
+			if list.HashList == nil || list.HashList.Withdrawn != "" {
 				continue
 			}
 			hasList = hasList || !list.HashList.Own
@@ -76,7 +76,7 @@ func (in *Intake) Close(ctx context.Context, name string) error {
 
 // finishLoading loads a list for Close, taking it from any worker that has it.
 func (in *Intake) finishLoading(ctx context.Context, row *ledger.Row) error {
-	if row.HashList.Own && row.HashList.Settled {
+	if row.HashList.Own && row.HashList.Settled || row.HashList.Lost {
 		return nil
 	}
 	if _, err := in.ledger.Update(ctx, row.ID, func(row *ledger.Row) (*ledger.Event, error) {

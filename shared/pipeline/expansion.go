@@ -71,11 +71,14 @@ func (e *expansion) BeginChild(parentType evidence.Type, child extract.Child) (i
 		Collection: parent.Collection, Custodian: parent.Custodian, Path: parent.Path + "/" + path, Name: baseName(path),
 		FileModified: evidence.CleanTime(child.Modified), FileCreated: evidence.CleanTime(child.Created),
 		FileAccessed: evidence.CleanTime(child.Accessed), Rendition: child.Rendition, Inline: child.Inline, Status: evidence.Pending,
+		Retired: parent.Retired,
 	}
 	if parentType.Kind == evidence.Container && parent.FamilyID == parent.ItemID {
 		record.FamilyID = record.ItemID
 	}
-	origin := &ledger.Origin{Declared: evidence.CleanText(child.Declared), Folder: evidence.CleanText(child.Folder)}
+	origin := &ledger.Origin{
+		Declared: evidence.CleanText(child.Declared), Folder: evidence.CleanText(child.Folder), Extraction: e.a.Row.Item.Extraction,
+	}
 	e.next = &ledger.Item{Record: record, WantOCR: e.a.Row.Item.WantOCR, Origin: origin}
 	e.content = spool.New(e.a.Matter.Scratch, spool.Three)
 	return e.content, nil
@@ -156,30 +159,6 @@ func (e *expansion) send(ctx context.Context, ids []evidence.ItemID) error {
 		return nil
 	}
 	return e.a.Matter.Queue.Send(ctx, evidence.IngestLane, ids...)
-}
-
-// registerChild makes row the row of item. One that exists is replaced only by
-// something better: a later generation, or bytes that were out of reach before.
-func registerChild(row *ledger.Row, item *ledger.Item) (event *ledger.Event, err error) {
-	if old := row.Item; old != nil {
-		newer := item.Record.Generation > old.Record.Generation
-		// A child with no fault can grow too: the last message of a mailbox that was
-		// itself cut short looked whole.
-		mended := item.Record.Generation == old.Record.Generation &&
-			(old.Origin.Fault != nil && item.Origin.Fault == nil || item.Record.Bytes() > old.Record.Bytes())
-		if !newer && !mended {
-			return nil, ledger.ErrNoChange
-		}
-		event = &ledger.Event{Type: ledger.Superseded, Detail: "Its parent was extracted again."}
-	}
-	row.Class, row.Item = ledger.ItemClass, new(*item)
-	row.Item.Received = ledger.Now()
-	if item.Record.Size == nil {
-		Conclude(row, item.Origin.Fault)
-		return &ledger.Event{Type: ledger.Committed}, nil
-	}
-	row.Work.Restart(evidence.IngestLane)
-	return event, nil
 }
 
 // flush waits until every child so far has its row and its message.

@@ -10,6 +10,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/matter/settings"
+	"custody/shared/release"
 )
 
 // Extraction returns the stage of the ingest and long lanes. It loads hash lists,
@@ -63,6 +64,12 @@ func (a *Attempt) extract(ctx context.Context, extractor extract.Extractor, cont
 	if err != nil {
 		return err
 	}
+	// A parser that broke down has not said that the earlier children are not there.
+	if !a.crashed {
+		if err := a.retireUnlisted(ctx, out.list); err != nil {
+			return err
+		}
+	}
 
 	fault, item := result.Fault, a.Row.Item
 	if item.Origin != nil && item.Origin.Fault != nil {
@@ -72,12 +79,16 @@ func (a *Attempt) extract(ctx context.Context, extractor extract.Extractor, cont
 		result.Metadata.EmailFolder = item.Origin.Folder
 	}
 	result.Metadata.Normalise()
-	wantOCR := item.WantOCR == "on" || item.WantOCR == "" && a.Settings.OCR
+	wantOCR := item.WantOCR.Wanted(a.Settings.OCR)
 	return a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
 		record := &row.Item.Record
 		record.Metadata, record.TextSHA256 = result.Metadata, text
 		record.Children, record.ChildrenDigest = &out.list.Count, out.list.XOR
 		Conclude(row, fault)
+		row.Item.ReadInFormat = evidence.Format
+		if record.Exception == evidence.Unsupported {
+			row.Item.UnsupportedBy = release.Version()
+		}
 		if record.Exception == evidence.NeedsOCR && wantOCR {
 			record.Status, record.Exception, record.Detail = evidence.Hashed, "", ""
 			row.Work.Offer(evidence.OCRLane, 0)
@@ -95,7 +106,8 @@ func (a *Attempt) job(ctx context.Context, content *spool.Spool) extract.Job {
 		Limits: extract.Limits{
 			Children: s.MaxChildren, NoChildren: item.Record.Depth >= s.MaxDepth,
 			Expanded: max(1, allowance(item, s)-item.Expanded),
-			Text:     s.MaxText, Memory: s.ParserMemory, Time: s.ParserTime,
+			Text:     min(s.MaxText, max(allowance(item, s), minTextAllowance)),
+			Memory:   s.ParserMemory, Time: s.ParserTime,
 		},
 	}
 	job.Path, job.Data = content.Location()
@@ -108,7 +120,11 @@ func (a *Attempt) job(ctx context.Context, content *spool.Spool) extract.Job {
 	return job
 }
 
-// allowance returns how many bytes of children an item may have. A limit for
+// minTextAllowance lets any short document have its text, however small its share.
+const minTextAllowance = 64 << 10
+
+// allowance returns how many bytes of children an item may have, and how many of text.
+// A limit for
 // each container alone would let archives of archives multiply without end, so
 // a child has only a share of its root's. The floor, which is the limit divided
 // by 8 for each level, spares a small attachment of a large mailbox.

@@ -88,7 +88,7 @@ func (in *Intake) registerList(ctx context.Context, key, version string, stat fu
 	}
 	object, err := stat(version)
 	if err == nil {
-		err = in.open(ctx, collection, nil)
+		_, err = in.open(ctx, collection, nil)
 	}
 	if err != nil {
 		return nil, false, err
@@ -106,9 +106,9 @@ func (in *Intake) registerList(ctx context.Context, key, version string, stat fu
 }
 
 // open makes sure that a collection has its row. If it is closed and isNew says
-// that something new has come, it is reopened.
-func (in *Intake) open(ctx context.Context, name string, isNew func() (bool, error)) error {
-	_, err := in.updateCollection(ctx, name, func(c *ledger.Collection, first bool) (*ledger.Event, error) {
+// that something new has come, it is reopened. It returns the collection's row.
+func (in *Intake) open(ctx context.Context, name string, isNew func() (bool, error)) (*ledger.Row, error) {
+	return in.updateCollection(ctx, name, func(c *ledger.Collection, first bool) (*ledger.Event, error) {
 		if first {
 			return &ledger.Event{Type: ledger.Opened}, nil
 		}
@@ -123,7 +123,6 @@ func (in *Intake) open(ctx context.Context, name string, isNew func() (bool, err
 		c.Closed = false
 		return &ledger.Event{Type: ledger.Reopened, Detail: "Another file was uploaded."}, nil
 	})
-	return err
 }
 
 func pinned(row *ledger.Row) bool { return row.Item != nil && row.Item.Record.Version != "" }
@@ -135,10 +134,11 @@ func (in *Intake) registerRoot(ctx context.Context, listing store.Listing, stat 
 		return nil, false, err
 	}
 	var first store.Object
+	var opened *ledger.Row
 	if !pinned(row) {
 		// Close registers every file before it marks the collection closed. So a
 		// row still absent after that is a new file, not a late event.
-		err = in.open(ctx, collection, func() (bool, error) {
+		opened, err = in.open(ctx, collection, func() (bool, error) {
 			latest, err := in.ledger.Find(ctx, id)
 			return err == nil && !pinned(latest), err
 		})
@@ -156,7 +156,12 @@ func (in *Intake) registerRoot(ctx context.Context, listing store.Listing, stat 
 			}
 			asRoot(row, collection, path)
 			pin(row.Item, first)
-			row.Class, row.Item.Received = ledger.ItemClass, ledger.Now()
+			row.Class = ledger.ItemClass
+			row.Item.Received = ledger.Now()
+			row.Item.Record.Withdrawn = opened.Collection.Withdrawn
+			if err := row.EditHistory(func(h *ledger.History) { h.Listed = evidence.Digests{} }); err != nil {
+				return nil, err
+			}
 		}
 		c := row.Item.Custody
 		changed = false
@@ -182,10 +187,7 @@ func asRoot(row *ledger.Row, collection, path string) {
 	}
 	record := evidence.Record{
 		ItemID: row.ID, RootID: row.ID, FamilyID: row.ID, Collection: collection, Path: path, Name: baseName(path),
-		Status: evidence.Pending,
-	}
-	if folder, _, ok := strings.Cut(path, "/"); ok {
-		record.Custodian = folder
+		Custodian: evidence.FolderCustodian(path), Status: evidence.Pending,
 	}
 	row.Class, row.Item = ledger.ExpectedClass, &ledger.Item{Record: record, Custody: &ledger.Custody{}}
 }
@@ -199,13 +201,18 @@ func baseName(path string) string {
 func pin(item *ledger.Item, object store.Object) {
 	reopen(item)
 	record, c, notes := &item.Record, item.Custody, object.Notes
-	record.Version, record.Size, record.Digests = object.Version, &object.Size, evidence.Digests{}
+	record.Version = object.Version
+	record.Size = &object.Size
+	record.Digests = evidence.Digests{}
 	record.FileModified = evidence.CleanTime(notes.Modified)
 	record.FileCreated = evidence.CleanTime(notes.Created)
 	record.FileAccessed = evidence.CleanTime(notes.Accessed)
-	if notes.Custodian != "" {
+	if notes.Custodian != "" && !c.Assigned {
 		record.Custodian = evidence.CleanText(notes.Custodian)
 	}
-	c.Source, c.AwaitList, c.NotSent, c.Closed = notes.SHA256, notes.AwaitList, nil, false
-	item.WantOCR = notes.OCR
+	c.Source = notes.SHA256
+	c.AwaitList = notes.AwaitList
+	c.NotSent = nil
+	c.Closed = false
+	item.WantOCR = evidence.OCRChoice(notes.OCR)
 }

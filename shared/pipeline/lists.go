@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
 	"custody/shared/intake/hashlist"
+	"custody/shared/intake/upload"
 )
 
 // maxProblems bounds the runs of bad lines that a list's row names one by one.
@@ -60,7 +62,9 @@ func (a *Attempt) loadList(ctx context.Context) error {
 // record is the change that ends a load.
 func (l *load) record(row *ledger.Row) (*ledger.Event, error) {
 	state := l.state
-	state.Loaded, state.Cursor = true, 0
+	state.Loaded = true
+	state.Cursor = 0
+	state.Withdrawn = row.HashList.Withdrawn
 	if slices.Equal(state.Problems, row.HashList.Problems) {
 		state.WrittenOff = row.HashList.WrittenOff
 	}
@@ -84,7 +88,12 @@ func (l *load) run(ctx context.Context) (err error) {
 	}
 	defer content.Close()
 	s := &l.state
-	s.SHA256, s.Entries, s.Applied, s.Absent, s.Problems, s.WrittenOff = content.Digests.SHA256, 0, 0, 0, nil, ""
+	if s.SHA256 != "" && s.SHA256 != content.Digests.SHA256 {
+		return errors.New("the stored list is not the one that was received; upload it again, or withdraw it")
+	}
+	s.SHA256 = content.Digests.SHA256
+	s.Entries, s.Applied, s.Absent = 0, 0, 0
+	s.Problems, s.WrittenOff = nil, ""
 	if s.Own {
 		return l.runOwn(ctx, content)
 	}
@@ -162,8 +171,13 @@ func (l *load) apply(ctx context.Context, match hashlist.Match) error {
 	}
 	return l.intake.updateRoot(ctx, l.state.Collection, match.File, func(row *ledger.Row) (changed bool) {
 		c := row.Item.Custody
-		if !slices.ContainsFunc(c.Listed, func(have ledger.Listed) bool { return !have.Own && have.Digests == listed.Digests }) {
-			c.Listed, changed = append(c.Listed, listed), true
+		// Each list has its own entry, so that withdrawing one leaves the others'.
+		if !slices.ContainsFunc(c.Listed, func(have ledger.Listed) bool { return have.List == l.id && have.Digests == listed.Digests }) {
+			c.Listed = append(c.Listed, listed)
+			changed = true
+		}
+		if !pinned(row) {
+			row.Item.Record.Withdrawn = l.collection.Withdrawn
 		}
 		if match.Absent && l.collection.Closed && !pinned(row) && c.AbsentAt < l.collection.Closes {
 			c.AbsentAt, changed = l.collection.Closes, true
@@ -177,6 +191,10 @@ func (l *load) apply(ctx context.Context, match hashlist.Match) error {
 func (l *load) runOwn(ctx context.Context, content store.Content) error {
 	s := &l.state
 	s.Settled = true
+	s.Mark = upload.ReadMark(s.Name, store.Stream(content))
+	if s.Mark != nil {
+		return nil
+	}
 	work := newBatch(ctx, s.Cursor, l.progress)
 	nextFile, stop := iter.Pull2(l.files(ctx))
 	defer stop()
@@ -218,7 +236,8 @@ func (l *load) applyOwn(ctx context.Context, entry hashlist.OwnEntry) error {
 		if entry.Fault == nil {
 			c.Listed = append(c.Listed, listed)
 		}
-		if entry.Custodian != "" {
+		row.Item.Record.Withdrawn = l.collection.Withdrawn
+		if entry.Custodian != "" && !c.Assigned {
 			row.Item.Record.Custodian = entry.Custodian
 		}
 		return true
@@ -232,12 +251,16 @@ func (in *Intake) updateRoot(ctx context.Context, collection, path string, edit 
 	var event *ledger.Event
 	row, err := in.Update(ctx, evidence.RootID(collection, path), func(row *ledger.Row) (*ledger.Event, error) {
 		asRoot(row, collection, path)
-		before, event = row.Item.Record, nil
+		before = row.Item.Record
+		history := row.Data
+		event = nil
 		if !edit(row) {
 			return nil, ledger.ErrNoChange
 		}
 		if !pinned(row) {
-			concludeAbsent(row)
+			if err := concludeAbsent(row); err != nil {
+				return nil, err
+			}
 		}
 		applyGate(row)
 		switch now := &row.Item.Record; {
@@ -245,11 +268,11 @@ func (in *Intake) updateRoot(ctx context.Context, collection, path string, edit 
 			if row.Events > 0 && before.Status == evidence.Missing {
 				event = &ledger.Event{Type: ledger.Withdrawn, Detail: fmt.Sprintf("The entry for %q was found to name a file with another path.", path)}
 			}
-		case now.Status == evidence.Missing && (before.Status != now.Status || before.Detail != now.Detail || before.Custodian != now.Custodian):
+		case now.Status == evidence.Missing && *now != before:
 			event = &ledger.Event{Type: ledger.Missed}
 		case before.Status != now.Status:
 			event = &ledger.Event{Type: ledger.Committed}
-		case before.Integrity != now.Integrity && row.Events > 0:
+		case row.Events > 0 && (*now != before || !bytes.Equal(history, row.Data)):
 			event = &ledger.Event{Type: ledger.Checked}
 		}
 		return event, nil
@@ -261,7 +284,7 @@ func (in *Intake) updateRoot(ctx context.Context, collection, path string, edit 
 }
 
 // concludeAbsent gives a root that has no object the outcome that is due to it.
-func concludeAbsent(row *ledger.Row) {
+func concludeAbsent(row *ledger.Row) error {
 	c := row.Item.Custody
 	row.Class = ledger.ItemClass
 	switch {
@@ -277,4 +300,11 @@ func concludeAbsent(row *ledger.Row) {
 		row.Class = ledger.ExpectedClass
 		reopen(row.Item)
 	}
+	// With this in the log, a report can find the file under another name.
+	return row.EditHistory(func(h *ledger.History) {
+		h.Listed = evidence.Digests{}
+		if row.Item.Record.Status == evidence.Missing && len(c.Listed) > 0 {
+			h.Listed = c.Listed[0].Digests
+		}
+	})
 }

@@ -42,4 +42,18 @@ func reopen(item *ledger.Item) {
 	r.Children, r.ChildrenDigest, r.TextSHA256, r.OCR, r.OCRConfidence = nil, "", "", false, nil
 	r.Metadata = evidence.Metadata{}
 	item.Checkpoint, item.Expanded = evidence.ChildList{}, 0
+	item.Recognised = ledger.OCRProgress{}
+	item.AwaitsParent = false
+}
+
+// extractAgain clears an item's outcome and offers it to the workers. Its next
+// extraction replaces its children.
+func extractAgain(row *ledger.Row) {
+	if row.Item.Record.OCR {
+		// Text that OCR once gave must not be lost to a setting that has changed since.
+		row.Item.WantOCR = evidence.OCROn
+	}
+	reopen(row.Item)
+	row.Item.Extraction++
+	row.Work.Restart(evidence.IngestLane)
 }

@@ -82,6 +82,10 @@ func deadLetter(row *ledger.Row) *ledger.Event {
 	case row.HashList != nil:
 		row.HashList.Problems = []ledger.Problem{{Reason: cleanDetail("It could not be loaded. " + detail)}}
 	}
+	if row.Item != nil && row.Item.Custody != nil {
+		// It would otherwise be offered again for as long as its replacement cannot be read.
+		row.Item.Custody.Replacement = nil
+	}
 	row.Work = work
 	row.Work.GiveUp()
 	return &ledger.Event{Type: ledger.DeadLettered, Detail: work.LastError}

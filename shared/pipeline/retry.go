@@ -2,13 +2,15 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
+	"strings"
 
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
-	"custody/shared/internal/disksort"
+	"custody/shared/extract"
+	"custody/shared/release"
 )
 
 // A Selection says what to process again: whatever any one field names, within
@@ -16,133 +18,129 @@ import (
 type Selection struct {
 	DeadLetters bool
 	Exceptions  []evidence.Exception
-	Items       []evidence.ItemID
-	Collection  string
+	// Items also selects those of their descendants whose stored bytes or text are damaged.
+	Items []evidence.ItemID
+	// Damaged selects every item whose stored bytes or text are lost or altered.
+	Damaged bool
+	// OutdatedBy, if set, selects every item that these readers might read differently.
+	OutdatedBy []extract.Format
+	Collection string
 	// OCR, if set, replaces the items' ledger.Item.WantOCR.
-	OCR *string
+	OCR *evidence.OCRChoice
 }
 
-func (s *Selection) covers(row *ledger.Row) bool {
-	if row.Work.Open() {
-		return false
-	}
-	dead := s.DeadLetters && (row.Work.Dead() || row.Item != nil && row.Item.Record.Status == evidence.DeadLetter)
-	if row.Class != ledger.ItemClass {
-		return dead && row.HashList != nil && (s.Collection == "" || s.Collection == row.HashList.Collection)
-	}
+// Retried is the result of a Retry.
+type Retried struct {
+	// Items counts the items and hash lists that are being processed again.
+	Items int64
+	// Unrestorable names, as COLLECTION/PATH, the first few uploaded files whose stored
+	// bytes are lost or altered. Only another upload can mend those.
+	Unrestorable []string
+}
+
+// inScope reports whether a selection may take an item that it does not name.
+func (s *Selection) inScope(row *ledger.Row) bool {
 	record := &row.Item.Record
-	return (s.Collection == "" || s.Collection == record.Collection) && record.WrittenOff == "" &&
-		(dead || slices.Contains(s.Exceptions, record.Exception))
+	inCollection := s.Collection == "" || s.Collection == record.Collection
+	inUse := record.WrittenOff == "" && record.Withdrawn == "" && !record.Retired
+	return inCollection && inUse && !row.Work.Open()
+}
+
+// coversOutcome reports whether a selection takes an item for the outcome that it had.
+func (s *Selection) coversOutcome(row *ledger.Row) bool {
+	record := &row.Item.Record
+	dead := row.Work.Dead() || record.Status == evidence.DeadLetter
+	return s.DeadLetters && dead || slices.Contains(s.Exceptions, record.Exception)
+}
+
+func (s *Selection) coversList(row *ledger.Row) bool {
+	return s.DeadLetters && row.Work.Dead() && (s.Collection == "" || s.Collection == row.HashList.Collection)
+}
+
+// outdated reports whether readers, named as the extractor column names them,
+// might give an item another result.
+func outdated(item *ledger.Item, readers map[string]bool) bool {
+	record := &item.Record
+	wasRead := record.Children != nil && (record.Status == evidence.Extracted || record.Status == evidence.Excepted)
+	switch {
+	case !wasRead || record.Exception == evidence.Empty:
+		return false
+	case item.ReadInFormat < evidence.Format:
+		return true
+	case record.Exception == evidence.Unsupported && item.UnsupportedBy != release.Version():
+		return true
+	}
+	return record.Extractor != "" && !readers[record.Extractor]
 }
 
 // Retry supersedes the outcomes of a selection and offers it to the workers
 // again, and returns how many rows that was. Every other row is left alone.
 func (o *Operator) Retry(ctx context.Context, s Selection, why string) (int64, error) {
-	var count atomic.Int64
+	retried, err := o.RetryAndReport(ctx, s, why)
+	return retried.Items, err
+}
+
+// RetryAndReport is Retry, and also says what a retry cannot mend.
+func (o *Operator) RetryAndReport(ctx context.Context, s Selection, why string) (Retried, error) {
 	if s.Collection != "" {
-		if collection, err := o.collection(ctx, s.Collection); err != nil {
-			return 0, err
-		} else if collection.Name == "" {
-			return 0, fmt.Errorf("there is no collection %q; custody status lists the collections", s.Collection)
+		if _, err := o.existingCollection(ctx, s.Collection); err != nil {
+			return Retried{}, err
 		}
 	}
+	var named []*ledger.Row
 	for _, id := range s.Items {
 		row, err := o.item(ctx, id)
 		if err != nil {
-			return 0, err
+			return Retried{}, err
 		}
-		if why := whyNotRetried(row); why != "" {
-			return 0, fmt.Errorf("%q cannot be retried: %s", row.Item.Record.Path, why)
+		if refusal, err := o.whyNotRetried(ctx, row); refusal != "" || err != nil {
+			return Retried{}, errors.Join(fmt.Errorf("%q cannot be retried: %s", row.Item.Record.Path, refusal), err)
 		}
-	}
-	for _, id := range s.Items {
-		if err := o.retry(ctx, id, &s, why, &count); err != nil {
-			return count.Load(), err
-		}
-	}
-	if !s.DeadLetters && len(s.Exceptions) == 0 {
-		return count.Load(), nil
+		named = append(named, row)
 	}
 
 	// The selection is taken whole before any of it is retried, or a parent that
 	// finishes quickly would be retried again for each of its members.
-	selected := disksort.New(o.matter.Scratch)
-	defer selected.Close()
-	for row, err := range o.ledger.Rows(ctx) {
-		if err == nil && s.covers(row) {
-			err = selected.Add([]byte(source(row)), nil)
-		}
-		if err != nil {
-			return count.Load(), err
-		}
+	plan := o.newRetryPlan(why)
+	defer plan.close()
+	plan.ocr = s.OCR
+	result := &selector{Selection: &s, plan: plan, named: named}
+	if err := result.run(ctx); err != nil {
+		return Retried{}, err
 	}
-	distinct := func(yield func(evidence.ItemID, error) bool) {
-		var last evidence.ItemID
-		for pair, err := range selected.Sorted() {
-			if id := evidence.ItemID(pair.Key); id != last || err != nil {
-				last = id
-				if !yield(id, err) {
-					return
-				}
-			}
-		}
+	count, err := plan.carryOut(ctx)
+	result.Retried.Items += count
+	if err == nil && s.OutdatedBy != nil && count > 0 {
+		err = o.ledger.RecordCorrection(ctx, ledger.Correction{Kind: ledger.RetryOutdated, Subject: s.Collection, Decision: o.ledger.Decide(why), Count: count})
 	}
-	err := each(ctx, distinct, func(ctx context.Context, id evidence.ItemID) error { return o.retry(ctx, id, &s, why, &count) })
-	return count.Load(), err
+	return result.Retried, err
 }
 
-// source returns the row to process again for this one: its parent's, if that
-// could not give all of its bytes.
-func source(row *ledger.Row) evidence.ItemID {
-	if row.Item != nil && row.Item.Origin != nil && row.Item.Origin.Fault != nil && row.Item.Record.Status == evidence.Excepted {
-		return row.Item.Record.ParentID
-	}
-	return row.ID
-}
-
-func (o *Operator) item(ctx context.Context, id evidence.ItemID) (*ledger.Row, error) {
-	row, err := o.ledger.Find(ctx, id)
-	if err == nil && row.Class != ledger.ItemClass {
-		err = fmt.Errorf("no item has the id %q; custody items lists them", id)
-	}
-	return row, err
-}
-
-func whyNotRetried(row *ledger.Row) string {
-	switch record := &row.Item.Record; {
-	case record.Status == evidence.Quarantined && !row.Work.Dead():
-		return "it is quarantined; see custody accept and custody write-off"
+// whyNotRetried says why an item that was named cannot be retried, or "".
+func (o *Operator) whyNotRetried(ctx context.Context, row *ledger.Row) (string, error) {
+	record := row.Item.Record
+	switch {
+	case record.IsRoot() && record.Status == evidence.Quarantined && !row.Work.Dead():
+		return "it is quarantined; see custody accept and custody write-off", nil
 	case record.IsRoot() && !pinned(row):
-		return "it was never uploaded; upload it first"
+		return "it was never uploaded; upload it first", nil
+	case record.Retired:
+		return "its parent no longer lists it; retry the parent", nil
+	case record.IsRoot():
+		return "", nil
 	}
-	return ""
+	root, err := o.ledger.Load(ctx, record.RootID)
+	if err != nil {
+		return "the row of the file that it came out of cannot be read", err
+	}
+	if root.Item.Record.Status == evidence.Quarantined || root.Item.Record.Generation != record.Generation {
+		return "it came out of an upload that is quarantined, or was replaced", nil
+	}
+	return "", nil
 }
 
-func (o *Operator) retry(ctx context.Context, id evidence.ItemID, selection *Selection, why string, count *atomic.Int64) error {
-	row, err := o.ledger.Find(ctx, id)
-	if err != nil {
-		return err
-	}
-	if source(row) != id && slices.Contains(selection.Items, id) {
-		return o.retry(ctx, source(row), selection, why, count)
-	}
-	retried := false
-	_, err = o.updateFrom(ctx, row, func(row *ledger.Row) (*ledger.Event, error) {
-		retried = !row.Work.Open() && (row.Item == nil || whyNotRetried(row) == "")
-		if !retried {
-			return nil, ledger.ErrNoChange
-		}
-		if row.Item != nil && row.Item.Record.Status != evidence.Quarantined {
-			reopen(row.Item)
-			if selection.OCR != nil {
-				row.Item.WantOCR = *selection.OCR
-			}
-		}
-		row.Work.Restart(evidence.IngestLane)
-		return &ledger.Event{Type: ledger.Retried, Detail: why}, nil
-	})
-	if retried && err == nil {
-		count.Add(1)
-	}
-	return err
+// isBelow reports whether record may be a descendant of ancestor. A parent can
+// give two children one name, so it is also true of a namesake's descendants.
+func isBelow(record, ancestor *evidence.Record) bool {
+	return record.RootID == ancestor.RootID && strings.HasPrefix(record.Path, ancestor.Path+"/")
 }

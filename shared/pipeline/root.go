@@ -15,7 +15,15 @@ import (
 
 // root hashes an uploaded file, checks its custody, and extracts it if it may.
 func (a *Attempt) root(ctx context.Context, extractor extract.Extractor) error {
+	if err := a.takeReplacement(ctx); err != nil {
+		return err
+	}
 	content, err := a.hashPinned(ctx)
+	if errors.Is(err, store.ErrNotFound) {
+		if err = a.pinIdenticalUpload(ctx, err); err == nil {
+			content, err = a.hashPinned(ctx)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -28,8 +36,8 @@ func (a *Attempt) root(ctx context.Context, extractor extract.Extractor) error {
 
 	item := a.Row.Item
 	why := quarantineReason(item.Custody, digests)
-	if same, _ := digests.Compare(item.Record.Digests); !same {
-		why = fmt.Sprintf("The stored file has changed since it was first hashed, and now has SHA-256 %s.", digests.SHA256)
+	if changed := difference(digests, item.Record.Digests, expectedByFirstHash); changed != nil {
+		why = changed
 	} else if digests.SHA512 != item.Record.SHA512 && item.Record.SHA256 != "" {
 		// A late list has asked for one more kind of digest.
 		if err := a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
@@ -40,7 +48,7 @@ func (a *Attempt) root(ctx context.Context, extractor extract.Extractor) error {
 		}
 	}
 	switch {
-	case why != "" && item.Record.Status != evidence.Quarantined:
+	case why != nil && item.Record.Status != evidence.Quarantined:
 		return a.quarantine(ctx, why)
 	case !item.Record.Status.Open():
 		return a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
@@ -109,6 +117,10 @@ func (a *Attempt) confirm(ctx context.Context, version string, first evidence.Di
 func (a *Attempt) compareUploads(ctx context.Context) error {
 	for _, version := range uncompared(a.Row.Item) {
 		sum, err := a.hashVersion(ctx, version)
+		if announced := a.Row.Item.Custody.Replacement; err == nil && announced != nil && announced.SHA256 == sum {
+			// It came during this attempt, and is no conflict. The next attempt takes it.
+			continue
+		}
 		if err == nil && sum != a.taken.SHA256 {
 			err = errors.Join(a.confirm(ctx, version, sum), a.confirmTaken(ctx))
 		}
@@ -135,7 +147,7 @@ func (a *Attempt) confirmTaken(ctx context.Context) error {
 	return err
 }
 
-func (a *Attempt) quarantine(ctx context.Context, why string) error {
+func (a *Attempt) quarantine(ctx context.Context, why *ledger.Mismatch) error {
 	if err := a.confirmTaken(ctx); err != nil {
 		return err
 	}
@@ -143,18 +155,24 @@ func (a *Attempt) quarantine(ctx context.Context, why string) error {
 	// whereas the other order would leave the collection running.
 	record := &a.Row.Item.Record
 	if _, err := a.worker.updateCollection(ctx, record.Collection, func(c *ledger.Collection, _ bool) (*ledger.Event, error) {
-		if c.Halted != "" {
+		if c.Halted != "" || c.Withdrawn != "" {
 			return nil, ledger.ErrNoChange
 		}
-		c.Halted = fmt.Sprintf("%q was quarantined. %s", record.Path, why)
+		c.Halted = fmt.Sprintf("%q was quarantined. %s", record.Path, explain(why))
 		return &ledger.Event{Type: ledger.Halt, Detail: c.Halted}, nil
 	}); err != nil {
 		return err
 	}
 	return a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
-		setStatus(row, evidence.Quarantined, cleanDetail(why))
+		if why.ExpectedBy != expectedByFirstHash && quarantineReason(row.Item.Custody, a.taken) == nil {
+			// The hash list was withdrawn during the second read.
+			row.Work.Offer(a.Lane, 0)
+			return nil, nil
+		}
+		setStatus(row, evidence.Quarantined, cleanDetail(explain(why)))
 		// Whoever wrote it off as a dead letter did not know of this.
 		row.Item.Record.WrittenOff = ""
-		return &ledger.Event{Type: ledger.Quarantined, Detail: "A second read gave the same digest."}, nil
+		err := row.EditHistory(func(h *ledger.History) { h.Mismatches = append(h.Mismatches, *why) })
+		return &ledger.Event{Type: ledger.Quarantined, Detail: "A second read gave the same digest."}, err
 	})
 }

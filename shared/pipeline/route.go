@@ -31,7 +31,8 @@ const (
 )
 
 // routeOf is the one place where an error becomes a route. A full disk sends the
-// row to a task, which has a larger one. Where there are no tasks, it ends the run.
+// row to a task, which has a larger one. Where there are no tasks, it ends the run,
+// as does any other shortage of the machine's.
 func routeOf(err error, lane evidence.Lane, interrupted, hasTasks bool) route {
 	_, breakdown := errors.AsType[*extract.Breakdown](err)
 	switch {
@@ -39,7 +40,7 @@ func routeOf(err error, lane evidence.Lane, interrupted, hasTasks bool) route {
 		return abandon
 	case lane == evidence.IngestLane && (breakdown || errors.Is(err, errOutOfTime) || store.Full(err) && hasTasks):
 		return longLane
-	case interrupted && !errors.Is(err, errOutOfTime), store.Full(err) && !hasTasks:
+	case interrupted && !errors.Is(err, errOutOfTime), (store.Full(err) || store.Exhausted(err)) && !hasTasks:
 		return giveBack
 	}
 	return backOff

@@ -41,7 +41,7 @@ func listRows(ctx context.Context, m *matter.Matter) iter.Seq2[Row, error] {
 				return
 			}
 		}
-		sorter.ordered(ctx, nil)(yield)
+		sorter.ordered(ctx, evidence.Format, nil)(yield)
 	}
 }
 
@@ -77,7 +77,7 @@ func (s *Sorter) Add(r *evidence.Record) error {
 
 // Each calls f with every record, a root at a time in no useful order.
 func (s *Sorter) Each(ctx context.Context, f func(*evidence.Record)) error {
-	return s.inherit(ctx, func(r, _, _ *evidence.Record) error {
+	return s.inherit(ctx, evidence.Format, func(r, _, _ *evidence.Record) error {
 		f(r)
 		return nil
 	})
@@ -85,7 +85,7 @@ func (s *Sorter) Each(ctx context.Context, f func(*evidence.Record)) error {
 
 // inherit calls f with each record, its root and the head of its family. Where
 // a live ledger was read and one of those was missed, the record stands in for it.
-func (s *Sorter) inherit(ctx context.Context, f func(r, root, head *evidence.Record) error) error {
+func (s *Sorter) inherit(ctx context.Context, format int, f func(r, root, head *evidence.Record) error) error {
 	root, head := new(evidence.Record), new(evidence.Record)
 	for pair, err := range s.byRoot.Sorted() {
 		if err == nil {
@@ -98,7 +98,7 @@ func (s *Sorter) inherit(ctx context.Context, f func(r, root, head *evidence.Rec
 		if r.RootID != root.ItemID {
 			root = r
 		} else {
-			r.Inherit(root)
+			r.InheritInFormat(root, format)
 		}
 		switch r.FamilyID {
 		case root.ItemID:
@@ -124,7 +124,7 @@ func (s *Sorter) inherit(ctx context.Context, f func(r, root, head *evidence.Rec
 func (s *Sorter) Rows(ctx context.Context, format int, seen func(*evidence.Record)) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		count := len(ItemColumns(format))
-		for row, err := range s.ordered(ctx, seen) {
+		for row, err := range s.ordered(ctx, format, seen) {
 			if err == nil {
 				row = row.first(count)
 			}
@@ -136,11 +136,11 @@ func (s *Sorter) Rows(ctx context.Context, format int, seen func(*evidence.Recor
 }
 
 // ordered is Rows, as the codec encodes them.
-func (s *Sorter) ordered(ctx context.Context, seen func(*evidence.Record)) iter.Seq2[Row, error] {
+func (s *Sorter) ordered(ctx context.Context, format int, seen func(*evidence.Record)) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		ordered := disksort.New(s.dir)
 		defer ordered.Close()
-		err := s.inherit(ctx, func(r, root, head *evidence.Record) error {
+		err := s.inherit(ctx, format, func(r, root, head *evidence.Record) error {
 			if seen != nil {
 				seen(r)
 			}

@@ -33,7 +33,9 @@ type Subject struct {
 	Matter     *ledger.Matter     `json:"matter,omitempty"`
 	Data       json.RawMessage    `json:"data,omitempty"`
 
+	// These are known only when the Subject comes from a row.
 	revision int64
+	listed   []ledger.Listed
 }
 
 // SubjectOf returns what a row says. The two share memory.
@@ -47,6 +49,7 @@ func SubjectOf(row *ledger.Row) *Subject {
 	if row.Class == ledger.ItemClass && row.Item != nil {
 		s.Record = &row.Item.Record
 		if row.Item.Custody != nil {
+			s.listed = row.Item.Custody.Listed
 			for _, upload := range row.Item.Custody.Uploads {
 				if upload.Version != s.Record.Version {
 					s.Versions = append(s.Versions, upload.Version)
@@ -81,34 +84,37 @@ type Builder struct {
 	// rest is the work of rows in no collection and of no Class.
 	rest Work
 
-	links, objects, findings *disksort.Sorter
-	key, value               []byte
+	// unfinished holds the corrections that were begun and not finished.
+	unfinished []Correction
+
+	links, objects, findings, pairs *disksort.Sorter
+	key, value                      []byte
 	// earlier is set when findings also holds those of an earlier reading.
 	earlier bool
 	// busy is set when something shows that work is in flight, though no row does.
 	busy bool
-	// prompted is set when messages are waiting, which may announce new objects.
-	prompted bool
+	// queued is set when messages are waiting, which may announce new objects.
+	queued bool
 }
 
 // NewBuilder returns a Builder whose temporary files go in dir until Close.
 func NewBuilder(dir string) *Builder {
 	return &Builder{
-		report:      Report{Total: newCounts(), Other: map[ledger.Class]*Class{}},
+		report:      Report{Format: evidence.Format, Total: newCounts(), Other: map[ledger.Class]*Class{}},
 		collections: map[string]*Collection{},
-		links:       disksort.New(dir), objects: disksort.New(dir), findings: disksort.New(dir),
+		links:       disksort.New(dir), objects: disksort.New(dir), findings: disksort.New(dir), pairs: disksort.New(dir),
 	}
 }
 
 // Close removes the temporary files.
 func (b *Builder) Close() error {
-	return errors.Join(b.links.Close(), b.objects.Close(), b.findings.Close())
+	return errors.Join(b.links.Close(), b.objects.Close(), b.findings.Close(), b.pairs.Close())
 }
 
 func (b *Builder) collection(name string) *Collection {
 	c := b.collections[name]
 	if c == nil {
-		c = &Collection{Name: name, Counts: newCounts(), HashLists: []HashList{}}
+		c = &Collection{Name: name, Counts: newCounts(), HashLists: []HashList{}, marks: map[string]*sourceMarks{}}
 		b.collections[name] = c
 	}
 	return c
@@ -123,7 +129,9 @@ func (b *Builder) Add(s *Subject) error {
 		return b.addHashList(s)
 	case s.Collection != nil:
 		c := b.collection(s.Collection.Name)
-		c.Closed, c.Halted = s.Collection.Closed, s.Collection.Halted
+		c.Closed = s.Collection.Closed
+		c.Halted = s.Collection.Halted
+		c.WithdrawnFor = s.Collection.Withdrawn
 		c.Work.add(s)
 	case s.Matter != nil:
 		b.report.Frozen = s.Matter.Frozen
@@ -137,6 +145,13 @@ func (b *Builder) Add(s *Subject) error {
 		} else {
 			b.report.Messages.add(Entry{ID: s.ID, Detail: message.Reason})
 		}
+	case s.Class == ledger.CorrectionClass:
+		return b.addCorrectionRow(s)
+	case s.Class == ledger.ExpectedClass:
+		// A missing file's row becomes this again when its hash list is withdrawn.
+		b.rest.add(s)
+		_, err := b.addHistory(s)
+		return err
 	case Auxiliary(s.Class) || s.Class == ledger.ItemClass || s.Class == ledger.MatterClass:
 		b.rest.add(s)
 	default:
@@ -169,19 +184,29 @@ func (b *Builder) addItem(s *Subject) error {
 	r := s.Record
 	b.collection(r.Collection).Work.add(s)
 	if r.Status.Open() && s.Lane == "" && !s.Ahead {
-		if err := b.find(entryOf(r, "It has no outcome, and no work is scheduled for it."), s.revision); err != nil {
+		entry := entryOf(r, "It has no outcome, and no work is scheduled for it.")
+		entry.Remedy = ExtractAgain
+		if err := b.find(entry, s.revision); err != nil {
 			return err
 		}
 	}
-	if r.IsRoot() {
-		if err := b.addRoot(s); err != nil {
-			return err
-		}
+	history, err := b.addHistory(s)
+	if err == nil && r.IsRoot() {
+		err = errors.Join(b.addRoot(s, history.LostVersions), b.addPairCandidate(s, history.Listed))
+	}
+	if err != nil {
+		return err
 	}
 	return b.addLinks(s)
 }
 
 func (b *Builder) addHashList(s *Subject) error {
+	c := b.collection(s.HashList.Collection)
+	c.Work.add(s)
+	if s.HashList.Mark != nil {
+		c.addMark(s.ID, s.HashList)
+		return b.addListObject(s)
+	}
 	list := HashList{ID: s.ID, HashList: *s.HashList}
 	whole := false
 	for _, problem := range list.Problems {
@@ -189,9 +214,7 @@ func (b *Builder) addHashList(s *Subject) error {
 		whole = whole || problem.Line == 0
 	}
 	list.Problems = slices.Clone(list.Problems[:min(len(list.Problems), named)])
-	c := b.collection(list.Collection)
 	c.HashLists = append(c.HashLists, list)
-	c.Work.add(s)
 
 	unused := list.Entries - list.Applied
 	if list.Settled && list.WrittenOff == "" && (unused < 0 || unused > list.ProblemLines && !whole) {
@@ -223,9 +246,11 @@ func (b *Builder) Count(r *evidence.Record) {
 	default:
 		return
 	}
-	if r.WrittenOff != "" {
+	switch {
+	case r.WrittenOff != "":
 		c.WrittenOff.add(entryOf(r, string(r.Status)+": "+r.WrittenOff))
-	} else {
+	case r.Withdrawn == "" && !r.Retired:
+		// What is withdrawn or retired goes nowhere, so it holds nothing up.
 		list.add(entryOf(r, r.Detail))
 	}
 }
@@ -261,20 +286,24 @@ func (b *Builder) find(entry Entry, revision int64) error {
 // Finish returns the report. It is called once.
 func (b *Builder) Finish(ctx context.Context) (*Report, error) {
 	r := &b.report
-	b.rest.settle(false, r.Frozen)
+	b.rest.classify(false, r.Frozen)
 	b.busy = b.busy || b.rest.Active > 0
-	inFlight := b.busy || b.prompted
+	inFlight := b.busy || b.queued
 	for _, c := range b.collections {
-		c.Work.settle(c.Halted != "", r.Frozen)
+		c.Work.classify(c.Halted != "", r.Frozen)
+		c.findUnfinishedUploads()
 		inFlight = inFlight || c.Work.Active > 0
 	}
 	for _, class := range r.Other {
-		class.Work.settle(false, r.Frozen)
+		class.Work.classify(false, r.Frozen)
 	}
 	if err := b.checkLinks(ctx); err != nil {
 		return nil, err
 	}
 	if err := b.checkObjects(ctx, inFlight); err != nil {
+		return nil, err
+	}
+	if err := b.findPairs(ctx); err != nil {
 		return nil, err
 	}
 	if err := b.listFindings(); err != nil {
@@ -288,7 +317,7 @@ func (b *Builder) Finish(ctx context.Context) (*Report, error) {
 		})
 		r.Collections = append(r.Collections, c)
 	}
-	r.judge(b.busy)
+	r.judge(b.busy, b.unfinished)
 	return r, nil
 }
 

@@ -1,129 +1,178 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 )
 
-// A standing is which states apply.
-type standing struct{ problem, moving, waiting, review, held bool }
-
-func (s *standing) addWork(w *Work) {
-	s.add(standing{moving: w.Active > 0, waiting: w.AwaitingList > 0, review: w.InReview > 0, held: w.Halted+w.Frozen > 0})
+// conditions says which states apply to a collection or to the matter.
+type conditions struct {
+	problem, moving, waiting, review bool
+	// paused is set for work that a halt or a freeze has stopped.
+	paused bool
 }
 
-func (s *standing) add(o standing) {
-	*s = standing{s.problem || o.problem, s.moving || o.moving, s.waiting || o.waiting, s.review || o.review, s.held || o.held}
+func (c *conditions) addWork(w *Work) {
+	c.add(conditions{moving: w.Active > 0, waiting: w.AwaitingList > 0, review: w.InReview > 0, paused: w.Halted+w.Frozen > 0})
 }
 
-func (s *standing) state() State {
+func (c *conditions) add(other conditions) {
+	c.problem = c.problem || other.problem
+	c.moving = c.moving || other.moving
+	c.waiting = c.waiting || other.waiting
+	c.review = c.review || other.review
+	c.paused = c.paused || other.paused
+}
+
+func (c *conditions) state() State {
 	switch {
-	case s.problem || s.held:
+	case c.problem || c.paused:
 		return Problem
-	case s.moving:
+	case c.moving:
 		return Working
-	case s.waiting:
+	case c.waiting:
 		return Waiting
-	case s.review:
+	case c.review:
 		return InReview
 	}
 	return Done
 }
 
-func (r *Report) problem(next, format string, args ...any) {
+func (r *Report) problem(format string, args ...any) {
 	r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
-	r.advise(next)
 }
-
-func (r *Report) advise(next string) {
-	if !slices.Contains(r.Next, next) {
-		r.Next = append(r.Next, next)
-	}
-}
-
-const (
-	adviceQuarantine = "Upload a correct copy of each quarantined file and run `custody accept`, keep it as it is with `custody accept --sha256`, " +
-		"or go on without it with `custody write-off`."
-	adviceMissing = "Upload each missing file, or go on without it with `custody write-off`."
-	adviceDead    = "Put right what the dead letters name, then reprocess them with `custody retry`, or go on without them with `custody write-off`."
-)
 
 // judge draws the conclusions from the counts.
-func (r *Report) judge(busy bool) {
+func (r *Report) judge(busy bool, unfinished []Correction) {
 	r.Problems, r.Next = []string{}, []string{}
-	all := standing{moving: busy}
+	all := conditions{moving: busy}
 	for _, c := range r.Collections {
-		s := r.judgeCollection(c)
-		c.State = s.state()
-		all.add(s)
+		found := r.judgeCollection(c)
+		c.State = found.state()
+		all.add(found)
+	}
+	slices.SortFunc(unfinished, func(a, b Correction) int { return cmp.Compare(a.What, b.What) })
+	for _, correction := range unfinished {
+		r.problem("A correction was begun and has not finished: %s", correction.What)
+		r.adviseOnUnfinished(correction)
 	}
 	for _, lane := range sortedKeys(r.Frozen) {
-		r.problem("Lift the freeze with `custody resume` once its cause is put right.", "The %s lane is frozen: %s", lane, r.Frozen[lane])
+		r.problem("The %s lane is frozen: %s", lane, r.Frozen[lane])
+		r.advise("Lift the freeze once its cause is put right", "resume")
 	}
 	if n := r.Messages.Count; n > 0 {
-		r.problem("Read the unreadable messages in an export's dead-letters.jsonl, then dismiss them with `custody write-off`.",
-			"%s in the dead-letter queue could not be read.", plural(n, "message", "messages"))
+		r.problem("%s in the dead-letter queue could not be read.", plural(n, "message", "messages"))
+		r.decide("Read the unreadable messages in an export's dead-letters.jsonl, then dismiss them", "write-off", names(r.Messages)...)
 	}
 	for _, name := range sortedKeys(r.Other) {
 		class := r.Other[name]
 		all.addWork(&class.Work)
 		if n := class.Dead.Count; n > 0 {
-			r.problem(adviceDead, "%s of class %q ended as dead letters.", plural(n, "row", "rows"), name)
+			r.Problems = append(r.Problems, deadRowsProblem(name, n))
+			r.adviseOnDeadLetters(class.Dead)
 		}
 	}
 	if n := r.Imbalances.Count; n > 0 {
-		r.problem("A file uploaded a moment ago gets its row shortly, or at the next `custody close`. "+
-			"Any other imbalance means that the store or the ledger was changed from outside: keep both as they are, and compare them with an earlier export.",
-			"%s not balance.", plural(n, "thing does", "things do"))
+		r.problem("%s not balance.", plural(n, "thing does", "things do"))
+		r.adviseOnImbalances()
 	}
 	if all.moving {
-		r.advise("Work is under way: follow it with `custody status --watch`. If a run on this machine was interrupted, the same command carries on.")
+		r.advise("Work is under way. If it was interrupted on this machine, repeat that command. To follow it", "status", "--watch")
 	}
 	if all.review {
-		r.advise("Documents are held for review: run `custody review`.")
+		r.advise("Documents are held for review", "review")
 	}
 	all.problem = len(r.Problems) > 0
-	r.State, r.Moving, r.Finished = all.state(), all.moving, !all.moving && !all.waiting && !all.review && !all.held
+	r.State = all.state()
+	r.Moving = all.moving
+	r.Finished = !all.moving && !all.waiting && !all.review && !all.paused
 }
 
-func (r *Report) judgeCollection(c *Collection) standing {
+func (r *Report) judgeCollection(c *Collection) conditions {
 	earlier := len(r.Problems)
-	if n := c.Quarantined.Count; n > 0 {
-		r.problem(adviceQuarantine, "%s quarantined in collection %q.", plural(n, "item is", "items are"), c.Name)
-	}
-	if n := c.Missing.Count; n > 0 {
-		r.problem(adviceMissing, "%s missing from collection %q.", plural(n, "listed file is", "listed files are"), c.Name)
-	}
-	if n := c.DeadLetters.Count; n > 0 {
-		r.problem(adviceDead, "%s in collection %q.", plural(n, "item is a dead letter", "items are dead letters"), c.Name)
-	}
-	collectors, unsettled := false, false
-	for _, list := range c.HashLists {
-		collectors = collectors || !list.Own && list.Applied > 0
-		unsettled = unsettled || !list.Settled && list.WrittenOff == ""
-		if list.troubled() {
-			r.problem("Send a corrected hash list, and dismiss the unusable lines with `custody write-off`.",
-				"Hash list %q of collection %q has %s that could not be used.", list.Name, c.Name, plural(list.ProblemLines, "line", "lines"))
-		}
+	_, frozen := r.Frozen[evidence.IngestLane]
+	found := conditions{moving: c.Arriving.Count > 0 && !frozen, paused: c.Arriving.Count > 0 && frozen}
+	found.addWork(&c.Work)
+	if c.WithdrawnFor == "" {
+		r.judgeItems(c)
+		r.judgeLists(c)
+		found.waiting = found.waiting || c.awaitsListOrClose()
+		found.waiting = r.judgeUploads(c, found.moving) || found.waiting
 	}
 	if c.Halted != "" {
-		r.problem("Lift the halt with `custody resume` once the quarantined files are understood.", "Collection %q is halted: %s", c.Name, c.Halted)
+		r.problem("Collection %q is halted: %s", c.Name, c.Halted)
+		r.advise("Lift the halt once the quarantined files are understood", "resume", "--collection", c.Name)
 	}
+	found.problem = len(r.Problems) > earlier || c.Imbalances > 0
+	if found.waiting && !found.moving && !slices.ContainsFunc(c.Uploads, Upload.open) {
+		r.advise(fmt.Sprintf("When all of collection %q and its hash lists are uploaded, close it with", c.Name), "close", c.Name)
+	}
+	return found
+}
 
-	_, frozen := r.Frozen[evidence.IngestLane]
-	s := standing{
-		problem: len(r.Problems) > earlier || c.Imbalances > 0,
-		moving:  c.Arriving.Count > 0 && !frozen,
-		held:    c.Arriving.Count > 0 && frozen,
-		// Only the collector's list can show that an open collection is all there.
-		// Without one, an upload that stopped halfway looks just like a whole one.
-		waiting: unsettled || !c.Closed && !collectors,
+func (r *Report) judgeItems(c *Collection) {
+	if n := c.Quarantined.Count; n > 0 {
+		r.problem("%s quarantined in collection %q.", plural(n, "item is", "items are"), c.Name)
+		r.adviseOnQuarantine(c)
 	}
-	s.addWork(&c.Work)
-	if s.waiting && !s.moving {
-		r.advise(fmt.Sprintf("When all of collection %q and its hash lists are uploaded, close it with `custody close`.", c.Name))
+	if n := c.Missing.Count; n > 0 {
+		r.problem("%s missing from collection %q.", plural(n, "listed file is", "listed files are"), c.Name)
+		r.adviseOnMissing(c)
 	}
-	return s
+	if n := c.DeadLetters.Count; n > 0 {
+		r.problem("%s in collection %q.", plural(n, "item is a dead letter", "items are dead letters"), c.Name)
+		r.adviseOnDeadLetters(c.DeadLetters)
+	}
+}
+
+func (r *Report) judgeLists(c *Collection) {
+	for _, list := range c.HashLists {
+		if list.troubled() {
+			lines := plural(list.ProblemLines, "line", "lines")
+			r.problem("Hash list %q of collection %q has %s that could not be used.", list.Name, c.Name, lines)
+			r.decide("Go on without the unusable lines", "write-off", listName(c, list))
+			r.adviseOnWithdrawal(c)
+		}
+	}
+}
+
+func (c *Collection) awaitsListOrClose() bool {
+	collectors, unsettled := false, false
+	for _, list := range c.HashLists {
+		collectors = collectors || list.Counts() && list.Applied > 0
+		unsettled = unsettled || !list.Settled && list.WrittenOff == "" && list.Withdrawn == ""
+	}
+	// Only the collector's list can show that an open collection is all there.
+	// Without one, a copy that stopped halfway looks just like a whole one.
+	return unsettled || !c.Closed && !collectors
+}
+
+func deadRowsProblem(class ledger.Class, n int64) string {
+	return fmt.Sprintf("Given up on after too many failures: %s.", countRows(class, n))
+}
+
+func (u Upload) open() bool { return u.WrittenOff == "" }
+
+// judgeUploads reports whether the collection waits for an upload to finish.
+func (r *Report) judgeUploads(c *Collection, moving bool) (waiting bool) {
+	for _, upload := range c.Uploads {
+		if !upload.open() {
+			continue
+		}
+		waiting = true
+		// While work is moving, the mark that finishes the upload may be part of it.
+		if moving {
+			continue
+		}
+		if c.Closed {
+			r.problem("The upload of %s to collection %q was interrupted and never finished, so the collection may be incomplete.",
+				upload.Source, c.Name)
+		}
+		r.adviseOnUpload(c, upload)
+	}
+	return waiting
 }

@@ -27,6 +27,7 @@ const (
 	isAhead
 	isExtracted
 	isChild
+	isRetired
 )
 
 func appendField[S ~string](dst []byte, s S) []byte {
@@ -41,7 +42,7 @@ func cutField(data []byte) (field string, rest []byte) {
 func (b *Builder) addLinks(s *Subject) error {
 	r := s.Record
 	var flags, listed int64
-	for i, set := range [...]bool{s.Lane != "", s.Ahead, r.Status == evidence.Extracted, !r.IsRoot()} {
+	for i, set := range [...]bool{s.Lane != "", s.Ahead, r.Status == evidence.Extracted, !r.IsRoot(), r.Retired} {
 		if set {
 			flags |= 1 << i
 		}
@@ -76,14 +77,14 @@ func decodeLink(key, value []byte) (parent string, l link) {
 	return parent, l
 }
 
-func (b *Builder) findLink(l *link, detail string) error {
+func (b *Builder) findLink(l *link, remedy Remedy, detail string) error {
 	return b.find(Entry{
-		ID: evidence.ItemID(l.id), Collection: l.collection, Path: l.path, Child: l.flags&isChild != 0, Detail: detail,
+		ID: evidence.ItemID(l.id), Collection: l.collection, Path: l.path, Child: l.flags&isChild != 0, Detail: detail, Remedy: remedy,
 	}, l.revision)
 }
 
-// A brood is a parent with the child rows found for it.
-type brood struct {
+// A parentTally is a parent with the child rows found for it.
+type parentTally struct {
 	parent link
 	// found holds the children of the parent's generation. Those of an earlier one
 	// came out of other bytes, unless they are in flux and about to join this one.
@@ -92,7 +93,7 @@ type brood struct {
 }
 
 func (b *Builder) checkLinks(ctx context.Context) error {
-	var family brood
+	var tally parentTally
 	for pair, err := range b.links.Sorted() {
 		if err == nil {
 			err = ctx.Err()
@@ -102,47 +103,52 @@ func (b *Builder) checkLinks(ctx context.Context) error {
 		}
 		switch parent, l := decodeLink(pair.Key, pair.Value); {
 		case l.role == asParent:
-			err = b.checkBrood(&family)
-			family = brood{parent: l}
-		case parent != family.parent.id:
+			err = b.checkParent(&tally)
+			tally = parentTally{parent: l}
+		case parent != tally.parent.id:
 			if l.flags&isAhead == 0 {
-				err = b.findLink(&l, fmt.Sprintf("Its parent, %s, has no row.", parent))
+				err = b.findLink(&l, "", fmt.Sprintf("Its parent, %s, has no row.", parent))
 			}
-		case l.generation == family.parent.generation && l.flags&isAhead == 0:
-			family.found.Add(evidence.ItemID(l.id))
+		case l.flags&isRetired != 0:
+		case tally.parent.flags&isRetired != 0:
+			if l.generation == tally.parent.generation && (l.flags|tally.parent.flags)&isAhead == 0 {
+				err = b.findLink(&l, "", fmt.Sprintf("Its parent, %s, is retired, and it is not.", parent))
+			}
+		case l.generation == tally.parent.generation && l.flags&isAhead == 0:
+			tally.found.Add(evidence.ItemID(l.id))
 		case l.flags&(isOpen|isAhead) != 0:
-			family.inFlux++
+			tally.inFlux++
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if err := b.checkBrood(&family); err != nil {
+	if err := b.checkParent(&tally); err != nil {
 		return err
 	}
 	return b.links.Close()
 }
 
-func (b *Builder) checkBrood(family *brood) error {
-	parent, found := &family.parent, family.found.Count
-	if parent.listed == 0 && found+family.inFlux == 0 {
+func (b *Builder) checkParent(tally *parentTally) error {
+	parent, found := &tally.parent, tally.found.Count
+	if parent.listed == 0 && found+tally.inFlux == 0 || parent.flags&isRetired != 0 {
 		return nil
 	}
 	parents := &b.collection(parent.collection).Parents
 	parents.Count++
 	parents.Listed += parent.listed
-	parents.Found += found + family.inFlux
+	parents.Found += found + tally.inFlux
 
 	// An attempt that failed or is under way may have stored more children than
 	// the last commit lists.
 	complete := parent.flags&(isOpen|isExtracted) == isExtracted
 	switch {
 	case parent.flags&isAhead != 0:
-	case found+family.inFlux < parent.listed, found > parent.listed && complete:
-		return b.findLink(parent, fmt.Sprintf("It lists %s, and has %s.",
-			plural(parent.listed, "child", "children"), plural(found+family.inFlux, "child row", "child rows")))
-	case found == parent.listed && family.inFlux == 0 && found > 0 && string(family.found.XOR) != parent.digest:
-		return b.findLink(parent, "Its child rows are as many as it lists, but not the same ones.")
+	case found+tally.inFlux < parent.listed, found > parent.listed && complete:
+		return b.findLink(parent, ExtractAgain, fmt.Sprintf("It lists %s, and has %s.",
+			plural(parent.listed, "child", "children"), plural(found+tally.inFlux, "child row", "child rows")))
+	case found == parent.listed && tally.inFlux == 0 && found > 0 && string(tally.found.XOR) != parent.digest:
+		return b.findLink(parent, ExtractAgain, "Its child rows are as many as it lists, but not the same ones.")
 	}
 	return nil
 }

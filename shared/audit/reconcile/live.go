@@ -24,12 +24,13 @@ func Matter(ctx context.Context, m *matter.Matter) (*Report, error) {
 	}
 	second := NewBuilder(m.Scratch)
 	defer second.Close()
-	second.findings, second.earlier = first.findings, true
+	second.findings = first.findings
+	second.earlier = true
 	// The queue only tells a late upload from a lost one. An auditor may not be
 	// allowed to ask it, and then the upload is named, which is the safe side.
 	if m.Queue != nil {
 		depth, err := m.Queue.Depth(ctx, evidence.IngestLane)
-		second.prompted = err == nil && depth.Waiting > 0
+		second.queued = err == nil && depth.Waiting > 0
 	}
 	return second.read(ctx, m)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 
 	"custody/shared/backend/store"
@@ -12,20 +13,26 @@ import (
 )
 
 // An object is filed under its key and version: with no value by the store's
-// listing, and with the row's id and revision by the row that names it.
+// listing, and with the row's id and revision by the row that names it. The row's
+// value ends with 1 if the object's loss has been written off, and otherwise with 0.
 
-func (b *Builder) addObject(key, version string, by *Subject) error {
-	b.key, b.value = appendField(appendField(b.key[:0], key), version), b.value[:0]
+func (b *Builder) addObject(key, version string, by *Subject, writtenOff bool) error {
+	b.key = appendField(appendField(b.key[:0], key), version)
+	b.value = b.value[:0]
 	if by != nil {
 		b.value = binary.AppendVarint(appendField(b.value, by.ID), by.revision)
+		b.value = append(b.value, 0)
+		if writtenOff {
+			b.value[len(b.value)-1] = 1
+		}
 	}
 	return b.objects.Add(b.key, b.value)
 }
 
-func (b *Builder) addRoot(s *Subject) error {
+func (b *Builder) addRoot(s *Subject, lost []string) error {
 	key := store.KeyOf(s.Record)
 	for _, version := range s.Versions {
-		if err := b.addObject(key, version, s); err != nil {
+		if err := b.addObject(key, version, s, slices.Contains(lost, version)); err != nil {
 			return err
 		}
 	}
@@ -33,18 +40,18 @@ func (b *Builder) addRoot(s *Subject) error {
 	if s.Record.Version == "" {
 		return nil
 	}
-	return b.addObject(key, s.Record.Version, s)
+	return b.addObject(key, s.Record.Version, s, slices.Contains(lost, s.Record.Version))
 }
 
 func (b *Builder) addListObject(s *Subject) error {
-	return b.addObject(store.HashListKey(s.HashList.Collection, s.HashList.Name), s.HashList.Version, s)
+	return b.addObject(store.HashListKey(s.HashList.Collection, s.HashList.Name), s.HashList.Version, s, s.HashList.Lost)
 }
 
 // Stored takes one key of the evidence store. The listing must start after the
 // rows were read: an object is stored before its row, so none is then missed.
 func (b *Builder) Stored(listing store.Listing) error {
 	for _, version := range listing.Versions {
-		if err := b.addObject(listing.Key, version, nil); err != nil {
+		if err := b.addObject(listing.Key, version, nil, false); err != nil {
 			return err
 		}
 	}
@@ -101,8 +108,11 @@ func (b *Builder) checkObject(object, row []byte, stored, inFlight bool) error {
 		id, rest := cutField(row)
 		revision, _ := binary.Varint(rest)
 		c.Store.Lost++
+		if writtenOff := row[len(row)-1] == 1; writtenOff {
+			return nil
+		}
 		return b.find(Entry{
-			ID: evidence.ItemID(id), Collection: name, Path: path,
+			ID: evidence.ItemID(id), Collection: name, Path: path, Remedy: UploadAgain,
 			Detail: fmt.Sprintf("Version %s of this %s has a row, and is not in the store.", version, what),
 		}, revision)
 	}

@@ -65,11 +65,11 @@ func TestStates(t *testing.T) {
 		"held for review": {func(s scene) {
 			s.other(ledger.Waiting, ledger.Work{Lane: evidence.RedactLane, Parked: ledger.InReview})
 		}, reconcile.InReview, "1 held for review"},
-		"another is dead": {func(s scene) { s.other(ledger.DeadLettered, ledger.Work{LastError: "x"}) }, reconcile.Problem, `class "redaction" ended`},
+		"another is dead": {func(s scene) { s.other(ledger.DeadLettered, ledger.Work{LastError: "x"}) }, reconcile.Problem, "too many failures: 1 document sent for"},
 		"open, but all on the collector's list": {func(s scene) {
 			s.SetCollection(ledger.Collection{})
 			s.list(ledger.HashList{Settled: true, Entries: 1, Applied: 1})
-		}, reconcile.Done, "2 uploads of files and lists, 2 on the record"},
+		}, reconcile.Done, "everything stored is on the record"},
 		"bad lines": {func(s scene) {
 			s.list(ledger.HashList{Settled: true, Problems: []ledger.Problem{{Line: 4, Through: 6, Reason: "No digest."}}})
 		}, reconcile.Problem, "lines 4 to 6: No digest."},

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 )
 
@@ -17,12 +19,17 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
+	return encoder.Encode(r.inOwnWording())
 }
 
 // Summary says in one line where the matter stands.
 func (r *Report) Summary() string {
-	items := fmt.Sprintf("%s from %s (%s)", plural(r.Total.Items, "item", "items"), plural(r.Total.Roots, "file", "files"), size(r.Total.RootBytes))
+	total := r.Total
+	files := total.Received
+	if r.isFormat1() {
+		files = total.Roots
+	}
+	items := fmt.Sprintf("%s from %s (%s)", plural(total.Items, "item", "items"), plural(files, "file", "files"), size(total.RootBytes))
 	switch {
 	case r.State == Problem && r.Finished:
 		return "Custody problem: " + items + ", with problems that need an operator."
@@ -31,6 +38,8 @@ func (r *Report) Summary() string {
 	case r.State == Working:
 		open := r.Total.Status[evidence.Pending] + r.Total.Status[evidence.Hashed]
 		return fmt.Sprintf("Still working, unfinished: %s, %s without an outcome yet.", items, humanize.Comma(open))
+	case r.State == Waiting && slices.ContainsFunc(r.Collections, (*Collection).uploading):
+		return "Waiting for an upload that is still running or was interrupted, unfinished: " + items + "."
 	case r.State == Waiting:
 		return "Waiting for a hash list or `custody close`, unfinished: " + items + "."
 	case r.State == InReview:
@@ -50,12 +59,25 @@ func (r *Report) Summary() string {
 	if n := r.Total.Exception[evidence.Unreadable]; n > 0 {
 		summary += " " + plural(n, "is unreadable.", "are unreadable.")
 	}
+	if n := total.Withdrawn; n > 0 {
+		summary += " " + plural(n, "is withdrawn.", "are withdrawn.")
+	}
+	for _, c := range r.Collections {
+		if len(c.Uploads) > 0 && c.WithdrawnFor == "" {
+			summary += fmt.Sprintf(" An upload to %q never finished, and the rest of it is written off.", c.Name)
+		}
+	}
 	return summary
+}
+
+func (c *Collection) uploading() bool {
+	return c.WithdrawnFor == "" && slices.ContainsFunc(c.Uploads, Upload.open)
 }
 
 // WriteText writes the report for a person.
 func (r *Report) WriteText(w io.Writer) error {
-	var p page
+	r = r.inOwnWording()
+	p := page{format1: r.isFormat1()}
 	p.line("%s", r.Summary())
 	if n := r.Total.Unlogged; n > 0 {
 		p.line("%s no event yet, and so no row in this export.", plural(n, "item has", "items have"))
@@ -66,7 +88,11 @@ func (r *Report) WriteText(w io.Writer) error {
 	for _, name := range sortedKeys(r.Other) {
 		class := r.Other[name]
 		p.line("")
-		p.line("Class %q: %s", name, plural(class.Rows, "row", "rows"))
+		if p.format1 {
+			p.line("Class %q: %s", name, plural(class.Rows, "row", "rows"))
+		} else {
+			p.line("On the record: %s", countRows(name, class.Rows))
+		}
 		p.work(&class.Work)
 		p.list("Dead letters", class.Dead)
 		p.list("Written off", class.WrittenOff)
@@ -78,13 +104,19 @@ func (r *Report) WriteText(w io.Writer) error {
 		p.list("Unreadable messages", r.Messages)
 		p.list("Unreadable messages, written off", r.MessagesWrittenOff)
 	}
+	p.mismatches(r.Mismatches)
+	p.pairs(r.Pairs)
+	p.corrections(r.Corrections)
 	p.bullets("Problems", r.Problems)
-	p.bullets("What to do next", r.Next)
+	p.advice(r.Next)
 	_, err := io.WriteString(w, p.String())
 	return err
 }
 
-type page struct{ strings.Builder }
+type page struct {
+	strings.Builder
+	format1 bool
+}
 
 func (p *page) line(format string, args ...any) {
 	p.WriteString(evidence.Printable(fmt.Sprintf(format, args...)))
@@ -115,22 +147,43 @@ func (p *page) collection(c *Collection) {
 	if c.Halted != "" {
 		intake += ", halted"
 	}
+	if c.WithdrawnFor != "" {
+		intake = "withdrawn"
+	}
 	p.line("")
 	p.line("Collection %q (%s): %s", c.Name, intake, c.State)
-	p.row("Items", fmt.Sprintf("%s: %s (%s) and %s found inside them (%s)", humanize.Comma(c.Items),
-		plural(c.Roots, "file", "files"), size(c.RootBytes), humanize.Comma(c.Items-c.Roots), size(c.Bytes-c.RootBytes)))
-	p.row("Status", tally(c.Status))
-	p.row("Exceptions", tally(c.Exception))
-	p.row("Integrity", tally(c.Integrity))
+	p.row("Withdrawn", c.WithdrawnFor)
+	items := fmt.Sprintf("%s: %s received (%s) and %s found inside them (%s)", humanize.Comma(c.Items),
+		plural(c.Received, "file", "files"), size(c.RootBytes), humanize.Comma(c.Items-c.Roots), size(c.Bytes-c.RootBytes))
+	if n := c.Roots - c.Received; n > 0 {
+		items += fmt.Sprintf(", and %s not received", humanize.Comma(n))
+	}
+	if p.format1 {
+		items = format1Items(c)
+	}
+	p.row("Items", items)
+	if n := c.NoCustodian; n > 0 {
+		p.row("Custodian", plural(n, "file has", "files have")+" none; custody assign gives one")
+	}
+	if n := c.Retired; n > 0 {
+		p.row("Retired", plural(n, "item", "items")+" that a parent, extracted again, no longer gives")
+	}
+	p.row("Status", countsByName(c.Status))
+	p.row("Exceptions", countsByName(c.Exception))
+	p.row("Integrity", countsByName(c.Integrity))
 	p.work(&c.Work)
-	stored := fmt.Sprintf("%s of files and lists, %s on the record", plural(c.Store.Objects, "upload", "uploads"), humanize.Comma(c.Store.WithRow))
-	if n := c.Store.FolderMarkers; n > 0 {
-		stored += ", " + plural(n, "folder marker", "folder markers")
+	if p.format1 {
+		p.row("Stored", format1Store(c.Store))
+	} else {
+		p.row("Storage", describeStore(c.Store))
 	}
-	if n := c.Store.Lost; n > 0 {
-		stored += "; " + humanize.Comma(n) + " lost"
+	for _, upload := range c.Uploads {
+		text := "not finished: " + upload.Source
+		if upload.WrittenOff != "" {
+			text += "; the rest is written off: " + upload.WrittenOff
+		}
+		p.row("Upload", text)
 	}
-	p.row("Stored", stored)
 	if c.Parents.Count > 0 {
 		p.row("Children", fmt.Sprintf("%s listed by %s, %s on the record",
 			humanize.Comma(c.Parents.Listed), plural(c.Parents.Count, "parent", "parents"), humanize.Comma(c.Parents.Found)))
@@ -147,20 +200,59 @@ func (p *page) collection(c *Collection) {
 }
 
 func (p *page) work(w *Work) {
-	p.row("Open", tally(map[string]int64{
+	p.row("Open", countsByName(map[string]int64{
 		"queued or in progress": w.Active, "waiting for a hash list": w.AwaitingList,
 		"held by the halt": w.Halted, "held by a freeze": w.Frozen, "held for review": w.InReview,
 	}))
 }
 
-func (p *page) hashList(list HashList) {
-	text := fmt.Sprintf("%s: %s, %s applied", list.Name, plural(list.Entries, "entry", "entries"), humanize.Comma(list.Applied))
-	if list.Absent > 0 {
-		text += fmt.Sprintf(" (%s to a file not then uploaded)", humanize.Comma(list.Absent))
+func describeStore(s Store) string {
+	text := "everything stored is on the record"
+	if n := s.Objects - s.WithRow - s.FolderMarkers; n > 0 {
+		text = plural(n, "stored file is", "stored files are") + " not on the record yet"
 	}
+	if s.Lost > 0 {
+		text = plural(s.Lost, "stored file is", "stored files are") + " lost; otherwise " + text
+	}
+	if n := s.FolderMarkers; n > 0 {
+		text += ", apart from " + plural(n, "folder marker", "folder markers")
+	}
+	return text
+}
+
+// countRows counts the rows of a class that another package defines, in an operator's words.
+func countRows(class ledger.Class, n int64) string {
+	switch class {
+	case "delivery":
+		return plural(n, "delivery", "deliveries")
+	case "redaction":
+		return plural(n, "document sent for imaging or redaction", "documents sent for imaging or redaction")
+	case "bates":
+		return plural(n, "series of Bates numbers", "series of Bates numbers")
+	case "production":
+		return plural(n, "production", "productions")
+	case "proof":
+		return plural(n, "proof or receipt", "proofs or receipts")
+	}
+	return plural(n, string(class)+" record", string(class)+" records")
+}
+
+func (p *page) hashList(list HashList) {
 	label := "Hash list"
-	if list.Own {
-		label, text = "Transfer", "Custody's own list of "+plural(list.Entries, "file", "files")+", which guards the upload only"
+	text := fmt.Sprintf("%s: %s", list.Name, plural(list.Entries, "entry", "entries"))
+	switch {
+	case p.format1:
+		label, text = format1HashList(list)
+	case list.Own && list.Settled && list.ProblemLines == 0 && !list.Lost:
+		// Custody's own list of an upload is news only when something is wrong with it.
+		return
+	case list.Own:
+		label, text = "Upload", "Custody's own record of it, "+list.Name
+	case list.Withdrawn != "":
+		p.row(label, text+"; withdrawn: "+list.Withdrawn)
+		return
+	case list.Applied < list.Entries:
+		text += ", " + humanize.Comma(list.Applied) + " of them in use"
 	}
 	if !list.Settled {
 		text += "; not settled yet"
@@ -189,6 +281,75 @@ func (p *page) hashList(list HashList) {
 	}
 }
 
+// section writes a title, and the first few entries with write.
+func section[T any](p *page, title string, entries Bounded[T], write func(T)) {
+	if entries.Count == 0 {
+		return
+	}
+	p.line("")
+	p.line("%s: %s", title, humanize.Comma(entries.Count))
+	shown := entries.First[:min(len(entries.First), named)]
+	for _, entry := range shown {
+		write(entry)
+	}
+	if rest := entries.Count - int64(len(shown)); rest > 0 {
+		p.line("  and %s more; custody status --json lists them", humanize.Comma(rest))
+	}
+}
+
+func (p *page) mismatches(all Bounded[Mismatch]) {
+	section(p, "Digests that differed", all, func(m Mismatch) {
+		p.line("  %s", fileName(m.Collection, m.Path))
+		if m.Expected != "" {
+			p.line("    expected %s %s (%s)", m.Algorithm, m.Expected, m.ExpectedBy)
+		}
+		p.line("    found    %s %s", m.Algorithm, m.Found)
+		p.line("    %s", m.Outcome)
+		if m.Decision.Actor != "" {
+			p.decision(m.Decision)
+		}
+	})
+}
+
+func (p *page) pairs(all Bounded[Pair]) {
+	section(p, "Missing files that probably came under another name", all, func(pair Pair) {
+		p.line("  %s is missing, and %s is on no hash list", fileName(pair.Collection, pair.Missing), fileName(pair.Collection, pair.Unlisted))
+		p.line("    both have the digest %s", pair.Digest)
+	})
+}
+
+func (p *page) corrections(all Bounded[Correction]) {
+	section(p, "Corrections", all, func(c Correction) {
+		if c.Unfinished {
+			p.line("  Not finished: %s", c.What)
+		} else {
+			p.line("  %s", c.What)
+		}
+		p.decision(c.Decision)
+	})
+}
+
+func (p *page) decision(d ledger.Decision) {
+	p.line("    %s, %s: %s", d.Time.UTC().Format("2006-01-02 15:04 MST"), d.Actor, d.Reason)
+}
+
+// advice gives each command a line of its own, from which it can be copied.
+func (p *page) advice(next []string) {
+	if len(next) > 0 {
+		p.line("")
+		p.line("What to do next")
+	}
+	for _, advice := range next {
+		sentence, command, hasCommand := strings.Cut(advice, adviceSeparator)
+		if !hasCommand {
+			p.line("  - %s", advice)
+			continue
+		}
+		p.line("  - %s:", sentence)
+		p.line("      custody %s", command)
+	}
+}
+
 func (p *page) list(title string, list List) {
 	if list.Count == 0 {
 		return
@@ -212,7 +373,7 @@ func (p *page) list(title string, list List) {
 	}
 }
 
-func tally[K ~string](counts map[K]int64) string {
+func countsByName[K ~string](counts map[K]int64) string {
 	var parts []string
 	for _, name := range sortedKeys(counts) {
 		if counts[name] > 0 {

@@ -29,7 +29,9 @@ const (
 // A Report is the reconciliation of a matter. It holds no time, so the same
 // facts always give the same Report.
 type Report struct {
-	State State `json:"state"`
+	// Format is evidence.Format, or 0 in a report of format 1.
+	Format int   `json:"format,omitempty" since:"2"`
+	State  State `json:"state"`
 	// Moving is set while work can go on with no operator.
 	Moving bool `json:"moving"`
 	// Finished is set when nothing is moving, waiting or held, problems or not.
@@ -49,12 +51,28 @@ type Report struct {
 	MessagesWrittenOff List `json:"unreadable_messages_written_off,omitzero"`
 	// Other covers the classes of row that the pipeline does not itself define.
 	Other map[ledger.Class]*Class `json:"other,omitempty"`
+
+	// Corrections are what operators have changed, in the order that they did it.
+	Corrections Bounded[Correction] `json:"corrections,omitzero" since:"2"`
+	// Mismatches are the times that a file was not as expected, settled or not, by path.
+	Mismatches Bounded[Mismatch] `json:"mismatches,omitzero" since:"2"`
+	// Pairs are the missing files that probably came under another name, by path.
+	Pairs Bounded[Pair] `json:"likely_pairs,omitzero" since:"2"`
 }
 
 // Counts describes a set of items.
 type Counts struct {
 	Items int64 `json:"items"`
+	// Roots counts the rows for uploads, those of files that never came included.
 	Roots int64 `json:"roots"`
+	// Received counts the roots whose bytes were received. The others are missing,
+	// or could not be uploaded.
+	Received int64 `json:"received,omitempty" since:"2"`
+	// Withdrawn and Retired count the items that are marked so. They are in every other count too.
+	Withdrawn int64 `json:"withdrawn_items,omitempty" since:"2"`
+	Retired   int64 `json:"retired_items,omitempty" since:"2"`
+	// NoCustodian counts the files received that have no custodian and are not withdrawn.
+	NoCustodian int64 `json:"no_custodian,omitempty" since:"2"`
 	// Bytes covers every item, so a child's bytes are also in its parent's.
 	Bytes     int64                        `json:"bytes"`
 	RootBytes int64                        `json:"root_bytes"`
@@ -79,6 +97,18 @@ func (c *Counts) add(r *evidence.Record) {
 	if r.Exception != "" {
 		c.Exception[r.Exception]++
 	}
+	if r.Withdrawn != "" {
+		c.Withdrawn++
+	}
+	if r.Retired {
+		c.Retired++
+	}
+	if r.IsRoot() && r.Size != nil {
+		c.Received++
+		if r.Custodian == "" && r.Withdrawn == "" {
+			c.NoCustodian++
+		}
+	}
 	if r.IsRoot() {
 		c.Roots++
 		c.RootBytes += r.Bytes()
@@ -94,6 +124,8 @@ type Collection struct {
 	State  State  `json:"state"`
 	Closed bool   `json:"closed"`
 	Halted string `json:"halted,omitempty"`
+	// WithdrawnFor holds the operator's reason for taking the collection back.
+	WithdrawnFor string `json:"withdrawn,omitempty" since:"2"`
 	Counts
 	Work      Work       `json:"work"`
 	Store     Store      `json:"store"`
@@ -110,6 +142,12 @@ type Collection struct {
 	Unlisted    List `json:"unlisted,omitzero"`
 	// Arriving objects are stored, and their rows are still to come.
 	Arriving List `json:"arriving,omitzero"`
+	// Uploads have begun and not finished. Once the collection is closed, each is a
+	// problem until it is written off.
+	Uploads []Upload `json:"unfinished_uploads,omitempty" since:"2"`
+
+	// marks holds the state of each source that has been uploaded, by its path.
+	marks map[string]*sourceMarks
 }
 
 // Work counts open rows by what they are waiting for.
@@ -139,9 +177,9 @@ func (w *Work) add(s *Subject) {
 	w.open[place{s.Lane, s.Parked}]++
 }
 
-// settle sorts the open rows. One parked for a reason that has since been lifted
+// classify counts the open rows. One parked for a reason that has since been lifted
 // is about to be offered again, and one in a frozen lane is about to be parked.
-func (w *Work) settle(halted bool, frozen map[evidence.Lane]string) {
+func (w *Work) classify(halted bool, frozen map[evidence.Lane]string) {
 	for at, n := range w.open {
 		_, isFrozen := frozen[at.lane]
 		switch {
@@ -186,7 +224,9 @@ type HashList struct {
 	ProblemLines int64 `json:"problem_lines"`
 }
 
-func (l *HashList) troubled() bool { return l.ProblemLines > 0 && l.WrittenOff == "" }
+func (l *HashList) troubled() bool {
+	return l.ProblemLines > 0 && l.WrittenOff == "" && l.Withdrawn == ""
+}
 
 // A Class sums up the rows of one class. A dead one is written off if its Data
 // has a "written_off".
@@ -213,7 +253,18 @@ type Entry struct {
 	Path       string          `json:"path,omitempty"`
 	Child      bool            `json:"child,omitempty"`
 	Detail     string          `json:"detail,omitempty"`
+	// Remedy says what mends an imbalance, if that is known.
+	Remedy Remedy `json:"remedy,omitempty" since:"2"`
 }
+
+// A Remedy is what an operator can do about an imbalance.
+type Remedy string
+
+// The remedies.
+const (
+	UploadAgain  Remedy = "upload_again"
+	ExtractAgain Remedy = "extract_again"
+)
 
 func (l *List) add(entry Entry) {
 	l.Count++
@@ -224,7 +275,8 @@ func (l *List) add(entry Entry) {
 		case b.Child && !a.Child:
 			return -1
 		}
-		return cmp.Or(cmp.Compare(a.Collection, b.Collection), cmp.Compare(a.Path, b.Path), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Detail, b.Detail))
+		return cmp.Or(
+			cmp.Compare(a.Collection, b.Collection), cmp.Compare(a.Path, b.Path), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Detail, b.Detail))
 	})
 	if at < named {
 		l.First = slices.Insert(l.First[:min(len(l.First), named-1)], at, entry)
@@ -237,6 +289,12 @@ func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps
 // release may put otherwise. What is left is counts, states and quotations of the log.
 func (r *Report) DropWording() {
 	r.Problems, r.Next = nil, nil
+	for i := range r.Corrections.First {
+		r.Corrections.First[i].What = ""
+	}
+	for i := range r.Mismatches.First {
+		r.Mismatches.First[i].Outcome = ""
+	}
 	lists := []*List{&r.Imbalances}
 	for _, c := range r.Collections {
 		if c != nil {

@@ -62,6 +62,9 @@ const (
 	Opened       EventType = "opened"
 	Reopened     EventType = "reopened"
 	Halt         EventType = "halted"
+	Retired      EventType = "retired"
+	Restored     EventType = "restored"
+	Replaced     EventType = "replaced"
 )
 
 // What an operator does. A breaker freezes too.
@@ -73,6 +76,8 @@ const (
 	Retried    EventType = "retried"
 	Accepted   EventType = "accepted"
 	WrittenOff EventType = "written_off"
+	Assigned   EventType = "assigned"
+	Corrected  EventType = "corrected"
 )
 
 // An Entry is an event as it is stored and sealed.

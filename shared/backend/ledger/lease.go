@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"custody/shared/evidence"
@@ -93,7 +94,11 @@ func (r *Row) Clone() *Row {
 			custody := *r.Item.Custody
 			custody.Uploads = append([]Upload(nil), custody.Uploads...)
 			custody.Listed = append([]Listed(nil), custody.Listed...)
+			custody.Replaced = slices.Clone(custody.Replaced)
 			c.Item.Custody = &custody
+		}
+		if r.Item.Origin != nil {
+			c.Item.Origin = new(*r.Item.Origin)
 		}
 	}
 	if r.HashList != nil {

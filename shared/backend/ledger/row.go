@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"custody/shared/evidence"
@@ -22,6 +23,8 @@ const (
 	MatterClass     Class = "matter"
 	// MessageClass rows keep a dead letter that could not be read.
 	MessageClass Class = "message"
+	// CorrectionClass rows each hold, as their Data, a Correction that is not one item's alone.
+	CorrectionClass Class = "correction"
 	// BreakerClass rows count recent attempts. They have no events.
 	BreakerClass Class = "breaker"
 	// SweepClass rows keep what one sweep leaves for the next, without events.
@@ -52,9 +55,18 @@ type Row struct {
 type Item struct {
 	Record evidence.Record `json:"record"`
 	// Received is when the row was registered.
-	Received time.Time `json:"received,omitzero"`
-	// WantOCR is "on", "off", or empty for the matter's setting.
-	WantOCR string `json:"want_ocr,omitempty"`
+	Received time.Time          `json:"received,omitzero"`
+	WantOCR  evidence.OCRChoice `json:"want_ocr,omitempty"`
+	// Extraction counts the times that the item's outcome was cleared so that it
+	// could be extracted again. It never resets.
+	Extraction int64 `json:"extraction,omitempty"`
+	// AwaitsParent is set for a child that is to be extracted again, once its
+	// parent has given its bytes again.
+	AwaitsParent bool `json:"awaits_parent,omitempty"`
+	// ReadInFormat is the format whose columns the last extraction filled. Format 1 did not set it.
+	ReadInFormat int `json:"read_in_format,omitempty"`
+	// UnsupportedBy is the release that last found no reader for the item.
+	UnsupportedBy string `json:"unsupported_by,omitempty"`
 	// Checkpoint lists the children whose rows are stored and messages sent.
 	Checkpoint evidence.ChildList `json:"checkpoint,omitzero"`
 	// Expanded is the sum of their sizes.
@@ -102,6 +114,19 @@ type Custody struct {
 	AbsentAt int64 `json:"absent_at,omitempty"`
 	// Accepted is the SHA-256 that an operator accepted in spite of the lists.
 	Accepted evidence.Digest `json:"accepted,omitempty"`
+	// Assigned is set once an operator has named the custodian, which no upload then changes.
+	Assigned bool `json:"assigned,omitempty"`
+	// Replacement is an upload that an operator has announced, to take the pinned one's place.
+	Replacement *Replacement `json:"replacement,omitempty"`
+	// Replaced holds the digests of the uploads that were replaced in that way.
+	// A hash list's entry for one of those says nothing about the present file.
+	Replaced []evidence.Digests `json:"replaced,omitempty"`
+}
+
+// A Replacement names the bytes that are to replace a root, and who decided that.
+type Replacement struct {
+	SHA256 evidence.Digest `json:"sha256"`
+	Decision
 }
 
 // An Upload is one version of a root's object.
@@ -125,6 +150,9 @@ type Listed struct {
 	evidence.Digests
 }
 
+// Place says where the entry is, as in `line 2 of the hash list "sums"`.
+func (l Listed) Place() string { return fmt.Sprintf("line %d of the hash list %q", l.Line, l.Name) }
+
 // Origin is what a child's parent said of it.
 type Origin struct {
 	Declared string `json:"declared,omitempty"`
@@ -133,6 +161,8 @@ type Origin struct {
 	Fault *evidence.Fault `json:"fault,omitempty"`
 	// Allowance is the child's share of its root's expansion limit.
 	Allowance int64 `json:"allowance,omitempty"`
+	// Extraction is the parent's Item.Extraction when it last listed this child.
+	Extraction int64 `json:"extraction,omitempty"`
 }
 
 // A HashList is the state of one version of one hash list.
@@ -163,7 +193,16 @@ type HashList struct {
 	Problems []Problem `json:"problems,omitempty"`
 	// WrittenOff holds the operator's reason for going on in spite of them.
 	WrittenOff string `json:"written_off,omitempty"`
+	// Withdrawn holds the operator's reason for taking the list back. It then counts for no file.
+	Withdrawn string `json:"withdrawn,omitempty" since:"2"`
+	// Lost is set once an operator has written off the stored list itself.
+	Lost bool `json:"lost,omitempty" since:"2"`
+	// Mark is set if this is no list of files, but what `custody upload` stores as it begins or finishes.
+	Mark *evidence.UploadMark `json:"mark,omitempty" since:"2"`
 }
+
+// Counts reports whether this is a collector's list that has not been withdrawn.
+func (l *HashList) Counts() bool { return !l.Own && l.Withdrawn == "" }
 
 // A Problem is a run of lines in a hash list that could not be used.
 type Problem struct {
@@ -181,6 +220,8 @@ type Collection struct {
 	Closes int64 `json:"closes,omitempty"`
 	// Halted says why extraction has stopped, and is empty while it runs.
 	Halted string `json:"halted,omitempty"`
+	// Withdrawn holds the operator's reason for taking the whole collection back.
+	Withdrawn string `json:"withdrawn,omitempty" since:"2"`
 }
 
 // A Matter holds what an operator has set for the whole matter.

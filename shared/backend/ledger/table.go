@@ -20,6 +20,8 @@ import (
 var (
 	// ErrNotFound means that no row has that id.
 	ErrNotFound = errors.New("no such row")
+	// ErrDamaged means that the stored rows cannot be read, or are not what was written.
+	ErrDamaged = errors.New("the ledger is damaged")
 	// ErrStale means that the row is not at the revision that the writer read.
 	ErrStale = errors.New("the row has changed")
 	// ErrResent is ErrStale for a write that was sent more than once. If an earlier
@@ -83,7 +85,7 @@ func DecodeRow(data []byte) (*Row, error) {
 		return nil, &evidence.NewerFormat{What: "ledger", Found: s.Format, Known: evidence.Format}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("a ledger row is damaged: %w", err)
+		return nil, fmt.Errorf("%w: a row cannot be read: %w", ErrDamaged, err)
 	}
 	return s.Row, nil
 }

@@ -15,9 +15,14 @@ import (
 var (
 	// ErrNotFound means that the key, or that version of it, does not exist.
 	ErrNotFound = errors.New("no such object")
+	// ErrCutShort means that the store has only the start of an object.
+	ErrCutShort = errors.New("the stored object is cut short")
 	// ErrExists means that a create-only write found the key taken.
 	ErrExists = errors.New("the object exists")
 )
+
+// Lost reports whether err says that an object is gone, in whole or in part.
+func Lost(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrCutShort) }
 
 // Content is bytes that can be read more than once, for retries and checksums.
 // A *bytes.Reader and an *io.SectionReader are Content.
@@ -49,6 +54,14 @@ type Evidence interface {
 	Open(ctx context.Context, object Object) (io.ReadCloser, error)
 }
 
+// A Restorer is an Evidence store that can put a damaged version's bytes back.
+type Restorer interface {
+	// Restore reads each version of key that was uploaded with this SHA-256, and makes
+	// content its bytes if they are lost or altered. It reports whether any were. It
+	// stores nothing that does not have that digest.
+	Restore(ctx context.Context, key string, sha256 evidence.Digest, content Content) (restored bool, err error)
+}
+
 // A Listing is a key with its version ids, oldest first.
 type Listing struct {
 	Key      string
@@ -74,7 +87,7 @@ type Notes struct {
 	// AwaitList says that the collector made a hash list, so SHA256 alone does
 	// not clear the file for extraction.
 	AwaitList bool `json:"await_list,omitempty"`
-	// OCR is "on", "off", or empty for the matter's setting.
+	// OCR is an evidence.OCRChoice.
 	OCR string `json:"ocr,omitempty"`
 }
 

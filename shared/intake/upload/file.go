@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
+
+	"github.com/djherbis/times"
 
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/spool"
@@ -56,27 +59,40 @@ func (u *Upload) transfer(ctx context.Context, f found) (evidence.Digest, error)
 	if err != nil {
 		return "", err
 	}
-	notes.Custodian, notes.AwaitList, notes.OCR = evidence.CleanText(u.Custodian), u.awaitList, u.OCR
-	kept, err := u.put(ctx, key, content, notes)
+	notes.Custodian = evidence.CleanText(u.Custodian)
+	notes.AwaitList = u.awaitList
+	notes.OCR = string(u.OCR)
+	result, err := u.put(ctx, key, content, notes)
 	if err != nil {
 		return "", err
 	}
 	u.Files.Add(1)
 	u.Bytes.Add(content.Size())
-	if kept {
+	if result.kept {
 		u.Kept.Add(1)
+	}
+	switch {
+	case notes.Custodian != "":
+	case result.isNew && evidence.FolderCustodian(f.path) == "":
+		u.NoCustodian.Add(1)
+	case !result.isNew && result.earlier.Notes.Custodian != "":
+		u.KeptCustodian.Add(1)
 	}
 	return notes.SHA256, nil
 }
 
+// unreadable returns the file's fault, unless it is the machine that has failed.
 func unreadable(err error) error {
+	if store.Exhausted(err) {
+		return err
+	}
 	if errors.Is(err, io.EOF) {
 		return evidence.Unreadable.Faultf("It became shorter while it was being read.")
 	}
 	return evidence.Unreadable.Faultf("It could not be read: %v.", cause(err))
 }
 
-// read takes a file's date and digest, and returns it as content to store.
+// read takes a file's dates and digest, and returns it as content to store.
 func read(ctx context.Context, file *os.File) (store.Content, store.Notes, error) {
 	info, err := file.Stat()
 	if err != nil {
@@ -85,7 +101,8 @@ func read(ctx context.Context, file *os.File) (store.Content, store.Notes, error
 	if fault := notAFile(file.Name(), info.Mode()); fault != nil {
 		return nil, store.Notes{}, fault
 	}
-	content, notes := source{file, info.Size()}, store.Notes{Modified: evidence.CleanTime(info.ModTime())}
+	content := source{file, info.Size()}
+	notes := datesOf(file, info)
 	if content.size <= readOnce {
 		// One byte more shows a file that is longer than it says.
 		data := make([]byte, content.size+1)
@@ -103,6 +120,21 @@ func read(ctx context.Context, file *os.File) (store.Content, store.Notes, error
 	}
 	notes.SHA256 = digests.SHA256
 	return content, notes, err
+}
+
+// datesOf returns the dates that the file system keeps. It comes before any read, which may change the last.
+func datesOf(file *os.File, info fs.FileInfo) store.Notes {
+	dates, err := times.StatFile(file)
+	if err != nil {
+		// Only the date of creation needs more than the ordinary status of a file.
+		dates = times.Get(info)
+	}
+	notes := store.Notes{Modified: evidence.CleanTime(info.ModTime()), Accessed: evidence.CleanTime(dates.AccessTime())}
+	// A file system that keeps no such date may give the start of 1970 for it.
+	if dates.HasBirthTime() && dates.BirthTime().Unix() > 0 {
+		notes.Created = evidence.CleanTime(dates.BirthTime())
+	}
+	return notes
 }
 
 func errGrew() error { return evidence.Unreadable.Faultf("It grew while it was being read.") }

@@ -5,11 +5,7 @@ package upload
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -22,158 +18,80 @@ import (
 // filesInFlight hides the wait for a sync or a request behind the others.
 const filesInFlight = 32
 
-// An Upload is one folder on its way into a collection.
+// An Upload is one folder, or one file, on its way into a collection.
 type Upload struct {
+	// Dir is the folder or file.
 	Dir string
-	// Collection is the folder's name if it is empty.
+	// Collection is the name of Dir if it is empty.
 	Collection string
 	// Custodian, if set, is every file's. HashList is the path of the collector's.
 	Custodian, HashList string
-	// OCR is store.Notes.OCR.
-	OCR string
+	OCR                 evidence.OCRChoice
 
-	// Stored, if set, is called for each key once it is in the store, from several
-	// goroutines. The object is nil if it was there already. Blocking slows the walk.
+	// The functions are optional, and are called from several goroutines.
+
+	// Stored is called for each key once it is in the store. The object is nil if it
+	// was there already. Blocking slows the walk.
 	Stored func(ctx context.Context, listing store.Listing, object *store.Object) error
+	// Restored is called for each key whose damaged bytes have been put back.
+	Restored func(ctx context.Context, key string, sha256 evidence.Digest) error
+	// Again is called before a key that the store has is uploaded again. If it
+	// reports true, a version is added even if the newest has this digest.
+	Again func(ctx context.Context, newest store.Object, sha256 evidence.Digest) (bool, error)
+	// CustodianOnRecord returns the custodian of a file that the collection has. Where
+	// it does not know, the custodian that the file was uploaded with is taken.
+	CustodianOnRecord func(ctx context.Context, path string) (custodian string, known bool)
 
 	// Files and Bytes count what has been read so far, Kept those of the files that
 	// were in the store already, and NotSent what could not be uploaded.
 	Files, Bytes, Kept, NotSent atomic.Int64
 	// NotCompared counts what cannot be read now, and keeps an earlier upload's row.
 	NotCompared atomic.Int64
+	// NoCustodian counts the new files that have no custodian. KeptCustodian counts the files
+	// that an earlier upload gave a custodian, where this one names none.
+	NoCustodian, KeptCustodian atomic.Int64
 
 	to        store.Evidence
 	awaitList bool
-}
-
-// Check finds what is wrong with the arguments before anything is stored, and
-// settles the collection's name.
-func (u *Upload) Check() error {
-	info, err := os.Stat(u.Dir)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("the folder %q does not exist", u.Dir)
-	case err == nil && !info.IsDir():
-		return fmt.Errorf("%q is not a folder; give the folder that holds the collection", u.Dir)
-	case err == nil:
-		var dir *os.File
-		if dir, err = os.Open(u.Dir); err == nil {
-			err = dir.Close()
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("the folder %q cannot be read: %w", u.Dir, cause(err))
-	}
-	if u.Collection == "" {
-		abs, err := filepath.Abs(u.Dir)
-		if err != nil {
-			return err
-		}
-		u.Collection = filepath.Base(abs)
-	}
-	u.Collection = evidence.EscapeName(u.Collection)
-	if name := u.Collection; strings.Contains(name, "/") || len(name) > 255 || strings.Trim(name, `.\`) == "" ||
-		name == store.Loose || name+"/" == store.HashListPrefix {
-		return fmt.Errorf("%q cannot name a collection; give --collection a name with no slash", name)
-	}
-	return u.checkList()
-}
-
-func (u *Upload) checkList() error {
-	if u.HashList == "" {
-		return nil
-	}
-	if info, err := os.Stat(u.HashList); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("the hash list %q is not a regular file", u.HashList)
-	}
-	file, err := os.Open(u.HashList)
-	if err != nil {
-		return fmt.Errorf("the hash list %q cannot be read: %w", u.HashList, cause(err))
-	}
-	defer file.Close()
-	why := "it has no entries"
-	first := true
-	for entry, err := range hashlist.Read(u.listName(), file) {
-		if err != nil {
-			return fmt.Errorf("the hash list %q cannot be read: %w", u.HashList, cause(err))
-		}
-		if entry.Problem == "" {
-			return nil
-		}
-		if first {
-			why, first = fmt.Sprintf("line %d: %s", entry.Line, entry.Problem), false
-		}
-	}
-	return fmt.Errorf("%q is not a hash list that Custody can read (%s)", u.HashList, why)
-}
-
-func (u *Upload) listName() string { return evidence.EscapeName(filepath.Base(u.HashList)) }
-
-// cause drops the operation and path that the caller's message has already given.
-func cause(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
-	}
-	return err
+	marks     marks
 }
 
 // Run uploads what the store lacks, so repeating an interrupted Run finishes it.
 // Check comes first. Scratch is a folder for temporary files.
 func (u *Upload) Run(ctx context.Context, to store.Evidence, scratch string) error {
-	u.to, u.awaitList = to, u.HashList != ""
-	for listing, err := range to.List(ctx, store.HashListKey(u.Collection, ""), "") {
-		if err != nil {
-			return err
-		}
-		_, name, _ := store.SplitKey(listing.Key)
-		u.awaitList = u.awaitList || name != "" && !hashlist.IsOwn(name)
+	u.to = to
+	if err := u.readLists(ctx); err != nil {
+		return err
+	}
+	hasFiles, err := HasFiles(ctx, to, u.Collection)
+	if err != nil {
+		return err
 	}
 	// A list that comes first lets each file be extracted as it arrives. But a
 	// collection that has files may be closed, and would report the rest missing.
-	listFirst := true
-	for _, err := range to.List(ctx, store.EvidenceKey(u.Collection, ""), "") {
-		listFirst = false
-		if err != nil {
-			return err
-		}
-		break
+	if hasFiles {
+		err = u.checkCustodian(ctx)
+	} else {
+		err = u.sendCollectorsList(ctx)
 	}
-	if listFirst {
-		if err := u.sendCollectorsList(ctx); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 
 	own := newOwnList(scratch)
 	defer own.close()
-	group, walking := errgroup.WithContext(ctx)
-	found := make(chan found)
-	group.Go(func() error {
-		defer close(found)
-		return walk(walking, u.Dir, "", found)
-	})
-	for range filesInFlight {
-		group.Go(func() error {
-			for f := range found {
-				entry, err := u.sendFile(walking, f)
-				if err == nil {
-					err = own.add(entry)
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-
-	if !listFirst {
-		if err := u.sendCollectorsList(ctx); err != nil {
+	err = u.eachFile(ctx, func(ctx context.Context, f found) error {
+		entry, err := u.sendFile(ctx, f)
+		if err != nil {
 			return err
 		}
+		return own.add(entry)
+	})
+	if err == nil && hasFiles {
+		err = u.sendCollectorsList(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	list, err := own.finish()
 	if err != nil {
@@ -181,8 +99,56 @@ func (u *Upload) Run(ctx context.Context, to store.Evidence, scratch string) err
 	}
 	defer list.Close()
 	sum := list.Digests.SHA256
-	_, err = u.put(ctx, store.HashListKey(u.Collection, hashlist.OwnName(sum)), list, store.Notes{SHA256: sum})
-	return err
+	if _, err := u.put(ctx, store.HashListKey(u.Collection, hashlist.OwnName(sum)), list, store.Notes{SHA256: sum}); err != nil {
+		return err
+	}
+	return u.markFinished(ctx)
+}
+
+// HasFiles reports whether anything has been uploaded to a collection.
+func HasFiles(ctx context.Context, in store.Evidence, collection string) (bool, error) {
+	for _, err := range in.List(ctx, store.EvidenceKey(collection, ""), "") {
+		return err == nil, err
+	}
+	return false, nil
+}
+
+// readLists learns whether the collector has sent a list, and how earlier uploads of this source ended.
+func (u *Upload) readLists(ctx context.Context) error {
+	u.awaitList = u.HashList != ""
+	if err := u.marks.reset(u.Dir); err != nil {
+		return err
+	}
+	for listing, err := range u.to.List(ctx, store.HashListKey(u.Collection, ""), "") {
+		if err != nil {
+			return err
+		}
+		_, name, _ := store.SplitKey(listing.Key)
+		u.awaitList = u.awaitList || name != "" && !hashlist.IsOwn(name)
+		u.marks.note(name)
+	}
+	return nil
+}
+
+// eachFile walks the source, and does job for several of its files at a time.
+func (u *Upload) eachFile(ctx context.Context, job func(context.Context, found) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	files := make(chan found)
+	group.Go(func() error {
+		defer close(files)
+		return walkSource(ctx, u.Dir, files)
+	})
+	for range filesInFlight {
+		group.Go(func() error {
+			for f := range files {
+				if err := job(ctx, f); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
 func (u *Upload) sendCollectorsList(ctx context.Context) error {
@@ -202,29 +168,62 @@ func (u *Upload) sendCollectorsList(ctx context.Context) error {
 }
 
 // put stores content, unless the key's newest version is that already.
-func (u *Upload) put(ctx context.Context, key string, content store.Content, notes store.Notes) (kept bool, err error) {
-	newest, err := u.to.Stat(ctx, key, "")
-	isNew := errors.Is(err, store.ErrNotFound)
-	if err != nil && !isNew {
-		return false, err
+func (u *Upload) put(ctx context.Context, key string, content store.Content, notes store.Notes) (result putResult, err error) {
+	result.earlier, err = u.to.Stat(ctx, key, "")
+	result.isNew = errors.Is(err, store.ErrNotFound)
+	if !result.isNew && err == nil {
+		result.kept, err = u.compare(ctx, result.earlier, content, notes.SHA256)
+	}
+	if !result.isNew && err != nil {
+		return result, err
 	}
 	listing := store.Listing{Key: key}
 	var object *store.Object
-	kept = !isNew && newest.Notes.SHA256 == notes.SHA256
-	if !kept {
+	if !result.kept {
+		if _, _, isList := store.SplitKey(key); !isList {
+			if err := u.markBegun(ctx); err != nil {
+				return result, err
+			}
+		}
 		object = &store.Object{Key: key, Size: content.Size(), Notes: notes}
 		if object.Version, err = u.to.Put(ctx, key, content, notes); err != nil {
-			return false, err
+			return result, err
 		}
 		listing.Versions = []string{object.Version}
 	}
 	if u.Stored == nil {
-		return kept, nil
+		return result, nil
 	}
-	if !isNew {
+	if !result.isNew {
 		if listing.Versions, err = u.to.Versions(ctx, key); err != nil {
-			return kept, err
+			return result, err
 		}
 	}
-	return kept, u.Stored(ctx, listing, object)
+	return result, u.Stored(ctx, listing, object)
+}
+
+type putResult struct {
+	// isNew is set if the store did not have the key, and kept if it had these bytes under it.
+	isNew, kept bool
+	earlier     store.Object
+}
+
+// compare reports whether a key's newest version can stand for content. It first
+// restores any version that should have these bytes and has lost them.
+func (u *Upload) compare(ctx context.Context, newest store.Object, content store.Content, sha256 evidence.Digest) (bool, error) {
+	if restorer, ok := u.to.(store.Restorer); ok {
+		restored, err := restorer.Restore(ctx, newest.Key, sha256, content)
+		if restored && err == nil && u.Restored != nil {
+			err = u.Restored(ctx, newest.Key, sha256)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	if u.Again != nil {
+		if add, err := u.Again(ctx, newest, sha256); add || err != nil {
+			return false, err
+		}
+	}
+	return newest.Notes.SHA256 == sha256, nil
 }

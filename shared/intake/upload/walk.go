@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
 )
 
@@ -18,6 +19,27 @@ type found struct {
 	// source is where it is on this machine, and path where it is in the collection.
 	source, path string
 	fault        *evidence.Fault
+}
+
+// walkSource sends everything under a folder, or a single file. Source itself may be a link.
+func walkSource(ctx context.Context, source string, to chan<- found) error {
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		return walk(ctx, source, "", to)
+	}
+	target, err := filepath.EvalSymlinks(source)
+	if err != nil {
+		return err
+	}
+	select {
+	case to <- found{source: target, path: evidence.EscapeName(filepath.Base(source))}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 // walk sends everything under a folder. It reads a few names at a time, since
@@ -58,10 +80,11 @@ func walk(ctx context.Context, source, path string, to chan<- found) error {
 	switch {
 	case errors.Is(err, io.EOF):
 		return nil
-	case path == "":
+	case path == "" || store.Exhausted(err):
 		return err
 	}
-	return send(found{path: path, fault: evidence.FaultOf(evidence.Unreadable.Faultf("This folder could not be read: %v.", cause(err)))})
+	fault := evidence.FaultOf(evidence.Unreadable.Faultf("This folder could not be read: %v.", cause(err)))
+	return send(found{path: path, fault: fault})
 }
 
 func notAFile(source string, mode fs.FileMode) *evidence.Fault {
@@ -88,7 +111,7 @@ func Measure(ctx context.Context, dir string, files, bytes *atomic.Int64) {
 	all := make(chan found, 256)
 	go func() {
 		defer close(all)
-		_ = walk(ctx, dir, "", all)
+		_ = walkSource(ctx, dir, all)
 	}()
 	for f := range all {
 		if info, err := os.Lstat(f.source); err == nil && f.fault == nil {

@@ -13,18 +13,23 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
 )
 
 // A DB is safe for concurrent use, also by several processes.
 type DB struct {
 	reader, writer *pool
-	writes         chan write
+	writes         chan *write
 	stopped        chan struct{}
+	options        Options
+	// prepared is set once Options.BeforeWrite has succeeded. Only commitGroups uses it.
+	prepared bool
 }
 
 // A pool prepares each statement once.
@@ -44,36 +49,65 @@ func (p *pool) statement(query string) (*sql.Stmt, error) {
 	return stmt, err
 }
 
+// Options adjusts how a database is opened.
+type Options struct {
+	// ReadOnly writes nothing beside the file, not even a lock, and fails every Write
+	// with store.ErrReadOnly. It takes no notice of a write-ahead log.
+	ReadOnly bool
+	// BeforeWrite, if set, must succeed once before anything is written.
+	BeforeWrite func() error
+}
+
 // Open opens the file at path, creating it if need be.
-func Open(path string) (*DB, error) {
+func Open(path string) (*DB, error) { return OpenWith(path, Options{}) }
+
+// OpenWith is Open with options. A damaged file can be opened, and each use of it
+// then fails with ledger.ErrDamaged.
+func OpenWith(path string, options Options) (*DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	open := func(connections int, pragmas ...string) (*pool, error) {
-		query := url.Values{"_pragma": append([]string{"busy_timeout(600000)"}, pragmas...)}
-		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
-		db, err := sql.Open("sqlite", uri.String())
-		if err != nil {
-			return nil, err
-		}
-		db.SetMaxOpenConns(connections)
-		db.SetMaxIdleConns(connections)
-		if err := db.Ping(); err != nil {
-			return nil, errors.Join(explain(err), db.Close())
-		}
-		return &pool{DB: db}, nil
+	db := &DB{writes: make(chan *write, maxGroup), stopped: make(chan struct{}), options: options}
+	readers := url.Values{"_pragma": {"busy_timeout(600000)", "query_only(1)", "cache_size(-512)"}}
+	// The writer waits for another process a little at a time, so that it can be interrupted.
+	writer := url.Values{"_pragma": {
+		fmt.Sprintf("busy_timeout(%d)", busyWait.Milliseconds()),
+		"journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "cache_size(-8192)", "wal_autocheckpoint(8192)",
+	}}
+	if options.ReadOnly {
+		readers.Set("mode", "ro")
+		readers.Set("immutable", "1")
+		writer = readers
 	}
-	db := &DB{writes: make(chan write, maxGroup), stopped: make(chan struct{})}
 	// With one connection, BEGIN and COMMIT can be ordinary prepared statements.
-	if db.writer, err = open(1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "cache_size(-8192)", "wal_autocheckpoint(8192)"); err != nil {
+	if db.writer, err = openPool(path, 1, writer); err != nil {
 		return nil, err
 	}
-	if db.reader, err = open(min(runtime.GOMAXPROCS(0), 8), "query_only(1)", "cache_size(-512)"); err != nil {
+	if db.reader, err = openPool(path, min(runtime.GOMAXPROCS(0), 8), readers); err != nil {
 		return nil, errors.Join(err, db.writer.Close())
 	}
 	go db.commitGroups()
 	return db, nil
+}
+
+func openPool(path string, connections int, query url.Values) (*pool, error) {
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
+	db, err := sql.Open("sqlite", uri.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	err = db.Ping()
+	for start := time.Now(); isBusy(err) && time.Since(start) < longestWait; {
+		time.Sleep(patience)
+		err = db.Ping()
+	}
+	if err = explain(err); err != nil && !errors.Is(err, ledger.ErrDamaged) {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &pool{DB: db}, nil
 }
 
 // Close waits for the writes under way. No call may follow it.
@@ -161,7 +195,15 @@ func explain(err error) error {
 		switch failure.Code() & 0xff {
 		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN:
 			return fmt.Errorf("%w (%w)", store.ErrFull, err)
+		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
+			return fmt.Errorf("%w: %w; restore matter.db, or the whole matter, from a copy", ledger.ErrDamaged, err)
 		}
 	}
 	return err
+}
+
+// isBusy reports whether err says that another process holds the database's lock.
+func isBusy(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY
 }

@@ -2,9 +2,13 @@ package sqlitedb
 
 import (
 	"context"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"custody/shared/backend/store"
 )
 
 const (
@@ -14,11 +18,17 @@ const (
 	// a group of goodGroup, while the parsers have other items in hand.
 	goodGroup = 32
 	patience  = 4 * time.Millisecond
+	// Another process's lock is waited for busyWait at a time, and for longestWait in all.
+	busyWait    = 250 * time.Millisecond
+	longestWait = 10 * time.Minute
 )
 
 type write struct {
 	apply func(*Tx) error
 	done  chan error
+	// taken is set by whoever is first: the transaction that applies the write, or
+	// its caller giving up.
+	taken atomic.Bool
 }
 
 // A Tx is the transaction that a group of writes share.
@@ -67,30 +77,55 @@ func (tx *Tx) Strings(query string, args ...any) ([]string, error) {
 // Write runs apply in a transaction and returns once that is on disk. Apply may
 // return an error of its own only before it has changed anything, since the
 // transaction goes on for the others in it.
+//
+// If ctx ends while the write is still waiting for its turn or for another process,
+// apply is never called. Once it has been, Write waits for the commit.
 func (db *DB) Write(ctx context.Context, apply func(*Tx) error) error {
+	if db.options.ReadOnly {
+		return store.ErrReadOnly
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w := write{apply, make(chan error, 1)}
-	db.writes <- w
-	return <-w.done
+	w := &write{apply: apply, done: make(chan error, 1)}
+	select {
+	case db.writes <- w:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case err := <-w.done:
+		return err
+	case <-ctx.Done():
+		if w.taken.CompareAndSwap(false, true) {
+			return ctx.Err()
+		}
+		return <-w.done
+	}
 }
 
 func (db *DB) commitGroups() {
 	defer close(db.stopped)
-	var group []write
+	var group []*write
 	var results []error
 	for first := range db.writes {
 		// A lone writer has nobody to wait for.
 		patient := len(group) > 1 || len(db.writes) > 0
-		group, results = append(group[:0], first), results[:0]
+		group = append(group[:0], first)
+		results = results[:0]
 		if patient {
 			group = db.gather(group)
 		}
-		tx := &Tx{pool: db.writer}
-		_, _ = tx.Exec(`BEGIN IMMEDIATE`)
+		tx := db.begin(group)
+		if tx == nil {
+			continue
+		}
 		for i := 0; i < len(group); i++ {
-			results = append(results, group[i].apply(tx))
+			var result error
+			if group[i].taken.CompareAndSwap(false, true) && tx.failure == nil {
+				result = group[i].apply(tx)
+			}
+			results = append(results, result)
 			if len(db.writes) > 0 && len(group) < maxGroup {
 				group = append(group, <-db.writes)
 			}
@@ -106,8 +141,29 @@ func (db *DB) commitGroups() {
 	}
 }
 
+// begin starts a transaction, which may have failed already. It returns nil if every
+// write of the group was given up while another process held the lock.
+func (db *DB) begin(group []*write) *Tx {
+	if !db.prepared && db.options.BeforeWrite != nil {
+		if err := db.options.BeforeWrite(); err != nil {
+			return &Tx{pool: db.writer, failure: err}
+		}
+	}
+	db.prepared = true
+	for start := time.Now(); ; time.Sleep(patience) {
+		tx := &Tx{pool: db.writer}
+		_, err := tx.Exec(`BEGIN IMMEDIATE`)
+		if !isBusy(err) || time.Since(start) > longestWait {
+			return tx
+		}
+		if !slices.ContainsFunc(group, func(w *write) bool { return !w.taken.Load() }) {
+			return nil
+		}
+	}
+}
+
 // gather waits a moment for more writes to share the commit.
-func (db *DB) gather(group []write) []write {
+func (db *DB) gather(group []*write) []*write {
 	for timeout := time.After(patience); len(group) < goodGroup; {
 		select {
 		case w, open := <-db.writes:

@@ -21,11 +21,11 @@ import (
 	"github.com/gofrs/flock"
 
 	"custody/shared/audit/seal"
+	"custody/shared/backend/ledger"
 	"custody/shared/backend/ledger/sqlite"
 	"custody/shared/backend/queue/memqueue"
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/folder"
-	"custody/shared/backend/store/packed"
 	"custody/shared/evidence"
 	"custody/shared/internal/sqlitedb"
 	"custody/shared/matter"
@@ -33,8 +33,10 @@ import (
 )
 
 const (
-	markerFile = "matter.json"
-	keyFile    = "signing-key.pem"
+	markerFile   = "matter.json"
+	keyFile      = "signing-key.pem"
+	databaseFile = "matter.db"
+	openLock     = "open.lock"
 	// queueCapacity keeps every worker fed between two looks at the ledger.
 	queueCapacity = 2048
 )
@@ -59,6 +61,12 @@ type Folder struct {
 	working atomic.Bool
 	// checked is set once the ledger and the log have been found to agree.
 	checked bool
+	// readOnly is set for a folder that cannot be written to. Scratch is then this process's own.
+	readOnly bool
+
+	// marking guards marker, which is what the marker file holds.
+	marking sync.Mutex
+	marker  marker
 
 	sealing sync.Mutex
 	log     *seal.Log
@@ -105,7 +113,12 @@ func Create(ctx context.Context, dir string) error {
 		return err
 	}
 	// The marker comes last, so a folder that has one has everything.
-	data, err := json.Marshal(marker{evidence.Format, string(evidence.SumSHA256(private.Public().(ed25519.PublicKey))[:16])})
+	id := evidence.SumSHA256(private.Public().(ed25519.PublicKey))[:16]
+	return writeMarker(ctx, dir, marker{Format: evidence.Format, ID: string(id)})
+}
+
+func writeMarker(ctx context.Context, dir string, mark marker) error {
+	data, err := json.Marshal(mark)
 	if err != nil {
 		return err
 	}
@@ -139,7 +152,7 @@ func Actor() string {
 // Open opens the matter in dir, or returns ErrNoMatter. It checks the ledger and
 // the log against each other, and refuses a ledger that has lost events.
 func Open(ctx context.Context, dir string) (*Folder, error) {
-	f, err := OpenUnchecked(dir)
+	f, err := open(dir, false)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +164,10 @@ func Open(ctx context.Context, dir string) (*Folder, error) {
 }
 
 // OpenUnchecked is Open without the check, for examining a damaged matter.
-func OpenUnchecked(dir string) (_ *Folder, err error) {
+// If the database cannot be read at all, it is each use of it that fails.
+func OpenUnchecked(dir string) (*Folder, error) { return open(dir, true) }
+
+func open(dir string, damageAllowed bool) (_ *Folder, err error) {
 	data, err := os.ReadFile(filepath.Join(dir, markerFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNoMatter
@@ -177,60 +193,22 @@ func OpenUnchecked(dir string) (_ *Folder, err error) {
 		return nil, err
 	}
 
-	f := &Folder{dir: dir, queue: memqueue.New(queueCapacity), using: flock.New(filepath.Join(dir, "open.lock"))}
+	f := &Folder{dir: dir, marker: mark, queue: memqueue.New(queueCapacity), using: flock.New(filepath.Join(dir, openLock))}
 	defer func() {
 		if err != nil {
 			_ = f.Close()
 		}
 	}()
 	f.Matter = &matter.Matter{
-		ID: mark.ID, Log: folder.Folder(filepath.Join(dir, "log")),
-		Exports: folder.Folder(filepath.Join(dir, "exports")), ExportsURL: exports + string(filepath.Separator),
-		Queue: f.queue, Key: matter.LocalKey(key), Seal: f.seal, Defaults: settings.Embedded(), Scratch: filepath.Join(dir, "tmp"),
+		ID: mark.ID, Log: guardedBlobs{folder.Folder(filepath.Join(dir, "log")), f.beforeWrite},
+		Exports:    guardedBlobs{folder.Folder(filepath.Join(dir, "exports")), f.beforeWrite},
+		ExportsURL: exports + string(filepath.Separator),
+		Queue:      f.queue, Key: matter.LocalKey(key), Seal: f.seal, Defaults: settings.Embedded(), Scratch: filepath.Join(dir, "tmp"),
 	}
-	return f, f.openStores()
-}
-
-func (f *Folder) openStores() (err error) {
-	// With nobody else here, whatever is in the scratch folder was left by a kill.
-	// Being alone also lets the first process make the database in peace.
-	alone, err := f.using.TryLock()
-	if err != nil {
-		return err
+	if err := f.openStores(); err != nil && (!damageAllowed || !errors.Is(err, ledger.ErrDamaged)) {
+		return nil, err
 	}
-	if alone {
-		err = os.RemoveAll(f.Scratch)
-	} else {
-		err = f.using.RLock()
-	}
-	if err == nil {
-		err = os.MkdirAll(f.Scratch, 0o700)
-	}
-	if err != nil {
-		return err
-	}
-	if f.db, err = sqlitedb.Open(filepath.Join(f.dir, "matter.db")); err != nil {
-		return err
-	}
-	if f.table, err = sqlite.New(f.db); err != nil {
-		return err
-	}
-	f.Table = f.table
-	if f.Evidence, f.Derived, err = packed.New(f.db, f.dir, f.Scratch); err != nil || !alone {
-		return err
-	}
-	return errors.Join(f.using.Unlock(), f.using.RLock())
-}
-
-// Close releases the folder. Work must have returned.
-func (f *Folder) Close() (err error) {
-	if f.checked {
-		f.noteHistory(context.Background())
-	}
-	if f.db != nil {
-		err = f.db.Close()
-	}
-	return errors.Join(err, f.using.Unlock())
+	return f, nil
 }
 
 // seal appends the events that the log lacks. The log is the table's events in

@@ -37,7 +37,7 @@ func (h *folderHost) Title() string {
 
 // AutoOCR sends every scan to the OCR lane. That looks for Tesseract, so without
 // it each row can say what to install.
-func (*folderHost) AutoOCR() string { return "on" }
+func (*folderHost) AutoOCR() evidence.OCRChoice { return evidence.OCROn }
 
 func (h *folderHost) CheckSource(dir string) error {
 	if Within(h.dir, dir) {
@@ -72,7 +72,7 @@ func (h *folderHost) Open(ctx context.Context, mode Mode) (*matter.Matter, error
 		return nil, fmt.Errorf("there is no matter in %q; custody run or custody upload makes one", h.dir)
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrPermission) {
-		return nil, fmt.Errorf("the matter %q cannot be opened for writing: %w", h.dir, failure.Err)
+		return nil, fmt.Errorf("the matter %q cannot be opened: %w", h.dir, failure.Err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the matter %q cannot be opened: %w", h.dir, err)
@@ -105,6 +105,9 @@ func (h *folderHost) Announce(u *upload.Upload, intake *pipeline.Intake) {
 }
 
 func (h *folderHost) Work(ctx context.Context, job Job) (bool, error) {
+	if err := h.folder.CheckWritable(); err != nil {
+		return false, err
+	}
 	workers := job.Workers
 	if workers == 0 {
 		workers = defaultWorkers(h.folder.Defaults.ParserMemory)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"custody/shared/evidence"
 	"custody/shared/intake/upload"
 	"custody/shared/matter"
 	"custody/shared/pipeline"
@@ -20,8 +21,8 @@ import (
 type Host interface {
 	// Title returns what a report calls the matter.
 	Title() string
-	// AutoOCR returns what `--ocr auto` asks of each item, as ledger.Item.WantOCR.
-	AutoOCR() string
+	// AutoOCR returns what `--ocr auto` asks of each item.
+	AutoOCR() evidence.OCRChoice
 	// CheckSource refuses a folder to be uploaded that overlaps the matter.
 	CheckSource(dir string) error
 	// CheckOutput refuses a path to be written that lies among the matter's own files.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"custody/shared/audit/reconcile"
+	"custody/shared/evidence"
 	"custody/shared/intake/upload"
 	"custody/shared/matter"
 	"custody/shared/matter/stack"
@@ -20,7 +21,7 @@ type stackHost struct {
 func (h *stackHost) Title() string { return h.name }
 
 // AutoOCR leaves the choice to the stack's setting.
-func (*stackHost) AutoOCR() string { return "" }
+func (*stackHost) AutoOCR() evidence.OCRChoice { return evidence.OCRBySetting }
 
 func (*stackHost) CheckSource(string) error { return nil }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // Blobs is a store.Blobs.
-type Blobs struct{ shelf }
+type Blobs struct{ objectStore }
 
 // Put implements store.Blobs. What may be replaced stays out of the packs, from
 // which nothing is ever removed.

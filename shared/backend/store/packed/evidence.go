@@ -19,7 +19,7 @@ import (
 )
 
 // Evidence is a store.Evidence. A key's versions are numbered from 1.
-type Evidence struct{ shelf }
+type Evidence struct{ objectStore }
 
 // Put implements store.Evidence.
 func (e *Evidence) Put(ctx context.Context, key string, content store.Content, notes store.Notes) (string, error) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"custody/shared/backend/store"
 	"custody/shared/internal/fsync"
 	"custody/shared/internal/sqlitedb"
 )
@@ -102,7 +103,7 @@ func (p *part) Read(data []byte) (int, error) {
 	n, err := p.file.ReadAt(data[:min(int64(len(data)), p.end-p.at)], p.at)
 	p.at += int64(n)
 	if errors.Is(err, io.EOF) {
-		err = fmt.Errorf("%s is cut short: %w", p.file.Name(), io.ErrUnexpectedEOF)
+		err = fmt.Errorf("%s: %w: %w", p.file.Name(), store.ErrCutShort, io.ErrUnexpectedEOF)
 	}
 	return n, err
 }

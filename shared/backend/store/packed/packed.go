@@ -37,7 +37,7 @@ CREATE TABLE IF NOT EXISTS evidence (
 CREATE TABLE IF NOT EXISTS blobs (
 	key TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, file TEXT NOT NULL, at INTEGER, data BLOB);`
 
-type shelf struct {
+type objectStore struct {
 	db           *sqlitedb.DB
 	dir, scratch string
 	names        *names
@@ -47,8 +47,8 @@ type shelf struct {
 // New returns the stores in db, whose files are in dir's subfolders. The largest
 // are written in scratch first, which must be on the same file system.
 func New(db *sqlitedb.DB, dir, scratch string) (*Evidence, *Blobs, error) {
-	in := func(name string) shelf {
-		s := shelf{db: db, dir: filepath.Join(dir, name), scratch: scratch, names: new(names)}
+	in := func(name string) objectStore {
+		s := objectStore{db: db, dir: filepath.Join(dir, name), scratch: scratch, names: new(names)}
 		s.pack = &pack{dir: s.dir, names: s.names}
 		return s
 	}
@@ -85,7 +85,7 @@ func (n *names) next() string {
 // keep makes content ready for insert, in memory if it has at most held bytes.
 // A file comes first: a crash before the row strands a harmless file, whereas
 // the other order would lose an object. The caller gives data to buffer.Put.
-func (s shelf) keep(ctx context.Context, content store.Content, held int64) (body, error) {
+func (s objectStore) keep(ctx context.Context, content store.Content, held int64) (body, error) {
 	kept := body{size: content.Size()}
 	if kept.size > held {
 		kept.file = s.names.next()
@@ -100,7 +100,7 @@ func (s shelf) keep(ctx context.Context, content store.Content, held int64) (bod
 
 // insert runs a statement whose last four parameters are size, file, at and
 // data, and reports whether it added a row.
-func (s shelf) insert(tx *sqlitedb.Tx, kept body, statement string, args ...any) (bool, error) {
+func (s objectStore) insert(tx *sqlitedb.Tx, kept body, statement string, args ...any) (bool, error) {
 	if len(kept.data) <= maxInline {
 		added, err := tx.Exec(statement, append(args, kept.size, kept.file, nil, kept.data)...)
 		return added > 0, err
@@ -113,17 +113,17 @@ func (s shelf) insert(tx *sqlitedb.Tx, kept body, statement string, args ...any)
 	return added > 0, err
 }
 
-func (s shelf) path(file string) string { return filepath.Join(s.dir, filepath.FromSlash(file)) }
+func (s objectStore) path(file string) string { return filepath.Join(s.dir, filepath.FromSlash(file)) }
 
 // drop removes a file that no row names. Failing to do so only wastes space.
-func (s shelf) drop(file string) {
+func (s objectStore) drop(file string) {
 	if file != "" {
 		_ = os.Remove(s.path(file))
 	}
 }
 
 // open runs a query of size, file, at and data.
-func (s shelf) open(query string, args ...any) (io.ReadCloser, error) {
+func (s objectStore) open(query string, args ...any) (io.ReadCloser, error) {
 	var at *int64
 	bodies, err := sqlitedb.Select(s.db, func(scan sqlitedb.Scanner) (b body, err error) {
 		err = scan(&b.size, &b.file, &at, &b.data)
