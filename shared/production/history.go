@@ -12,7 +12,6 @@ import (
 
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
-	"custody/shared/internal/disksort"
 	"custody/shared/matter"
 	"custody/shared/production/record"
 	"custody/shared/production/redaction"
@@ -39,39 +38,29 @@ type Disposition struct {
 // under other numbers, so it counts only if it replaces them or there are none.
 func Dispositions(ctx context.Context, m *matter.Matter) iter.Seq2[Disposition, error] {
 	return func(yield func(Disposition, error) bool) {
-		sorter := disksort.New(m.Scratch)
-		defer sorter.Close()
+		sorted := newSorter[Disposition](m.Scratch)
+		defer sorted.Close()
 		add := func(d Disposition, at time.Time) error {
-			value, err := json.Marshal(d)
-			if err != nil {
-				return err
-			}
-			return sorter.Add(fmt.Appendf(nil, "%s %020d", d.Item, at.UnixNano()), value)
+			return sorted.add(fmt.Sprintf("%s %020d", d.Item, at.UnixNano()), &d)
 		}
 		if err := errors.Join(eachRedacted(ctx, m, add), eachProduced(ctx, m, add)); err != nil {
 			yield(Disposition{}, err)
 			return
 		}
-		var latest Disposition
-		for pair, err := range sorter.Sorted() {
-			var next Disposition
-			if err == nil {
-				err = json.Unmarshal(pair.Value, &next)
-			}
+		for outcomes, err := range groups(sorted.all(), func(d *Disposition) evidence.ItemID { return d.Item }) {
 			if err != nil {
 				yield(Disposition{}, err)
 				return
 			}
-			if latest.Item != "" && latest.Item != next.Item && !yield(latest, nil) {
+			latest := outcomes[0]
+			for _, next := range outcomes[1:] {
+				if !next.Outcome.StandsIn() || next.BegBates == latest.BegBates {
+					latest = next
+				}
+			}
+			if !yield(*latest, nil) {
 				return
 			}
-			standsIn := next.Outcome == record.Unnamed || next.Outcome == record.Failed
-			if latest.Item != next.Item || !standsIn || next.BegBates == latest.BegBates {
-				latest = next
-			}
-		}
-		if latest.Item != "" {
-			yield(latest, nil)
 		}
 	}
 }

@@ -1,161 +1,175 @@
-// Package production chooses the documents to redact, numbers them, and writes
-// those that are published to a folder, with their load files and the log.
+// Package production sends documents to the other side. Produce turns a production
+// list into Bates-stamped images, natives and placeholders. A Redaction is the
+// smaller job of `custody redact`, which only covers what some rules describe.
+//
+// Both keep all their state in the ledger, so the same call carries on after any
+// interruption, and both keep their selection on disk.
 package production
 
 import (
 	"context"
 	"iter"
+	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 	"custody/shared/matter"
 	"custody/shared/pipeline"
-	"custody/shared/production/redaction"
-	"custody/shared/production/rules"
+	"custody/shared/production/record"
 )
 
-// A Production is one run of `custody redact`. Its steps are Select, Request,
-// Number and Write, and the lane must be left to finish after the middle two.
-// All its state is in the ledger, so the same steps carry on after any stop.
-type Production struct {
+// A Runner is the matter on which a command works, with the means to get work done.
+type Runner struct {
 	Matter *matter.Matter
-	// Rules is what RulesFile says.
-	Rules     *rules.Set
-	RulesFile []byte
-	// Start is the lowest number that a page may have.
-	Start redaction.Bates
-
-	documents []*document
-	// named is nil if the whole matter was searched.
-	named map[evidence.ItemID]bool
-	// chosen has the documents that the search has selected so far.
-	chosen  map[evidence.ItemID]bool
-	summary Summary
+	// WorkList acts as the operator.
+	WorkList *pipeline.WorkList
+	// Work calls start, and returns once the lanes have done what they can of the work that it added.
+	Work func(ctx context.Context, start func(context.Context, *pipeline.WorkList) error) error
+	// Progress, unless it is nil, is told now and then how many documents a step has done.
+	Progress func(step string, done, total int)
 }
 
-// A document is an item that was named, or that a rule hits or may hit.
-type document struct {
-	item        *evidence.Record
-	speculative bool
-	// refusal says why there is no job.
-	refusal string
-	id      evidence.ItemID
-	job     *redaction.Job
-	bates   redaction.Bates
-}
-
-// atOnce hides the latency of a stack's table and bucket.
-const atOnce = 16
-
-// eachJob calls do for the documents that can be redacted, several at a time.
-func (p *Production) eachJob(ctx context.Context, do func(context.Context, *document) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
-	for d := range p.jobs() {
-		group.Go(func() error { return do(ctx, d) })
+func (r *Runner) report(step string, done, total int) {
+	if r.Progress != nil {
+		r.Progress(step, done, total)
 	}
-	return group.Wait()
 }
 
-func (p *Production) jobs() iter.Seq[*document] {
-	return func(yield func(*document) bool) {
-		for _, d := range p.documents {
-			if d.refusal == "" && !yield(d) {
+// runLane is Work for total documents, with its progress.
+func (r *Runner) runLane(ctx context.Context, step string, total int, start func(context.Context, *pipeline.WorkList) error) error {
+	r.report(step, 0, total)
+	watching, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer stop()
+	return r.Work(ctx, func(ctx context.Context, list *pipeline.WorkList) error {
+		err := start(ctx, list)
+		watcher.Go(func() { r.watchLane(watching, step, total) })
+		return err
+	})
+}
+
+func (r *Runner) watchLane(ctx context.Context, step string, total int) {
+	const interval = 2 * time.Second
+	for pause := interval; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		began := time.Now()
+		left := 0
+		for ticket, err := range r.Matter.Table.Open(ctx) {
+			if err != nil {
 				return
 			}
+			if ticket.Lane == evidence.RedactLane && ticket.Parked != ledger.InReview {
+				left++
+			}
 		}
+		r.report(step, max(0, total-left), total)
+		// Counting a long backlog takes a while, and must stay a sideline.
+		pause = max(interval, 30*time.Since(began))
 	}
 }
 
-// Jobs counts the selected documents that can be redacted.
-func (p *Production) Jobs() (count int) {
-	for range p.jobs() {
-		count++
-	}
-	return count
-}
+const (
+	// atOnce hides the latency of a stack's table and bucket.
+	atOnce = 16
+	// batchSize is how many documents are in memory at a time.
+	batchSize = 256
+)
 
-// Request has every selected document planned.
-func (p *Production) Request(ctx context.Context, work *pipeline.WorkList) error {
-	jobs := redaction.NewJobs(p.Matter, work)
-	controls, err := work.Controls(ctx)
-	if err != nil {
-		return err
-	}
-	id, err := jobs.Vault.KeepRules(ctx, p.RulesFile)
-	if err != nil {
-		return err
-	}
-	if err := p.supersede(ctx, jobs, id); err != nil {
-		return err
-	}
-	return p.eachJob(ctx, func(ctx context.Context, d *document) (err error) {
-		d.id, err = jobs.Request(ctx, d.item, id, d.speculative, &controls.Settings)
-		return err
-	})
-}
-
-// supersede takes this run for a revision of any with the same prefix and other
-// rules, so that nobody has to review what will never be collected.
-func (p *Production) supersede(ctx context.Context, jobs *redaction.Jobs, rules redaction.RulesID) error {
-	held, err := jobs.Held(ctx)
-	for _, job := range held {
-		if err == nil && job.Rules != rules && job.Bates.Prefix == p.Start.Prefix && (p.named == nil || p.named[job.Item]) {
-			err = jobs.Supersede(ctx, job.ID)
+// eachInOrder calls work with every entry, several at a time, and then collect with each in order.
+func eachInOrder[T any](ctx context.Context, entries iter.Seq2[*T, error], work func(context.Context, *T) error, collect func(*T) error) error {
+	var batch []*T
+	flush := func() error {
+		group, working := errgroup.WithContext(ctx)
+		group.SetLimit(atOnce)
+		for _, entry := range batch {
+			group.Go(func() error { return work(working, entry) })
 		}
-	}
-	return err
-}
-
-func (p *Production) refresh(ctx context.Context, jobs *redaction.Jobs) error {
-	return p.eachJob(ctx, func(ctx context.Context, d *document) (err error) {
-		d.job, err = jobs.Job(ctx, d.id)
-		return err
-	})
-}
-
-// Number gives each page its Bates number. A document keeps the numbers that it
-// had under these rules, and the others get unused ones in the order of the
-// selection. A held document gets its own, so reviewing it changes no other.
-func (p *Production) Number(ctx context.Context, work *pipeline.WorkList) error {
-	jobs := redaction.NewJobs(p.Matter, work)
-	if err := p.refresh(ctx, jobs); err != nil {
-		return err
-	}
-	var fresh []*document
-	pages := 0
-	for d := range p.jobs() {
-		if d.job.State == redaction.Requested {
-			// The lane is frozen, and what follows this document must not overtake it.
-			break
+		if err := group.Wait(); err != nil {
+			return err
 		}
-		if !d.job.Numberable() {
-			continue
+		for _, entry := range batch {
+			if err := collect(entry); err != nil {
+				return err
+			}
 		}
-		var kept bool
-		d.bates, kept = d.job.Kept(p.Start)
-		if !kept {
-			fresh, pages = append(fresh, d), pages+d.job.Pages
-		}
+		batch = nil
+		return ctx.Err()
 	}
-	if pages > 0 {
-		next, err := jobs.Reserve(ctx, p.Start, pages)
+	for entry, err := range entries {
 		if err != nil {
 			return err
 		}
-		if next != p.Start {
-			p.summary.Continued = next.Page(0)
-		}
-		for _, d := range fresh {
-			d.bates = next
-			next.First += int64(d.job.Pages)
+		batch = append(batch, entry)
+		if len(batch) == batchSize {
+			if err := flush(); err != nil {
+				return err
+			}
 		}
 	}
-	return p.eachJob(ctx, func(ctx context.Context, d *document) error {
-		if d.bates.Prefix == "" {
-			return nil
-		}
-		return jobs.Number(ctx, d.id, redaction.Span{Bates: d.bates, Pages: d.job.Pages})
+	return flush()
+}
+
+// A selection is the documents of one command, in order, in a temporary file.
+type selection[T any] struct {
+	*record.List[T]
+	dir string
+}
+
+// rewrite replaces the selection with what fill adds. Fill may read the old one meanwhile.
+func (s *selection[T]) rewrite(fill func(add func(*T) error) error) error {
+	next := record.NewList[T](s.dir)
+	err := fill(next.Add)
+	if err == nil {
+		err = next.End()
+	}
+	if err != nil {
+		_ = next.Close()
+		return err
+	}
+	_ = s.Close()
+	s.List = next
+	return nil
+}
+
+// update lets change edit every document, several at a time. Then, unless it is nil, sees each in order.
+func (s *selection[T]) update(ctx context.Context, change func(context.Context, *T) error, then func(*T)) error {
+	return s.rewrite(func(add func(*T) error) error {
+		return eachInOrder(ctx, s.All(), change, func(entry *T) error {
+			if then != nil {
+				then(entry)
+			}
+			return add(entry)
+		})
 	})
+}
+
+// groups yields each run of entries that have the same key. An error ends the sequence.
+func groups[T any, K comparable](entries iter.Seq2[*T, error], key func(*T) K) iter.Seq2[[]*T, error] {
+	return func(yield func([]*T, error) bool) {
+		var group []*T
+		for entry, err := range entries {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(group) > 0 && key(entry) != key(group[0]) {
+				if !yield(group, nil) {
+					return
+				}
+				group = nil
+			}
+			group = append(group, entry)
+		}
+		if len(group) > 0 {
+			yield(group, nil)
+		}
+	}
 }

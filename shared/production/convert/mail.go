@@ -2,61 +2,139 @@ package convert
 
 import (
 	"bufio"
+	"bytes"
 	"context"
-	"encoding/xml"
+	"fmt"
+	"html"
 	"io"
+	"net/url"
+	"slices"
 	"strings"
 	"time"
 
+	// A worker's container may have no time zone database of its own.
+	_ "time/tzdata"
+
+	"github.com/jhillyerd/enmime/v2"
+
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
+	"custody/shared/extract/mail/msg"
 )
 
-const (
-	mailStart = `<?xml version="1.0" encoding="UTF-8"?>
-<office:document xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0" xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0"
- xmlns:style="urn:oasis:names:tc:opendocument:xmlns:style:1.0" xmlns:fo="urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0"
- office:version="1.2" office:mimetype="application/vnd.oasis.opendocument.text">
-<office:styles><style:default-style style:family="paragraph"><style:paragraph-properties fo:line-height="120%" fo:orphans="2" fo:widows="2"/>
-<style:text-properties fo:font-family="'Liberation Sans'" style:font-family-generic="swiss" fo:font-size="11pt"/></style:default-style></office:styles>
-<office:automatic-styles><style:page-layout style:name="letter">
-<style:page-layout-properties fo:page-width="8.5in" fo:page-height="11in" fo:margin="1in"/></style:page-layout></office:automatic-styles>
-<office:master-styles><style:master-page style:name="Standard" style:page-layout-name="letter"/></office:master-styles>
-<office:body><office:text>
-`
-	mailEnd = "</office:text></office:body></office:document>\n"
-)
+// maxMail is the size of the largest message that is opened for its formatting.
+const maxMail = 64 << 20
 
-// Mail lays out a message's extracted text, header block included. LibreOffice
-// never sees the message's HTML, so there is nothing for it to fetch or hide.
-func Mail(ctx context.Context, dir string, text io.Reader, limit time.Duration) (*Result, error) {
-	data, err := io.ReadAll(io.LimitReader(text, maxText+1))
+// InZone returns an item's text with the time in a mail's header block put in zone,
+// so that the text agrees with the load file.
+func InZone(text io.Reader, item *evidence.Record, zone *time.Location) io.Reader {
+	if item.EmailSent.IsZero() {
+		return text
+	}
+	const longestHeader = 1 << 20
+	line := func(zone *time.Location) string {
+		return "Sent: " + item.EmailSent.In(zone).Format(time.RFC3339) + "\n"
+	}
+	in := bufio.NewReader(text)
+	var header bytes.Buffer
+	for header.Len() < longestHeader {
+		next, err := in.ReadString('\n')
+		if next == line(time.UTC) {
+			next = line(zone)
+		}
+		header.WriteString(next)
+		if err != nil {
+			return io.MultiReader(&header, failingReader{err})
+		}
+		if next == "\n" {
+			break
+		}
+	}
+	return io.MultiReader(&header, in)
+}
+
+type failingReader struct{ err error }
+
+func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
+
+// mail lays out a message: the header block of its text, the names of its
+// attachments, and its HTML if that says all that its text says.
+func (s *Source) mail(ctx context.Context, text string) (*Result, error) {
+	zone, err := time.LoadLocation(s.Layout.TimeZone)
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > maxText {
-		return nil, errTooLong()
+	zoned, err := io.ReadAll(InZone(strings.NewReader(text), s.Item, zone))
+	if err != nil {
+		return nil, err
 	}
-	result := &Result{Shown: string(data)}
-	result.Path, err = toPDF(ctx, dir, "fodt", "OpenDocument Text Flat XML", limit, func(w io.Writer) error {
-		// A bufio.Writer keeps its first error for Flush.
-		out := bufio.NewWriter(w)
-		_, _ = out.WriteString(mailStart)
-		for line := range strings.Lines(result.Shown) {
-			_, _ = out.WriteString("<text:p>")
-			for i, cell := range strings.Split(strings.TrimRight(line, "\r\n"), "\t") {
-				if i > 0 {
-					_, _ = out.WriteString("<text:tab/>")
-				}
-				_ = xml.EscapeText(out, []byte(cell))
-			}
-			_, _ = out.WriteString("</text:p>\n")
-		}
-		_, _ = out.WriteString(mailEnd)
-		return out.Flush()
-	})
-	return result, err
+	// The first line break stands for the end of a header block that is empty.
+	header, body, _ := strings.Cut("\n"+string(zoned), "\n\n")
+	if len(s.Layout.Attachments) > 0 {
+		header += "\nAttachments: " + strings.Join(strings.Fields(strings.Join(s.Layout.Attachments, "; ")), " ")
+	}
+	header = strings.TrimPrefix(header, "\n")
+	text = header + "\n\n" + body
+
+	message := s.openMessage()
+	if message == nil || message.HTML == "" {
+		return s.text(ctx, text)
+	}
+	page := sanitise(message.HTML, func(address string) []byte { return s.picture(message, address) })
+	if !page.says(body) {
+		return s.text(ctx, text)
+	}
+	var top strings.Builder
+	for line := range strings.Lines(header) {
+		label, value, _ := strings.Cut(html.EscapeString(line), ":")
+		fmt.Fprintf(&top, "<b>%s:</b>%s<br>", label, value)
+	}
+	path, err := s.html(ctx, "<p>"+top.String()+"</p><hr>"+page.markup.String())
+	return &Result{Path: path, Shown: text}, err
 }
 
-func errTooLong() error {
-	return evidence.Limit.Faultf("It has more than the %d MiB of text that can be laid out for redaction.", maxText>>20)
+// openMessage returns nil if the message cannot be opened. Its text then stands for it.
+func (s *Source) openMessage() (message *enmime.Envelope) {
+	if s.Content.Size() > maxMail {
+		return nil
+	}
+	// One damaged message must not end a worker that has others in hand.
+	defer func() {
+		if recover() != nil {
+			message = nil
+		}
+	}()
+	var mime io.Reader = store.Stream(s.Content)
+	if s.Item.MediaType == "application/vnd.ms-outlook" {
+		var rendition bytes.Buffer
+		if err := msg.WriteRendition(&rendition, s.Content, s.Content.Size()); err != nil {
+			return nil
+		}
+		mime = &rendition
+	}
+	message, err := enmime.NewParser(enmime.DisableTextConversion(true)).ReadEnvelope(mime)
+	if err != nil {
+		return nil
+	}
+	return message
+}
+
+// picture returns the part of a message that an address names, if it may be shown.
+func (s *Source) picture(message *enmime.Envelope, address string) []byte {
+	id, inMessage := strings.CutPrefix(address, "cid:")
+	if !inMessage {
+		return s.inlineData(address)
+	}
+	if unescaped, err := url.PathUnescape(id); err == nil {
+		id = unescaped
+	}
+	part := message.Root.DepthMatchFirst(func(p *enmime.Part) bool { return p.ContentID == id })
+	if part == nil || slices.Contains(s.Layout.Hidden, evidence.SumSHA256(part.Content)) {
+		return nil
+	}
+	// Two parsers may decode a damaged part differently, and then its digest proves nothing.
+	if len(s.Layout.Hidden) > 0 && len(part.Errors) > 0 {
+		return nil
+	}
+	return part.Content
 }

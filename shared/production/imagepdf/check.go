@@ -36,15 +36,33 @@ const maxContent = 64 << 20
 // the expected pages and nothing else. It gives each page's text to text, whose
 // error ends the check.
 func Check(r io.Reader, pages []Expected, text func(page int, text string) error) error {
+	return check(r, pages, func(page int, _ []byte, read string) error { return text(page, read) })
+}
+
+// Images is Check, but gives visit each page's pixels.
+func Images(r io.Reader, pages []Expected, visit func(page int, pixels *image.Gray) error) error {
+	return check(r, pages, func(page int, packed []byte, _ string) error {
+		pixels := image.NewGray(image.Rectangle{Max: pages[page].Size})
+		stride := (pixels.Stride + 1) / 2
+		for y := range pixels.Rect.Dy() {
+			for x := range pixels.Stride {
+				pixels.Pix[y*pixels.Stride+x] = packed[y*stride+x/2] << (x % 2 * 4) >> 4 * 0x11
+			}
+		}
+		return visit(page, pixels)
+	})
+}
+
+func check(r io.Reader, pages []Expected, visit func(page int, packed []byte, text string) error) error {
 	c := &checker{in: bufio.NewReader(r)}
 	c.expect(header, "the header")
 	c.object(catalogObject, "the catalog")
-	c.object(pagesObject(len(pages)), "the list of pages")
+	c.object(pagesObject(len(pages), objectsAPage), "the list of pages")
 	c.object(fontObject, "the font")
 	for i, page := range pages {
-		read := c.page(i+1, page)
+		packed, read := c.page(i+1, page)
 		if c.err == nil {
-			c.err = text(i, read)
+			c.err = visit(i, packed, read)
 		}
 	}
 	c.expect(ending(c.offsets, c.at), "the cross-reference table")
@@ -115,16 +133,16 @@ func (c *checker) stream(empty string, limit int, what string) []byte {
 	return data
 }
 
-func (c *checker) page(number int, want Expected) (text string) {
+func (c *checker) page(number int, want Expected) (pixels []byte, text string) {
 	name := func(part string) string { return fmt.Sprintf("the %s of page %d", part, number) }
 	sheet, object := layOut(want.Size, want.DPI, want.Note, want.Number), len(c.offsets)+1
 	c.object(fmt.Sprintf(pageObject, sheet.width, sheet.height, object+1, object+2), name("dictionary"))
 
 	stride := (want.Size.X + 1) / 2
-	pixels := c.stream(fmt.Sprintf(imageObject, want.Size.X, want.Size.Y, 0), stride*want.Size.Y, name("image"))
+	pixels = c.stream(fmt.Sprintf(imageObject, want.Size.X, want.Size.Y, 0), stride*want.Size.Y, name("image"))
 	if len(pixels) != stride*want.Size.Y {
 		c.wrong("%s is incomplete", name("image"))
-		return ""
+		return nil, ""
 	}
 	for _, box := range want.Solid {
 		if box.Empty() || !box.In(image.Rectangle{Max: want.Size}) || !solid(pixels, stride, box) {
@@ -141,7 +159,7 @@ func (c *checker) page(number int, want Expected) (text string) {
 	if !plain {
 		c.wrong("%s is more than invisible words", name("content"))
 	}
-	return text
+	return pixels, text
 }
 
 func solid(pixels []byte, stride int, box image.Rectangle) bool {

@@ -26,11 +26,14 @@ type sheet struct {
 
 func layOut(size image.Point, dpi int, note, number string) sheet {
 	s := sheet{perPixel: 72 / float64(dpi)}
-	width, height := float64(size.X)*s.perPixel, float64(size.Y)*s.perPixel
+	// Each product is converted before it is added to, here and below. Otherwise
+	// arm64 would fuse the two steps, and might round to other digits than amd64.
+	width := float64(float64(size.X) * s.perPixel)
+	height := float64(float64(size.Y) * s.perPixel)
 	// A small picture gets a sheet wide enough for its number.
 	s.width = max(width, fullWidth)
 	lines := wrap(note, int((s.width-2*gutter)/(noteSize*advance)))
-	margin := 2*gutter + numberSize + float64(len(lines))*(noteSize+2)
+	margin := 2*gutter + numberSize + float64(float64(len(lines))*(noteSize+2))
 	s.height = height + margin
 
 	var b strings.Builder
@@ -39,9 +42,9 @@ func layOut(size image.Point, dpi int, note, number string) sheet {
 		fmt.Fprintf(&b, "BT /F %.0f Tf %.2f %.2f Td %s ET\n", size, x, y, show(text))
 	}
 	for i, line := range lines {
-		print(line, noteSize, gutter, margin-gutter/2-float64(i+1)*(noteSize+2))
+		print(line, noteSize, gutter, margin-gutter/2-float64(float64(i+1)*(noteSize+2)))
 	}
-	print(number, numberSize, s.width-gutter-float64(len(number))*numberSize*advance, gutter)
+	print(number, numberSize, s.width-gutter-float64(float64(len(number))*numberSize*advance), gutter)
 	s.visible = b.String()
 	return s
 }
@@ -55,8 +58,11 @@ func wrap(text string, columns int) (lines []string) {
 				break
 			}
 		}
-		lines = append(lines, strings.TrimSpace(string(rest[:end])))
+		lines = append(lines, strings.TrimRight(string(rest[:end]), " "))
 		rest = rest[end:]
+		for len(rest) > 0 && rest[0] == ' ' {
+			rest = rest[1:]
+		}
 	}
 	return lines
 }
@@ -76,7 +82,7 @@ func (s sheet) invisible(lines [][]Word) string {
 		}
 		// With one size and baseline, a reader keeps the words together.
 		size := max(1, float64(all.Dy())*s.perPixel*0.9)
-		y := s.height - float64(all.Max.Y)*s.perPixel + size/5
+		y := s.height - float64(float64(all.Max.Y)*s.perPixel) + size/5
 		b.WriteString(beginLine)
 		for _, word := range line {
 			stretch := 100 * float64(word.Box.Dx()) * s.perPixel / (float64(len([]rune(word.Text))) * size * advance)

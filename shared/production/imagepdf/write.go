@@ -6,22 +6,39 @@ package imagepdf
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"image"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/klauspost/compress/zlib"
 )
 
-// A Page is one burned page.
+// A Page is one page of the output.
 type Page struct {
-	Image *image.Gray
-	DPI   int
+	// Image holds the pixels, unless it is nil. Then Encoded does.
+	Image   *image.Gray
+	Encoded Encoded
+	DPI     int
 	// Lines become invisible text, so that the page can be searched.
 	Lines [][]Word
 	// Note and Number are printed in a margin added below the image.
 	Note, Number string
+}
+
+// Encoded is a page's pixels, compressed as the file holds them.
+type Encoded struct {
+	Size image.Point
+	Data []byte
+	// Colour is set for a JPEG. Otherwise Data is from EncodeGrey.
+	Colour bool
+}
+
+// EncodeGrey compresses a page without loss, in 16 greys.
+func EncodeGrey(page *image.Gray) Encoded {
+	return Encoded{Size: page.Rect.Size(), Data: deflate(pack(page))}
 }
 
 // A Word is text and where it is in the image.
@@ -38,12 +55,13 @@ const (
 	fontObject    = "<</Type/Font/Subtype/Type1/BaseFont/Courier/Encoding/WinAnsiEncoding>>"
 	pageObject    = "<</Type/Page/Parent 2 0 R/MediaBox[0 0 %.2f %.2f]/Resources<</Font<</F 3 0 R>>/XObject<</I %d 0 R>>>>/Contents %d 0 R>>"
 	imageObject   = "<</Type/XObject/Subtype/Image/Width %d/Height %d/ColorSpace/DeviceGray/BitsPerComponent 4/Filter/FlateDecode/Length %d>>"
+	jpegObject    = "<</Type/XObject/Subtype/Image/Width %d/Height %d/ColorSpace/DeviceRGB/BitsPerComponent 8/Filter/DCTDecode/Length %d>>"
 	contentObject = "<</Filter/FlateDecode/Length %d>>"
 	firstPage     = 4
 	objectsAPage  = 3
 )
 
-func pagesObject(count int) string {
+func pagesObject(count, objectsAPage int) string {
 	var kids strings.Builder
 	for i := range count {
 		fmt.Fprintf(&kids, "%d 0 R ", firstPage+objectsAPage*i)
@@ -71,11 +89,15 @@ type Writer struct {
 // NewWriter begins a file that will have this many pages.
 func NewWriter(to io.Writer, pages int) *Writer {
 	w := &Writer{out: bufio.NewWriter(to)}
+	w.begin(pages, objectsAPage)
+	return w
+}
+
+func (w *Writer) begin(pages, objectsAPage int) {
 	w.printf("%s", header)
-	for _, body := range []string{catalogObject, pagesObject(pages), fontObject} {
+	for _, body := range []string{catalogObject, pagesObject(pages, objectsAPage), fontObject} {
 		w.object(body, nil)
 	}
-	return w
 }
 
 func (w *Writer) printf(format string, args ...any) {
@@ -94,11 +116,19 @@ func (w *Writer) object(body string, stream []byte) {
 
 // Add writes the next page.
 func (w *Writer) Add(page Page) {
-	size, number := page.Image.Rect.Size(), len(w.offsets)+1
-	sheet := layOut(size, page.DPI, page.Note, page.Number)
-	pixels, content := deflate(pack(page.Image)), deflate([]byte(sheet.visible+sheet.invisible(page.Lines)))
+	pixels := page.Encoded
+	if page.Image != nil {
+		pixels = EncodeGrey(page.Image)
+	}
+	dictionary := imageObject
+	if pixels.Colour {
+		dictionary = jpegObject
+	}
+	number := len(w.offsets) + 1
+	sheet := layOut(pixels.Size, page.DPI, page.Note, page.Number)
+	content := deflate([]byte(sheet.visible + sheet.invisible(page.Lines)))
 	w.object(fmt.Sprintf(pageObject, sheet.width, sheet.height, number+1, number+2), nil)
-	w.object(fmt.Sprintf(imageObject, size.X, size.Y, len(pixels)), pixels)
+	w.object(fmt.Sprintf(dictionary, pixels.Size.X, pixels.Size.Y, len(pixels.Data)), pixels.Data)
 	w.object(fmt.Sprintf(contentObject, len(content)), content)
 }
 
@@ -115,8 +145,20 @@ func pack(from *image.Gray) []byte {
 	packed := make([]byte, stride*size.Y)
 	for y := range size.Y {
 		row := packed[y*stride:]
-		for x, grey := range from.Pix[y*from.Stride:][:size.X] {
-			row[x/2] |= grey & 0xf0 >> (x % 2 * 4)
+		greys := from.Pix[y*from.Stride:][:size.X]
+		at := 0
+		// Most of a page is white, and sixteen white pixels can be done at once.
+		for ; len(greys) >= 16; greys, at = greys[16:], at+8 {
+			if binary.LittleEndian.Uint64(greys)&binary.LittleEndian.Uint64(greys[8:]) == math.MaxUint64 {
+				binary.LittleEndian.PutUint64(row[at:], math.MaxUint64)
+				continue
+			}
+			for i := range 8 {
+				row[at+i] = greys[2*i]&0xf0 | greys[2*i+1]>>4
+			}
+		}
+		for x, grey := range greys {
+			row[at+x/2] |= grey & 0xf0 >> (x % 2 * 4)
 		}
 	}
 	return packed

@@ -13,7 +13,7 @@ import (
 )
 
 // Format is the version of a stored Plan.
-const Format = 1
+const Format = 2
 
 // A Plan is every box of one document.
 type Plan struct {
@@ -22,6 +22,26 @@ type Plan struct {
 	// Doubts concern the document as a whole, so a reviewer sees every page.
 	Doubts []string `json:"doubts,omitempty"`
 	Pages  []Page   `json:"pages"`
+	// OwnText is set if the pages have text of their own, and show all of it.
+	OwnText bool `json:"own_text,omitempty"`
+	// Withheld names the Fields that a reviewer chose to withhold. It is nil if none has chosen.
+	Withheld []string `json:"withheld,omitzero"`
+}
+
+// Fields returns the names of the metadata that may repeat what a box covers.
+func Fields() []string {
+	return []string{"FileName", "FilePath", "From", "To", "CC", "BCC", "Subject", "Author", "Title"}
+}
+
+// Withholds reports whether one of the Fields is withheld whole. No rule describes what a
+// drawn box covers, so that withholds them all unless the reviewer has chosen.
+func (p *Plan) Withholds(field string) bool {
+	if p.Withheld != nil {
+		return slices.Contains(p.Withheld, field)
+	}
+	return slices.ContainsFunc(p.Pages, func(page Page) bool {
+		return slices.ContainsFunc(page.Boxes, func(b Box) bool { return b.Finder == ByPerson && !b.Rejected })
+	})
 }
 
 // A Page is one page, turned upright. Its coordinates are pixels from the top left.

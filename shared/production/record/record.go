@@ -115,6 +115,9 @@ func Outcomes() []Outcome { return []Outcome{Produced, Native, Redacted, Withhel
 // Whole reports whether the other side received all of the document.
 func (o Outcome) Whole() bool { return o == Produced || o == Native }
 
+// StandsIn reports whether the outcome is a placeholder that nobody chose.
+func (o Outcome) StandsIn() bool { return o == Unnamed || o == Failed }
+
 // A Document is one row of a production's load file, with what only counsel may know of it.
 type Document struct {
 	Item          evidence.ItemID `json:"item_id"`
@@ -124,6 +127,8 @@ type Document struct {
 	Legend    string  `json:"legend,omitempty"`
 	Reason    string  `json:"reason,omitempty"`
 	Outcome   Outcome `json:"outcome"`
+	// Rules names the stored rules that were used if the document was redacted.
+	Rules string `json:"rules,omitempty"`
 	// Note says why the outcome is not simply the treatment.
 	Note string `json:"note,omitempty"`
 

@@ -3,12 +3,14 @@ package redaction
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
+	"custody/shared/handover/loadfile"
 )
 
 // BatesClass is the class of the row that counts one prefix's numbers.
@@ -21,10 +23,33 @@ const EventReserved ledger.EventType = "bates_reserved"
 type Bates struct {
 	Prefix string `json:"prefix"`
 	First  int64  `json:"first"`
+	// Room, unless it is 0, is how many numbers the document owns. A replacement's
+	// further pages share the last of them, with a suffix.
+	Room int `json:"room,omitempty"`
 }
 
 // Page returns the stamp of a page, counting from 0.
-func (b Bates) Page(page int) string { return fmt.Sprintf("%s%06d", b.Prefix, b.First+int64(page)) }
+func (b Bates) Page(page int) string {
+	if b.Room > 0 && page >= b.Room {
+		return fmt.Sprintf("%s.%04d", b.Page(b.Room-1), page-b.Room+1)
+	}
+	return fmt.Sprintf("%s%06d", b.Prefix, b.First+int64(page))
+}
+
+// Validate refuses a prefix or a first number that a user may not choose.
+func (b Bates) Validate() error {
+	if err := loadfile.CheckPrefix(b.Prefix); err != nil {
+		return err
+	}
+	// ABC1's first number would be ABC's 1,000,001st.
+	if b.Prefix != strings.TrimRight(b.Prefix, "0123456789") {
+		return fmt.Errorf("a Bates prefix cannot end in a digit, which would read as part of the number; try --prefix %s-", b.Prefix)
+	}
+	if b.First < 1 || b.First > 999_999_999 {
+		return errors.New("--start takes a number from 1 to 999999999")
+	}
+	return nil
+}
 
 // A Span is the numbers of consecutive pages.
 type Span struct {
@@ -36,12 +61,14 @@ type Span struct {
 type reservation struct {
 	Format int `json:"format"`
 	Span
+	Purpose string `json:"purpose,omitempty"`
 }
 
 // Reserve takes numbers for so many pages, from lowest or else from the first
-// that no call has taken, and returns the first. Every call takes new ones, so a
-// crash before they are given out leaves a gap and never a number used twice.
-func (j *Jobs) Reserve(ctx context.Context, lowest Bates, pages int) (first Bates, err error) {
+// that no call has taken, and returns the first. A call with the same purpose as the
+// last gets the same numbers, unless that is empty. Every other call takes new ones,
+// so a crash before they are given out leaves a gap and never a number used twice.
+func (j *Jobs) Reserve(ctx context.Context, lowest Bates, pages int, purpose string) (first Bates, err error) {
 	// Numbers name files, and Windows does not tell ABC from abc.
 	id := evidence.DeriveID(string(BatesClass), strings.ToUpper(lowest.Prefix))
 	_, err = j.pipeline.Update(ctx, id, func(row *ledger.Row) (_ *ledger.Event, err error) {
@@ -54,9 +81,13 @@ func (j *Jobs) Reserve(ctx context.Context, lowest Bates, pages int) (first Bate
 		} else if err != nil {
 			return nil, fmt.Errorf("the count of the Bates numbers %s is damaged: %w", lowest.Prefix, err)
 		}
-		first = Bates{lowest.Prefix, max(lowest.First, last.First+int64(last.Pages))}
+		if purpose != "" && purpose == last.Purpose && pages == last.Pages {
+			first = last.Bates
+			return nil, ledger.ErrNoChange
+		}
+		first = Bates{Prefix: lowest.Prefix, First: max(lowest.First, last.First+int64(last.Pages))}
 		row.Class = BatesClass
-		row.Data, err = json.Marshal(reservation{Format, Span{first, pages}})
+		row.Data, err = json.Marshal(reservation{Format, Span{first, pages}, purpose})
 		return &ledger.Event{Type: EventReserved, Detail: fmt.Sprintf("It takes %s to %s.", first.Page(0), first.Page(pages-1))}, err
 	})
 	return first, err

@@ -115,11 +115,12 @@ func (b *bench) drain() error {
 }
 
 // request starts a production.
-func (b *bench) request(start int64, names ...string) *production.Production {
+func (b *bench) request(start int64, names ...string) *production.Redaction {
 	b.t.Helper()
 	set, err := rules.Parse([]byte(b.rules))
 	must(b.t, err)
-	p := &production.Production{Matter: b.Matter, Rules: set, RulesFile: []byte(b.rules), Start: redaction.Bates{Prefix: "ABC", First: start}}
+	p := &production.Redaction{Matter: b.Matter, Rules: set, RulesFile: []byte(b.rules), Start: redaction.Bates{Prefix: "ABC", First: start}}
+	b.t.Cleanup(func() { _ = p.Close() })
 	var ids []string
 	for _, name := range names {
 		ids = append(ids, string(evidence.RootID("c", name)))
@@ -130,7 +131,7 @@ func (b *bench) request(start int64, names ...string) *production.Production {
 }
 
 // number takes a production as far as its burning.
-func (b *bench) number(start int64, names ...string) *production.Production {
+func (b *bench) number(start int64, names ...string) *production.Redaction {
 	b.t.Helper()
 	p := b.request(start, names...)
 	must(b.t, b.drain())
@@ -138,7 +139,7 @@ func (b *bench) number(start int64, names ...string) *production.Production {
 	return p
 }
 
-func (b *bench) write(p *production.Production) *production.Summary {
+func (b *bench) write(p *production.Redaction) *production.Summary {
 	b.t.Helper()
 	summary, err := p.Write(b.t.Context(), b.work.WorkList, b.out)
 	must(b.t, err)

@@ -1,4 +1,5 @@
-// Package redaction takes a document from a request to a checked, stamped PDF.
+// Package redaction is the work of the redact lane. A Job takes a document from a
+// request to a checked, stamped PDF. An Imaging draws one that is not redacted.
 //
 // A job is one item under one set of rules. It is a ledger row that the redact
 // lane works on twice: once to find the boxes, and once to burn them. In between
@@ -9,7 +10,6 @@ package redaction
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
@@ -20,8 +20,8 @@ import (
 // Class is the class of a job's row.
 const Class ledger.Class = "redaction"
 
-// Format is the version of the rows' and events' Data, and of the keys in the derived store.
-const Format = 1
+// Format is the version of the rows' and events' Data. Format 1 is read as it is.
+const Format = 2
 
 // A State says where a job stands.
 type State string
@@ -51,6 +51,8 @@ const (
 	EventBox        ledger.EventType = "redaction_box"
 	EventPublished  ledger.EventType = "redaction_published"
 	EventSuperseded ledger.EventType = "redaction_superseded"
+	EventReopened   ledger.EventType = "redaction_reopened"
+	EventServed     ledger.EventType = "redaction_served"
 	EventFailed     ledger.EventType = "redaction_failed"
 )
 
@@ -65,6 +67,8 @@ type Job struct {
 	Speculative bool `json:"speculative,omitempty"`
 	// ForProduction is set for a job of `custody produce`, whose every page a reviewer must see.
 	ForProduction bool `json:"for_production,omitempty"`
+	// Layout names the stored convert.Layout of a mail.
+	Layout evidence.Digest `json:"layout_sha256,omitempty"`
 
 	State State `json:"state"`
 	// Detail says why the job is held, failed or may have missed something.
@@ -77,6 +81,10 @@ type Job struct {
 	Pages      int               `json:"pages,omitempty"`
 	Reviewer   string            `json:"reviewer,omitempty"`
 	Bates      Bates             `json:"bates,omitzero"`
+	// Legend is stamped on every page.
+	Legend string `json:"legend,omitempty"`
+	// Served is set once the output is in a finished production.
+	Served bool `json:"served,omitempty"`
 	// Given is all the numbers that the job has had. It outlives a new plan.
 	Given []Span `json:"given,omitempty"`
 
@@ -85,7 +93,9 @@ type Job struct {
 	Logged int    `json:"logged,omitempty"`
 
 	// Open is set while the row has work to do.
-	Open  bool `json:"-"`
+	Open bool `json:"-"`
+	// Dead is set if it failed by running out of attempts.
+	Dead  bool `json:"-"`
 	fence int64
 }
 
@@ -124,7 +134,8 @@ func JobOf(row *ledger.Row) (*Job, error) {
 		return nil, fmt.Errorf("the redaction %s is damaged: %w", row.ID, err)
 	}
 	if row.Work.Dead() {
-		job.State, job.Detail = Failed, fmt.Sprintf("It failed %d times, last with: %s", row.Work.Attempts, row.Work.LastError)
+		job.State, job.Detail = Failed, describeDeath(row)
+		job.Dead = true
 	}
 	return job, nil
 }
@@ -152,28 +163,6 @@ func edit(change func(*Job, *ledger.Work) (*ledger.Event, error)) ledger.Change 
 	}
 }
 
-// A Route is how an item becomes pages.
-type Route int
-
-// The routes.
-const (
-	NoRoute Route = iota
-	Direct
-	ThroughWord
-	ThroughText
-)
-
-// RouteOf returns NoRoute for a format that cannot be redacted.
-func RouteOf(item *evidence.Record) Route {
-	switch item.MediaType {
-	case "application/pdf", "image/tiff", "image/png", "image/jpeg", "image/gif", "image/bmp", "image/webp":
-		return Direct
-	}
-	switch {
-	case strings.Contains(item.MediaType, "wordprocessingml"), strings.HasPrefix(item.MediaType, "application/vnd.ms-word."):
-		return ThroughWord
-	case item.Kind == evidence.Email && item.TextSHA256 != "":
-		return ThroughText
-	}
-	return NoRoute
+func describeDeath(row *ledger.Row) string {
+	return fmt.Sprintf("It failed %d times, last with: %s", row.Work.Attempts, row.Work.LastError)
 }

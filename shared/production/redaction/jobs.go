@@ -11,8 +11,8 @@ import (
 	"custody/shared/matter"
 	"custody/shared/matter/settings"
 	"custody/shared/pipeline"
+	"custody/shared/production/convert"
 	"custody/shared/production/locate"
-	"custody/shared/production/plan"
 )
 
 // Jobs is what an operator and a reviewer can do to jobs. Every method except
@@ -29,19 +29,48 @@ func thresholds(s *settings.Settings) locate.Thresholds {
 	return locate.Thresholds{Word: int(s.ReviewWordConfidence), Page: int(s.ReviewPageConfidence)}
 }
 
+// A Request is one item to be redacted.
+type Request struct {
+	Item  *evidence.Record
+	Rules RulesID
+	// Layout is nil except for mail.
+	Layout *convert.Layout
+	// See Job for these two.
+	Speculative, ForProduction bool
+	// KeepFailed leaves a job that failed as it is.
+	KeepFailed bool
+}
+
 // Request asks for an item to be planned, and returns the id of its job. A job
 // that failed starts again, as does one planned under other thresholds, unless
 // a person has reviewed it since.
-func (j *Jobs) Request(ctx context.Context, item *evidence.Record, rules RulesID, speculative bool, now *settings.Settings) (evidence.ItemID, error) {
-	id := evidence.DeriveID(string(Class), string(item.ItemID), string(item.SHA256), string(rules))
-	_, err := j.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
+func (j *Jobs) Request(ctx context.Context, r Request, now *settings.Settings) (evidence.ItemID, error) {
+	layout, err := j.Vault.keepLayout(ctx, r.Layout)
+	if err != nil {
+		return "", err
+	}
+	parts := []string{string(Class), string(r.Item.ItemID), string(r.Item.SHA256), string(r.Rules)}
+	if r.ForProduction {
+		// A mail must be drawn again when an attachment that it showed is withheld.
+		parts = append(parts, "production", string(layout))
+	}
+	id := evidence.DeriveID(parts...)
+	_, err = j.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
 		stale := job.Thresholds != thresholds(now) && job.Reviewer == "" && job.State != Requested
+		confirmed := job.Speculative && !r.Speculative && (job.State == Clean || job.State == Requested)
+		// Format 1 looked at fewer pages before it called a document clean.
+		unsure := job.State == Clean && job.Format < 2
 		switch {
+		case job.State == Failed && r.KeepFailed:
+			return nil, ledger.ErrNoChange
 		case job.State == Failed && job.Reviewer != "":
-			job.State, job.Detail, job.Lacking = Planned, "", false
-		case job.State == "" || job.State == Failed || job.State == Superseded || stale ||
-			job.Speculative && !speculative && (job.State == Clean || job.State == Requested):
-			*job = Job{Item: item.ItemID, Source: item.SHA256, Rules: rules, Speculative: speculative, State: Requested, Given: job.Given}
+			job.State, job.Detail = Planned, ""
+			job.Lacking = false
+		case job.State == "" || job.State == Failed || job.State == Superseded || stale || confirmed || unsure:
+			*job = Job{
+				Item: r.Item.ItemID, Source: r.Item.SHA256, Rules: r.Rules, Layout: layout,
+				Speculative: r.Speculative, ForProduction: r.ForProduction, State: Requested, Given: job.Given,
+			}
 		default:
 			return nil, ledger.ErrNoChange
 		}
@@ -51,17 +80,18 @@ func (j *Jobs) Request(ctx context.Context, item *evidence.Record, rules RulesID
 	return id, err
 }
 
-// Number gives a planned job numbers that were reserved for it, and so lets it be
-// burned. One that was published under other numbers is burned again, from its plan.
-func (j *Jobs) Number(ctx context.Context, id evidence.ItemID, span Span) error {
+// Number gives a planned job numbers that were reserved for it, and a legend, and so lets
+// it be burned. One that was published with another stamp is burned again, from its plan.
+func (j *Jobs) Number(ctx context.Context, id evidence.ItemID, span Span, legend string) error {
 	_, err := j.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
-		if job.Bates == span.Bates || !job.Numberable() || job.Pages != span.Pages {
+		if job.Bates == span.Bates && job.Legend == legend || !job.Numberable() || job.Pages != span.Pages {
 			return nil, ledger.ErrNoChange
 		}
 		if !slices.Contains(job.Given, span) {
 			job.Given = append(job.Given, span)
 		}
 		job.Bates = span.Bates
+		job.Legend = legend
 		if job.State != Held {
 			job.State = Planned
 			work.Offer(evidence.RedactLane, 0)
@@ -129,56 +159,4 @@ func (j *Jobs) Held(ctx context.Context) (jobs []*Job, err error) {
 		}
 	}
 	return jobs, nil
-}
-
-// ErrOutdated is a decision about something other than what is now held.
-var ErrOutdated = errors.New("the document has been decided or planned again since it was shown")
-
-// Decide records the actor's decision on a held job, and lets the work resume.
-func (j *Jobs) Decide(ctx context.Context, id evidence.ItemID, decision plan.Decision) error {
-	current := func(job *Job) bool {
-		return job.State == Held && job.Plan == decision.Plan && job.Source == decision.Source
-	}
-	job, err := j.Job(ctx, id)
-	if err != nil {
-		return err
-	}
-	if !current(job) {
-		return ErrOutdated
-	}
-	set, err := j.Vault.Rules(ctx, job.Rules)
-	if err != nil {
-		return err
-	}
-	for _, page := range decision.Pages {
-		for _, drawn := range page.Drawn {
-			if set.Redact(drawn.Reason) != drawn.Reason {
-				return fmt.Errorf("%w: on page %d, a rule hits the reason for a drawn box, and reasons are published", plan.ErrIncomplete, page.Page+1)
-			}
-		}
-	}
-	decided, err := j.Vault.Plan(ctx, job)
-	if err != nil {
-		return err
-	}
-	reviewer := j.pipeline.Ledger().Actor
-	if err := decided.Apply(decision, reviewer); err != nil {
-		return err
-	}
-	digest, err := j.Vault.keepPlan(ctx, decided)
-	if err != nil {
-		return err
-	}
-	_, err = j.pipeline.Update(ctx, id, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
-		if !current(job) {
-			return nil, ErrOutdated
-		}
-		job.State, job.Detail, job.Plan, job.Reviewer = Planned, "", digest, reviewer
-		work.Finish()
-		if job.Bates != (Bates{}) {
-			work.Offer(evidence.RedactLane, 0)
-		}
-		return &ledger.Event{Type: EventReviewed, Detail: "It decides the plan " + string(decision.Plan) + "."}, nil
-	}))
-	return err
 }

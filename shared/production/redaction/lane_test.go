@@ -116,7 +116,7 @@ func TestABatesNumberNamesOnePage(t *testing.T) {
 
 	b.rules = "rules: [{preset: ssn}]"
 	expect(b.redact("a.pdf"), "ABC000004", "ABC000005", "ABC000004")
-	if first, err := b.jobs.Reserve(t.Context(), redaction.Bates{Prefix: "abc", First: 2}, 1); first.First != 6 || err != nil {
+	if first, err := b.jobs.Reserve(t.Context(), redaction.Bates{Prefix: "abc", First: 2}, 1, ""); first.First != 6 || err != nil {
 		t.Errorf("a prefix that differs only in case gave %v, %v", first, err)
 	}
 }

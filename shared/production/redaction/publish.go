@@ -34,16 +34,16 @@ func (w *worker) publish(ctx context.Context) error {
 		return err
 	}
 	if len(p.HeldPages()) > 0 {
-		return w.settle(ctx, p)
+		return w.commitPlan(ctx, p)
 	}
 	if err = w.stage(ctx, file, p, allowed); err == nil {
 		err = w.logBoxes(ctx, p)
 	}
 	if err != nil {
 		// If this fails too, the next attempt or the command withdraws it.
-		lasting, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+		cleanupCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 		defer cancel()
-		_ = w.vault.withdraw(lasting, w.job.ID, w.Fence()+1)
+		_ = w.vault.withdraw(cleanupCtx, w.job.ID, w.Fence()+1)
 		return err
 	}
 	// Nothing is withdrawn after an error here, since the write may have been made.
@@ -76,7 +76,7 @@ func (w *worker) burn(ctx context.Context, file *spool.Spool, p *plan.Plan) (all
 		locate.Fill(pixels, boxes, image.Black)
 
 		lines := locate.Marked(read.Lines, boxes)
-		out := imagepdf.Page{Image: pixels, DPI: page.DPI, Note: note(page), Number: w.job.Bates.Page(i)}
+		out := imagepdf.Page{Image: pixels, DPI: page.DPI, Note: w.job.note(page), Number: w.job.Bates.Page(i)}
 		for _, line := range lines {
 			var words []imagepdf.Word
 			for _, word := range locate.Joined(line) {
@@ -86,17 +86,34 @@ func (w *worker) burn(ctx context.Context, file *spool.Spool, p *plan.Plan) (all
 		}
 		pdf.Add(out)
 		survivors, standing := locate.Survivors(w.rules, page, lines)
-		page.Boxes, allowed = append(page.Boxes, survivors...), append(allowed, standing)
+		page.Boxes = append(page.Boxes, survivors...)
+		allowed = append(allowed, standing)
 		page.Sort()
 	}
 	return allowed, errors.Join(pdf.Close(), file.Finish())
 }
 
-func note(page *plan.Page) string {
-	if reasons := plan.Reasons(*page); len(reasons) > 0 {
-		return "Redacted: " + strings.Join(reasons, "; ")
+// note returns what a page's margin says beside its number.
+func (j *Job) note(page *plan.Page) string {
+	reasons := plan.Reasons(*page)
+	if len(reasons) == 0 {
+		return j.Legend
 	}
-	return ""
+	note := "Redacted: " + strings.Join(reasons, "; ")
+	if j.Legend != "" {
+		note = j.Legend + " | " + note
+	}
+	return note
+}
+
+// expected returns what the job's output must be.
+func (j *Job) expected(p *plan.Plan) (pages []imagepdf.Expected) {
+	for i, page := range p.Pages {
+		pages = append(pages, imagepdf.Expected{
+			Size: page.Bounds().Size(), DPI: page.DPI, Note: j.note(&page), Number: j.Bates.Page(i), Solid: page.Burned(),
+		})
+	}
+	return pages
 }
 
 // stage stores the PDF, checks the bytes that the store gives back, and takes
@@ -107,16 +124,10 @@ func (w *worker) stage(ctx context.Context, file *spool.Spool, p *plan.Plan, all
 	if err := w.vault.Put(ctx, key+".pdf", file); err != nil {
 		return err
 	}
-	var expected []imagepdf.Expected
-	for i, page := range p.Pages {
-		expected = append(expected, imagepdf.Expected{
-			Size: page.Bounds().Size(), DPI: page.DPI, Note: note(&page), Number: w.job.Bates.Page(i), Solid: page.Burned(),
-		})
-	}
 	text := spool.New(w.Matter.Scratch, spool.SHA256)
 	defer text.Close()
 	err := w.vault.read(ctx, key+".pdf", file.Digests.SHA256, func(r io.Reader) error {
-		return imagepdf.Check(r, expected, func(page int, read string) error {
+		return imagepdf.Check(r, w.job.expected(p), func(page int, read string) error {
 			if len(locate.Exposed(w.rules, read)) > allowed[page] {
 				return fmt.Errorf("%w: a rule matches the text of page %d", imagepdf.ErrWrong, page+1)
 			}
@@ -163,7 +174,8 @@ func (w *worker) logBoxes(ctx context.Context, p *plan.Plan) error {
 				return err
 			}
 			err = w.Commit(ctx, edit(func(job *Job, work *ledger.Work) (*ledger.Event, error) {
-				job.Logged, work.Attempts = count, 0
+				job.Logged = count
+				work.Attempts = 0
 				return &ledger.Event{Type: EventBox, Data: data}, nil
 			}))
 			if err != nil {

@@ -12,6 +12,9 @@ import (
 	"custody/shared/ocr/tesseract"
 )
 
+// readingFormat is the version of a stored OCR result, and part of its key.
+const readingFormat = 1
+
 // upright is how a page is read once it has been turned.
 func upright(dpi int) tesseract.Options { return tesseract.Options{DPI: dpi, Fixed: true} }
 
@@ -45,7 +48,7 @@ func (w *worker) read(ctx context.Context, page *image.Gray, options tesseract.O
 
 func (w *worker) readingKey(page *image.Gray, options tesseract.Options) string {
 	sum := sha256.New()
-	fmt.Fprintln(sum, Format, w.Settings.OCRLanguages, page.Rect, options.DPI, options.Turn, options.Fixed)
+	fmt.Fprintln(sum, readingFormat, w.Settings.OCRLanguages, page.Rect, options.DPI, options.Turn, options.Fixed)
 	sum.Write(page.Pix)
 	return fmt.Sprintf("%s%x", readingPrefix, sum.Sum(nil))
 }

@@ -2,6 +2,7 @@ package redaction
 
 import (
 	"context"
+	"encoding/json"
 
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
@@ -12,7 +13,7 @@ import (
 // from its last commit.
 func (j *Jobs) RetryDead(ctx context.Context, collection, why string) (count int64, err error) {
 	table := j.pipeline.Ledger().Table
-	for row, err := range table.Rows(ctx, Class) {
+	for row, err := range table.Rows(ctx, Class, ImagingClass) {
 		if err != nil {
 			return count, err
 		}
@@ -21,8 +22,11 @@ func (j *Jobs) RetryDead(ctx context.Context, collection, why string) (count int
 		}
 		retried := false
 		_, err = j.pipeline.Update(ctx, row.ID, func(row *ledger.Row) (*ledger.Event, error) {
-			job, err := JobOf(row)
-			if err != nil {
+			// A Job and an Imaging name their item alike.
+			var job struct {
+				Item evidence.ItemID `json:"item_id"`
+			}
+			if err := json.Unmarshal(row.Data, &job); err != nil {
 				return nil, err
 			}
 			retried = awaitsRetry(row)

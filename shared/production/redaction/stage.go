@@ -2,18 +2,14 @@ package redaction
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"custody/shared/backend/ledger"
-	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/ocr/tesseract"
 	"custody/shared/pipeline"
-	"custody/shared/production/convert"
-	"custody/shared/production/imagepdf"
 	"custody/shared/production/plan"
 	"custody/shared/production/rules"
 )
@@ -21,37 +17,39 @@ import (
 // Stage returns the work of the redact lane. Renderer draws pages, and must serve raster.Format.
 func Stage(renderer extract.Extractor) pipeline.Stage {
 	return func(ctx context.Context, a *pipeline.Attempt) error {
+		if a.Row.Class == ImagingClass {
+			return runImaging(ctx, a, renderer)
+		}
 		job, err := JobOf(a.Row)
 		if err != nil {
 			return err
 		}
 		w := &worker{Attempt: a, job: job, vault: Vault{a.Matter.Derived}, renderer: renderer}
-		if err = w.work(ctx); err != nil && w.rules != nil {
-			err = discreet{err, w.rules}
+		err = w.work(ctx)
+		if err != nil && w.rules != nil {
+			err = redactedError{err, w.rules}
 		}
-		_, lacking := errors.AsType[*tesseract.Missing](err)
-		lacking = lacking || errors.Is(err, convert.ErrMissing)
-		if !lacking && evidence.FaultOf(err) == nil && !errors.Is(err, imagepdf.ErrWrong) {
+		if !isFinal(err) {
 			return err
 		}
-		// Another attempt would end the same way.
 		return w.commit(ctx, func(job *Job, work *ledger.Work) ledger.EventType {
-			job.State, job.Detail, job.Lacking = Failed, err.Error(), lacking
+			job.State, job.Detail = Failed, err.Error()
+			job.Lacking = isLacking(err)
 			work.Finish()
 			return EventFailed
 		})
 	}
 }
 
-// discreet redacts an error, which may quote a file's name and is bound for an
-// event and the log.
-type discreet struct {
+// A redactedError hides what the rules describe. An error may quote a file's name,
+// and it goes into an event and the log.
+type redactedError struct {
 	err   error
 	rules *rules.Set
 }
 
-func (d discreet) Error() string { return d.rules.Redact(d.err.Error()) }
-func (d discreet) Unwrap() error { return d.err }
+func (e redactedError) Error() string { return e.rules.Redact(e.err.Error()) }
+func (e redactedError) Unwrap() error { return e.err }
 
 // A worker is one attempt at one job.
 type worker struct {
@@ -67,12 +65,9 @@ func (w *worker) work(ctx context.Context) (err error) {
 	if err := w.vault.withdraw(ctx, w.job.ID, w.Fence()); err != nil {
 		return err
 	}
-	item, err := LoadItem(ctx, w.Matter.Table, w.job.Item)
+	item, err := loadCurrent(ctx, w.Attempt, w.job.Item, w.job.Source)
 	if err != nil {
 		return err
-	}
-	if item.Status == evidence.Quarantined || item.SHA256 != w.job.Source {
-		return evidence.Unreadable.Faultf("The document has been quarantined or replaced.")
 	}
 	if w.rules, err = w.vault.Rules(ctx, w.job.Rules); err != nil {
 		return err
@@ -110,8 +105,8 @@ func (w *worker) progress(ctx context.Context) error {
 	})
 }
 
-// settle stores a plan, and holds the job if the plan has doubts.
-func (w *worker) settle(ctx context.Context, p *plan.Plan) error {
+// commitPlan stores a plan, and holds the job if the plan has doubts.
+func (w *worker) commitPlan(ctx context.Context, p *plan.Plan) error {
 	digest, err := w.vault.keepPlan(ctx, p)
 	if err != nil {
 		return err
@@ -121,7 +116,9 @@ func (w *worker) settle(ctx context.Context, p *plan.Plan) error {
 		if job.State == Requested {
 			job.Thresholds = thresholds(w.Settings)
 		}
-		job.Plan, job.Pages, job.Detail = digest, len(p.Pages), doubts
+		job.Plan = digest
+		job.Pages = len(p.Pages)
+		job.Detail = doubts
 		switch {
 		case job.Speculative && job.Reviewer == "" && p.Boxes() == 0 && onlyPictures(p):
 			job.State = Clean
@@ -153,7 +150,8 @@ func describe(p *plan.Plan) string {
 	for i, page := range p.Pages {
 		note := func(why plan.Why) {
 			if !seen[why] {
-				seen[why], sentences = true, append(sentences, fmt.Sprintf("%s (page %d).", why, i+1))
+				seen[why] = true
+				sentences = append(sentences, fmt.Sprintf("%s (page %d).", why, i+1))
 			}
 		}
 		for _, box := range page.Boxes {

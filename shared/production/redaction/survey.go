@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"os"
 	"slices"
 
 	"custody/shared/backend/ledger"
@@ -13,54 +12,28 @@ import (
 	"custody/shared/extract"
 	"custody/shared/extract/image/raster"
 	"custody/shared/ocr/tesseract"
-	"custody/shared/production/convert"
 	"custody/shared/production/locate"
 	"custody/shared/production/plan"
 )
 
-// dpi is the resolution at which a PDF is drawn.
-const dpi = 300
-
 // survey draws each page, finds its boxes, and commits the plan.
 func (w *worker) survey(ctx context.Context, item *evidence.Record) error {
 	defer w.Time("plan")()
-	content, err := w.Content(ctx, item)
+	source, err := openSource(ctx, w.Attempt, item, w.job.Layout)
 	if err != nil {
 		return err
 	}
-	defer content.Close()
-	survey := &locate.Survey{Rules: w.rules, Thresholds: thresholds(w.Settings)}
-	job := extract.Job{
-		Passwords: func() ([]string, error) { return w.Passwords(ctx) },
-		Limits:    extract.Limits{Memory: w.Settings.ParserMemory, Time: w.Settings.ParserTime},
-	}
-	job.Path, job.Data = content.Location()
-
+	defer source.close()
 	if w.job.Speculative && !PoorlyRead(item, w.Settings.ReviewPageConfidence) {
-		if clean, err := w.glance(ctx, job); clean || err != nil {
+		if clean, err := w.glance(ctx, source.job); clean || err != nil {
 			return err
 		}
 	}
-	if route := RouteOf(item); route != Direct {
-		dir, err := os.MkdirTemp(w.Matter.Scratch, "redact")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
-		var converted *convert.Result
-		if route == ThroughWord {
-			converted, err = convert.Word(ctx, dir, content, w.Settings.ParserTime)
-		} else {
-			converted, err = w.layOutMail(ctx, dir, item)
-		}
-		if err != nil {
-			return err
-		}
-		job.Path, job.Data = converted.Path, nil
-		survey.Expect(converted.Shown, converted.Versions...)
+	survey := &locate.Survey{Rules: w.rules, Thresholds: thresholds(w.Settings)}
+	if source.converted != nil {
+		survey.Expect(source.converted.Shown, source.converted.Versions...)
 	}
-
-	err = raster.Pages(ctx, w.renderer, job, extract.Render{DPI: dpi, Characters: true}, func(page *raster.Page) error {
+	err = raster.Pages(ctx, w.renderer, source.job, extract.Render{DPI: dpi, Characters: true}, func(page *raster.Page) error {
 		return w.surveyPage(ctx, survey, page)
 	})
 	if err != nil {
@@ -70,7 +43,10 @@ func (w *worker) survey(ctx context.Context, item *evidence.Record) error {
 	if item.Exception == evidence.Partial || item.Exception == evidence.Limit {
 		found.Doubts = append(found.Doubts, "The source could not be read in full, so its pages may lack something.")
 	}
-	return w.settle(ctx, found)
+	if w.job.ForProduction {
+		found.Doubts = append(found.Doubts, "The production list says to redact it, so a reviewer must see every page.")
+	}
+	return w.commitPlan(ctx, found)
 }
 
 // PoorlyRead reports whether an item has pages that OCR has yet to read, or read
@@ -113,15 +89,6 @@ func (w *worker) glance(ctx context.Context, job extract.Job) (clean bool, err e
 		work.Finish()
 		return EventPlanned
 	})
-}
-
-func (w *worker) layOutMail(ctx context.Context, dir string, item *evidence.Record) (*convert.Result, error) {
-	text, err := w.Matter.Text(ctx, item)
-	if err != nil {
-		return nil, err
-	}
-	defer text.Close()
-	return convert.Mail(ctx, dir, text, w.Settings.ParserTime)
 }
 
 func (w *worker) surveyPage(ctx context.Context, survey *locate.Survey, page *raster.Page) error {

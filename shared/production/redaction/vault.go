@@ -12,9 +12,11 @@ import (
 	"image"
 	"image/png"
 	"io"
+	"strings"
 
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
+	"custody/shared/production/imagepdf"
 	"custody/shared/production/plan"
 	"custody/shared/production/rules"
 )
@@ -26,6 +28,9 @@ const (
 	planPrefix    = "redact/plans/"
 	pagePrefix    = "redact/pages/"
 	readingPrefix = "redact/readings/"
+	layoutPrefix  = "redact/layouts/"
+	batchPrefix   = "redact/images/"
+	draftPrefix   = "redact/drafts/"
 	outputPrefix  = "redact/output/"
 )
 
@@ -36,7 +41,8 @@ type RulesID string
 // A Vault is redaction's part of the derived store.
 type Vault struct{ store.Blobs }
 
-// KeepRules stores a rules file for the workers.
+// KeepRules stores a rules file for the workers. A file that says the same as one
+// already stored gets that one's id, so that a new comment renumbers nothing.
 func (v Vault) KeepRules(ctx context.Context, file []byte) (RulesID, error) {
 	if err := v.create(ctx, saltKey, []byte(rand.Text())); err != nil {
 		return "", err
@@ -47,12 +53,42 @@ func (v Vault) KeepRules(ctx context.Context, file []byte) (RulesID, error) {
 	}
 	mac := hmac.New(sha256.New, salt)
 	mac.Write(file)
-	id := hex.EncodeToString(mac.Sum(nil)[:16])
-	return RulesID(id), v.create(ctx, rulesPrefix+id, file)
+	id := RulesID(hex.EncodeToString(mac.Sum(nil)[:16]))
+	set, err := rules.Parse(file)
+	if err != nil {
+		return "", err
+	}
+	var same RulesID
+	for key, err := range v.Keys(ctx, rulesPrefix, "") {
+		if err != nil {
+			return "", err
+		}
+		other := RulesID(strings.TrimPrefix(key, rulesPrefix))
+		if other == id {
+			return id, nil
+		}
+		if same != "" {
+			continue
+		}
+		data, err := store.ReadAll(ctx, v, key)
+		if err != nil {
+			return "", err
+		}
+		if earlier, err := rules.Parse(data); err == nil && earlier.Equal(set) {
+			same = other
+		}
+	}
+	if same != "" {
+		return same, nil
+	}
+	return id, v.create(ctx, rulesPrefix+string(id), file)
 }
 
-// Rules returns what KeepRules stored.
+// Rules returns what KeepRules stored, or no rules for an empty id.
 func (v Vault) Rules(ctx context.Context, id RulesID) (*rules.Set, error) {
+	if id == "" {
+		return new(rules.Set), nil
+	}
 	file, err := store.ReadAll(ctx, v, rulesPrefix+string(id))
 	if err != nil {
 		return nil, fmt.Errorf("reading the rules: %w", err)
@@ -164,6 +200,15 @@ func (v Vault) Withdraw(ctx context.Context, job *Job) error {
 // CopyPDF writes a published job's PDF. After an error, what was written is of no use.
 func (v Vault) CopyPDF(ctx context.Context, w io.Writer, job *Job) error {
 	return v.copy(ctx, w, job, ".pdf", job.Output.PDF)
+}
+
+// BurnedPages gives visit the pixels of each page of a published job's PDF, with what
+// its margin says. After an error, what was visited is of no use.
+func (v Vault) BurnedPages(ctx context.Context, job *Job, p *plan.Plan, visit func(*image.Gray, imagepdf.Expected) error) error {
+	expected := job.expected(p)
+	return v.read(ctx, outputKey(job.ID, job.Output.Fence)+".pdf", job.Output.PDF, func(r io.Reader) error {
+		return imagepdf.Images(r, expected, func(page int, pixels *image.Gray) error { return visit(pixels, expected[page]) })
+	})
 }
 
 // CopyText is CopyPDF for the text.

@@ -75,10 +75,11 @@ func bare(text string) string {
 	}, normalise(text).folded().text)
 }
 
+// A match longer than the overlap can be lost between two windows.
+const window, overlap = 256 << 10, 4 << 10
+
 // windows gives visit a text of any length in overlapping parts, while it returns true.
 func windows(r io.Reader, visit func(string) bool) error {
-	// A match longer than the overlap can be lost between two windows.
-	const window, overlap = 256 << 10, 4 << 10
 	var text []byte
 	for {
 		more, err := io.ReadAll(io.LimitReader(r, window))

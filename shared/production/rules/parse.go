@@ -14,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"custody/shared/internal/charset"
 )
 
 // MaxFile is the size of the largest rules file.
@@ -67,6 +69,38 @@ func Parse(data []byte) (*Set, error) {
 		f.terms(normalise(f.text), adding)
 		if len(f.hits) > 0 {
 			return nil, mistake(list.Content[i], "this rule's id or reason holds one of the terms to be removed, and ids and reasons are published; reword it")
+		}
+	}
+	return set, nil
+}
+
+// ParseNew is Parse for a file that a user has just given. It also refuses terms that were
+// pasted one a line without dashes, which YAML joins into one phrase. Earlier releases
+// stored such files, so Parse must still read them.
+func ParseNew(data []byte) (*Set, error) {
+	set, err := Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(charset.NewReader(bytes.NewReader(data)))
+	if err != nil {
+		return nil, err
+	}
+	// Parse has met any error that these could.
+	root, _ := document(data)
+	top, _ := fields(root, "the file", "rules", "version")
+	for _, rule := range top["rules"].Content {
+		values, _ := fields(rule, "a rule", "id", "pattern", "terms", "preset", "reason")
+		terms := values["terms"]
+		if terms == nil {
+			continue
+		}
+		// One term that is folded over lines is nowhere in the file as it reads.
+		for _, term := range append([]*yaml.Node{terms}, terms.Content...) {
+			quoted := term.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
+			if term.Kind == yaml.ScalarNode && !quoted && !bytes.Contains(text, []byte(strings.TrimSpace(term.Value))) {
+				return nil, mistake(term, `these lines would be read as one phrase; begin each term's line with "- ", or put the phrase on one line`)
+			}
 		}
 	}
 	return set, nil
@@ -170,7 +204,24 @@ func parseRule(node *yaml.Node) (*Rule, error) {
 	if rule.patterns == nil && rule.terms == nil {
 		return nil, mistake(node, `the rule needs "pattern", "terms" or "preset"`)
 	}
+	rule.Description = describe(values)
 	return rule, nil
+}
+
+func describe(values map[string]*yaml.Node) string {
+	var parts []string
+	for _, key := range []string{"preset", "pattern", "terms"} {
+		node := values[key]
+		if node == nil {
+			continue
+		}
+		text := node.Value
+		for _, item := range node.Content {
+			text += ", " + cmp.Or(item.Alias, item).Value
+		}
+		parts = append(parts, key+": "+strings.TrimPrefix(text, ", "))
+	}
+	return strings.Join(parts, "; ")
 }
 
 func label(to *string, key string, values map[string]*yaml.Node, rule *yaml.Node) error {

@@ -2,6 +2,7 @@
 package rules
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,9 @@ const Mark = "[REDACTED]"
 // A Rule is one thing to remove. Its ID and Reason are published, and the rest is secret.
 type Rule struct {
 	ID, Reason string
+
+	// Description says what the rule looks for, as its author wrote that. It is secret.
+	Description string
 
 	patterns []pattern
 	// terms are folded.
@@ -31,6 +35,22 @@ type pattern struct {
 // A Set is the rules of one file. It is safe for concurrent use.
 type Set struct {
 	Rules []*Rule
+}
+
+// Equal reports whether two sets have the same rules, in whatever order and spelling.
+func (s *Set) Equal(other *Set) bool { return slices.Equal(s.canonical(), other.canonical()) }
+
+func (s *Set) canonical() (all []string) {
+	for _, rule := range s.Rules {
+		var patterns []string
+		for _, p := range rule.patterns {
+			patterns = append(patterns, fmt.Sprint(p.String(), p.whole, p.valid != nil))
+		}
+		terms := slices.Compact(slices.Sorted(slices.Values(rule.terms)))
+		all = append(all, fmt.Sprintf("%q %q %q %q", rule.ID, rule.Reason, patterns, terms))
+	}
+	slices.Sort(all)
+	return all
 }
 
 // A Span is a range of bytes in the text that was searched.

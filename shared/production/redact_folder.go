@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"custody/shared/handover/loadfile"
+	"custody/shared/internal/sidecar"
 )
 
 // What a production's folder holds.
@@ -45,7 +46,7 @@ func CheckFolder(dir string) error {
 	}
 	ours := hasOurLog(dir) || hasOurLog(filepath.Join(dir, stagingFolder))
 	for _, entry := range found {
-		if name := entry.Name(); name[0] != '.' && (!ours || !slices.Contains(entries(), name)) {
+		if name := entry.Name(); name[0] != '.' && !sidecar.Is(name) && (!ours || !slices.Contains(entries(), name)) {
 			return refuse(name)
 		}
 	}
@@ -55,7 +56,7 @@ func CheckFolder(dir string) error {
 	}
 	for _, name := range entries() {
 		err := fs.WalkDir(os.DirFS(dir), name, func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && entry.Name()[0] != '.' && !written[name] {
+			if err == nil && !entry.IsDir() && entry.Name()[0] != '.' && !sidecar.Is(entry.Name()) && !written[name] {
 				return refuse(name)
 			}
 			return err
@@ -105,7 +106,11 @@ func replace(dir string, fill func(staging string) error) error {
 		return err
 	}
 	staging := filepath.Join(dir, stagingFolder)
-	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(filepath.Join(staging, imagesFolder), 0o777), os.MkdirAll(filepath.Join(staging, textFolder), 0o777)); err != nil {
+	if err := os.RemoveAll(staging); err != nil {
+		return err
+	}
+	err := errors.Join(os.MkdirAll(filepath.Join(staging, imagesFolder), 0o777), os.MkdirAll(filepath.Join(staging, textFolder), 0o777))
+	if err != nil {
 		return err
 	}
 	if err := fill(staging); err != nil {

@@ -9,7 +9,7 @@ const changed = `<w:p xmlns:w="w"><w:r><w:t>123-4</w:t></w:r><w:del><w:r><w:delT
 	`<w:ins><w:r><w:t>5</w:t></w:r></w:ins><w:r><w:noBreakHyphen/><w:t>6789</w:t></w:r></w:p>`
 
 func TestTrackedChangesAreReadThreeWays(t *testing.T) {
-	var s story
+	var s readings
 	kept, err := s.scan([]byte(changed))
 	if err != nil || string(kept) != changed {
 		t.Errorf("the part became %q, %v", kept, err)
@@ -25,8 +25,8 @@ func TestLinksToTheOutsideGo(t *testing.T) {
 		`<p><fldChar/><instrText> INCLUDE</instrText><instrText>PICTURE "outside.png"</instrText><fldChar/><t>kept</t><fldChar/></p>`,
 		`<p><fldSimple w:instr=' includetext "outside.txt"'><t>x</t></fldSimple><fldSimple w:instr="PAGE kept"/></p>`,
 	} {
-		kept, err := new(story).scan([]byte(part))
-		if _, again := new(story).scan(kept); err != nil || again != nil || strings.Contains(string(kept), "outside") || !strings.Contains(string(kept), "kept") {
+		kept, err := new(readings).scan([]byte(part))
+		if _, again := new(readings).scan(kept); err != nil || again != nil || strings.Contains(string(kept), "outside") || !strings.Contains(string(kept), "kept") {
 			t.Errorf("got %q, %v, %v", kept, err, again)
 		}
 	}
@@ -36,7 +36,7 @@ func FuzzScan(f *testing.F) {
 	f.Add([]byte(changed))
 	f.Add([]byte(`<p><fldChar/><instrText>LINK x</instrText><Relationship TargetMode="External"/><fldChar instr="DDE y"/></p>`))
 	f.Fuzz(func(t *testing.T, part []byte) {
-		if kept, err := new(story).scan(part); err == nil && len(kept) > len(part) {
+		if kept, err := new(readings).scan(part); err == nil && len(kept) > len(part) {
 			t.Fatal("the part grew")
 		}
 	})

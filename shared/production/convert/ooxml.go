@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -22,15 +21,15 @@ import (
 // Bounds on one XML part, on all of them, and on how deep their elements nest.
 const maxPart, maxParts, maxDepth = 128 << 20, 512 << 20, 1000
 
-// Word converts a DOCX, with its tracked changes showing.
-func Word(ctx context.Context, dir string, content store.Content, limit time.Duration) (*Result, error) {
-	var text story
-	path, err := toPDF(ctx, dir, "docx", "MS Word 2007 XML", limit, func(w io.Writer) error { return isolate(w, content, &text) })
+// ooxml converts a DOCX, PPTX or XLSX. A Word document shows its tracked changes.
+func (s *Source) ooxml(ctx context.Context, format officeFormat) (*Result, error) {
+	var text readings
+	path, err := s.libreOffice(ctx, format, func(w io.Writer) error { return isolate(w, s.Content, &text) })
 	return &Result{Path: path, Shown: string(text.shown), Versions: []string{string(text.accepted), string(text.rejected)}}, err
 }
 
 // isolate copies a package without its links to the outside, and gathers its text.
-func isolate(w io.Writer, content store.Content, text *story) error {
+func isolate(w io.Writer, content store.Content, text *readings) error {
 	archive, err := zip.NewReader(content, content.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return evidence.Corrupt.Faultf("The document is encrypted or damaged, and cannot be laid out.")
@@ -44,7 +43,7 @@ func isolate(w io.Writer, content store.Content, text *story) error {
 			continue
 		}
 		if part.UncompressedSize64 > min(maxPart, room) {
-			return evidence.Limit.Faultf("The document's XML is too large to be laid out for redaction.")
+			return evidence.Limit.Faultf("The document's XML is too large to be laid out.")
 		}
 		room -= part.UncompressedSize64
 		data, err := readPart(part)
@@ -86,15 +85,15 @@ func readPart(part *zip.File) ([]byte, error) {
 	return data, err
 }
 
-// A story is a document's text, read in three ways.
-type story struct{ shown, accepted, rejected []byte }
+// readings holds a document's text three times: with its tracked changes shown, accepted and rejected.
+type readings struct{ shown, accepted, rejected []byte }
 
 // fetching matches the instruction of a field that brings in something from outside.
 var fetching = regexp.MustCompile(`(?i)^\s*(INCLUDE(PICTURE|TEXT)?|IMPORT|LINK|DDE(AUTO)?|DATABASE)\b`)
 
 // scan adds a part's text, and returns the part without the external
 // relationships and the instructions of fetching fields. A field keeps its last result.
-func (s *story) scan(data []byte) ([]byte, error) {
+func (s *readings) scan(data []byte) ([]byte, error) {
 	decoder := xml.NewDecoder(bytes.NewReader(data))
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	var open []string
@@ -133,7 +132,7 @@ func (s *story) scan(data []byte) ([]byte, error) {
 			}
 			s.add(sign(name), open)
 		case xml.EndElement:
-			if token.Name.Local == "p" {
+			if token.Name.Local == "p" || token.Name.Local == "si" {
 				s.add("\n", open)
 			}
 			open = open[:len(open)-1]
@@ -169,7 +168,7 @@ func sign(element string) string {
 	return ""
 }
 
-func (s *story) add(text string, open []string) {
+func (s *readings) add(text string, open []string) {
 	// A Fallback repeats the Choice before it.
 	if text == "" || slices.Contains(open, "Fallback") {
 		return
