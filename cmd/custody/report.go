@@ -1,18 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"custody/shared/handover"
-	"custody/shared/handover/volume"
+	"custody/shared/handover/options"
 	"custody/shared/matter/host"
 )
 
@@ -22,75 +17,32 @@ func (a *app) reportCommand() *cobra.Command {
 		Long: `Report writes the page that a delivery with these settings would have, less the control numbers
 that it would give. It changes nothing in the matter. It exits 3 on a custody problem, which the
 page then names.`,
-		Example: `  custody report --matter ./acme --out ./report --from 2021-01-01 --to 2023-12-31`,
+		Example: `  custody report --matter ./acme --out ./report --from 2021-01-01 --to 2023-12-31 --terms terms.txt`,
 	}
 	out := c.Flags().String("out", "", "a `folder` for the page and its tables, or an .html file (default: the page to standard output)")
 	flags := newOptionFlags(c.Flags())
+	flags.addThreading()
 	return a.command(c, func(ctx context.Context, _ []string) error {
 		return a.with(ctx, host.MustExist, func(s *session) error {
-			hand, agreed, err := a.openSnapshot(ctx, s, flags)
-			if err != nil {
-				return err
-			}
-			file, tables, err := prepareReport(*out)
-			if err != nil {
-				return err
-			}
-			// A page is short however large the matter, and half of one would mislead.
-			var page bytes.Buffer
-			if err := replaceTables(tables, func(dir string) error { return hand.Report(ctx, agreed, &page, dir) }); errors.Is(err, handover.ErrUnknown) {
-				return usageError{err}
-			} else if err != nil {
-				return err
-			}
-			if file == "" {
-				_, err = page.WriteTo(a.stdout)
-			} else if err = os.WriteFile(file, page.Bytes(), 0o666); err == nil {
-				_, err = fmt.Fprintln(a.stdout, file)
-			}
-			if err != nil {
-				return err
-			}
-			fmt.Fprintln(a.stderr, hand.Reconciliation.Summary())
-			return statusOf(hand.Reconciliation)
+			return a.withSnapshot(ctx, s, flags, *out, func(snapshot *handover.Snapshot, o options.Options) error {
+				if err := a.writeReport(ctx, snapshot, o, *out); err != nil {
+					return err
+				}
+				fmt.Fprintln(a.stderr, snapshot.Reconciliation.Summary())
+				return statusOf(snapshot.Reconciliation)
+			})
 		})
 	})
 }
 
-// prepareReport makes the folders that --out asks for, and returns where the page
-// and the tables go.
-func prepareReport(out string) (page, tables string, err error) {
+func (a *app) writeReport(ctx context.Context, snapshot *handover.Snapshot, o options.Options, out string) error {
 	if out == "" {
-		return "", "", nil
+		return snapshot.Report(ctx, o, a.stdout, "")
 	}
-	page, folder := out, filepath.Dir(out)
-	if extension := strings.ToLower(filepath.Ext(out)); extension != ".html" && extension != ".htm" {
-		page, tables = filepath.Join(out, volume.ReportFile), filepath.Join(out, volume.TablesFolder)
-		folder = tables
-	}
-	if filepath.Base(page) == volume.ReportFile && volume.Finished(filepath.Dir(page)) {
-		return "", "", fmt.Errorf("%q is a delivered volume, whose own report must stay as it is; choose another folder", filepath.Dir(page))
-	}
-	return page, tables, os.MkdirAll(folder, 0o777)
-}
-
-// replaceTables changes a folder's tables only if write succeeds, since empty ones
-// beside an earlier page would pass for a matter without exceptions.
-func replaceTables(folder string, write func(dir string) error) error {
-	if folder == "" {
-		return write("")
-	}
-	staging, err := os.MkdirTemp(folder, "unfinished-")
+	page, err := snapshot.SaveReport(ctx, o, out)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(staging)
-	if err := write(staging); err != nil {
-		return err
-	}
-	tables, err := os.ReadDir(staging)
-	for _, table := range tables {
-		err = errors.Join(err, os.Rename(filepath.Join(staging, table.Name()), filepath.Join(folder, table.Name())))
-	}
+	_, err = fmt.Fprintln(a.stdout, page)
 	return err
 }

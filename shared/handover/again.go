@@ -14,22 +14,22 @@ import (
 // rewrite writes a recorded delivery's volume from its list of documents.
 func (j *job) rewrite(ctx context.Context, d *deliveries.Delivery, outcome Outcome) (*Result, error) {
 	// The report is of the matter as it stands, under the options that now apply.
-	t := j.History.Options()
-	t.SystemFiles = j.order.Options.SystemFiles
-	s, err := j.draft(ctx, t, j.tables(), nil)
+	o := j.History.Options()
+	o.SystemFiles = j.order.Options.SystemFiles
+	culled, err := j.cull(ctx, culling{options: o, tables: j.tables()})
 	if err != nil {
 		return nil, err
 	}
-	defer s.Close()
-	if err := j.stage(ctx, s, d, j.withoutQuarantined(ctx, d.ListDocuments(ctx, j.matter.Derived))); err != nil {
+	defer culled.Close()
+	if err := j.stage(ctx, culled, d, j.withoutWithheld(ctx, d.ListDocuments(ctx, j.matter.Derived))); err != nil {
 		return nil, err
 	}
-	return j.publish(ctx, s, d, outcome)
+	return j.publish(ctx, culled, d, outcome)
 }
 
-// withoutQuarantined marks the documents whose upload has been quarantined or
-// replaced since they were numbered. They keep their rows and lose their files.
-func (j *job) withoutQuarantined(ctx context.Context, documents volume.Documents) volume.Documents {
+// withoutWithheld marks the documents whose upload has been quarantined, replaced or
+// withdrawn since they were numbered. They keep their rows and lose their content.
+func (j *job) withoutWithheld(ctx context.Context, documents volume.Documents) volume.Documents {
 	return func(yield func(*deliveries.Document, error) bool) {
 		root := new(evidence.Record)
 		for d, err := range documents {
@@ -40,8 +40,15 @@ func (j *job) withoutQuarantined(ctx context.Context, documents volume.Documents
 				yield(nil, err)
 				return
 			}
-			if r := d.Record; root.Status == evidence.Quarantined || root.Generation != r.Generation {
-				r.Status, r.Exception, r.Metadata = evidence.Quarantined, "", evidence.Metadata{}
+			// Only the verdict is taken. The rest of the row must stay as it was delivered.
+			now := *d.Record
+			now.Inherit(root)
+			if now.Status == evidence.Quarantined || now.Withdrawn != "" {
+				d.Record.Status = now.Status
+				d.Record.Withdrawn = now.Withdrawn
+				d.Record.Exception = ""
+				d.Record.Metadata = evidence.Metadata{}
+				d.TermHits = nil
 			}
 			if !yield(d, nil) {
 				return
@@ -71,17 +78,17 @@ func (j *job) confirm(ctx context.Context) (*Result, error) {
 	if !asked && (d.Number < len(j.History) || !j.order.Options.Equal(d.Options)) {
 		return nil, taken
 	}
-	s, err := j.draft(ctx, j.order.Options, "", func(f *cull.Family) error {
+	culled, err := j.cull(ctx, culling{options: j.order.Options, visit: func(f *cull.Family) error {
 		if !asked && f.Master != nil {
 			return taken
 		}
 		return nil
-	})
+	}})
 	if err != nil {
 		return nil, err
 	}
-	defer s.Close()
-	layout, err := volume.NewLayout(d.Options)
+	defer culled.Close()
+	layout, err := volume.LayoutOf(d)
 	if err != nil {
 		return nil, err
 	}
@@ -95,14 +102,14 @@ func (j *job) confirm(ctx context.Context) (*Result, error) {
 			return nil, err
 		}
 	}
-	return s.result(d, Present), nil
+	return j.result(culled, d, Present), nil
 }
 
 // recheck passes a volume as it was numbered, or as rewrite would write it now.
 func (j *job) recheck(ctx context.Context, layout *volume.Layout, d *deliveries.Delivery) error {
 	documents := d.ListDocuments(ctx, j.matter.Derived)
 	err := j.volume.Check(ctx, layout, d, documents)
-	if errors.Is(err, volume.ErrDamaged) && j.volume.Check(ctx, layout, d, j.withoutQuarantined(ctx, documents)) == nil {
+	if errors.Is(err, volume.ErrDamaged) && j.volume.Check(ctx, layout, d, j.withoutWithheld(ctx, documents)) == nil {
 		return nil
 	}
 	return err

@@ -3,13 +3,12 @@ package handover
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 
+	"custody/shared/analysis/duplicates"
 	"custody/shared/audit/reconcile"
 	"custody/shared/backend/ledger"
-	"custody/shared/evidence"
 	"custody/shared/handover/cull"
 	"custody/shared/handover/deliveries"
 	"custody/shared/handover/nsrl"
@@ -21,10 +20,9 @@ import (
 var (
 	// ErrNotReady means that the Snapshot's Reconciliation forbids a delivery.
 	ErrNotReady = errors.New("the matter is not ready to be delivered")
-	// ErrUnknown means that a setting names a custodian or a delivery that the matter lacks.
-	ErrUnknown = errors.New("this matter has no")
 	// ErrChanged means that the matter is no longer as it was reconciled.
-	ErrChanged = errors.New("the matter changed while it was being read, so nothing was delivered; let the work finish and run the command again")
+	ErrChanged = errors.New("the matter changed while it was being read, so nothing was delivered; " +
+		"let the work finish and run the command again")
 )
 
 // An Order asks for one volume.
@@ -59,12 +57,13 @@ const (
 type Result struct {
 	*deliveries.Delivery
 	Outcome Outcome
-	// Waterfall and Superseded are of the matter as it stands.
-	Waterfall  report.Waterfall
-	Superseded int64
+	// Counts are of the matter as it stands.
+	report.Counts
 	// Escaped counts the values that the load files hold in an escaped form.
 	Escaped     int64
 	SystemFiles *nsrl.Info
+	// Sidecars is a line about the file manager's own files in the volume, if it has any.
+	Sidecars string
 }
 
 // Deliver writes a volume of everything that is new.
@@ -73,27 +72,27 @@ type Result struct {
 // which fixes the numbers; the load file; and the event that says so. Before the
 // row, a crash leaves nothing that counts. After it, the next call writes that
 // same volume again from the lists, before anything else is numbered.
-func (c *Snapshot) Deliver(ctx context.Context, order Order) (_ *Result, err error) {
+func (s *Snapshot) Deliver(ctx context.Context, order Order) (_ *Result, err error) {
 	// A document that is held for redaction has been processed like any other.
-	if r := c.Reconciliation; r.State != reconcile.Done && r.State != reconcile.InReview || r.Total.Items == 0 {
+	if r := s.Reconciliation; r.State != reconcile.Done && r.State != reconcile.InReview || r.Total.Items == 0 {
 		return nil, ErrNotReady
 	}
-	if order.Again < 0 || order.Again > len(c.History) {
-		return nil, fmt.Errorf("%w delivery %d; it has had %d", ErrUnknown, order.Again, len(c.History))
+	if order.Again < 0 || order.Again > len(s.History) {
+		return nil, options.Errorf("this matter has no delivery %d; it has had %d", order.Again, len(s.History))
 	}
 	v, err := volume.Open(order.Out)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, v.Close()) }()
-	j := &job{Snapshot: c, order: order, volume: v, ledger: &ledger.Ledger{Table: c.matter.Table, Actor: order.Actor}}
-	switch last := len(c.History) - 1; {
+	j := &job{Snapshot: s, order: order, volume: v, ledger: &ledger.Ledger{Table: s.matter.Table, Actor: order.Actor}}
+	switch last := len(s.History) - 1; {
 	case v.Holds != nil:
 		return j.confirm(ctx)
 	case order.Again > 0:
-		return j.rewrite(ctx, c.History[order.Again-1], Repeated)
-	case last >= 0 && !c.History[last].Finished:
-		return j.rewrite(ctx, c.History[last], Resumed)
+		return j.rewrite(ctx, s.History[order.Again-1], Repeated)
+	case last >= 0 && !s.History[last].Finished:
+		return j.rewrite(ctx, s.History[last], Resumed)
 	}
 	return j.deliver(ctx)
 }
@@ -108,90 +107,49 @@ type job struct {
 func (j *job) tables() string { return filepath.Join(j.volume.Staging(), volume.TablesFolder) }
 
 func (j *job) deliver(ctx context.Context) (*Result, error) {
-	t := j.order.Options
-	documents, err := deliveries.NewList[deliveries.Document](j.matter.Scratch)
+	o := j.order.Options
+	d := &deliveries.Delivery{
+		Format: deliveries.Format, Number: len(j.History) + 1, Options: o, Recipe: duplicates.Recipe, Range: j.History.Next(o.Prefix),
+	}
+	lists, err := newLists(d, j.matter.Scratch)
 	if err != nil {
 		return nil, err
 	}
-	defer documents.Close()
-	masters, err := deliveries.NewList[deliveries.Master](j.matter.Scratch)
+	defer lists.close()
+	culled, err := j.cull(ctx, culling{options: o, tables: j.tables(), numbering: true, visit: lists.add})
 	if err != nil {
 		return nil, err
 	}
-	defer masters.Close()
-
-	dispositions, err := deliveries.NewList[Disposition](j.matter.Scratch)
-	if err != nil {
-		return nil, err
-	}
-	defer dispositions.Close()
-	byItem := newDispositionSorter(j.matter.Scratch)
-	defer byItem.Close()
-
-	d := &deliveries.Delivery{Format: deliveries.Format, Number: len(j.History) + 1, Options: t, Recipe: cull.Recipe, Range: j.History.Next(t.Prefix)}
-	s, err := j.draft(ctx, t, j.tables(), func(f *cull.Family) error {
-		for _, m := range f.Members {
-			// The reconciliation allowed none of these, so they have come since.
-			if r := m.Record; r.Status != evidence.Extracted && r.Status != evidence.Excepted && r.WrittenOff == "" {
-				return ErrChanged
-			}
-		}
-		return errors.Join(byItem.addFamily(f), enter(f, d, documents, masters))
-	})
-	if err != nil {
-		return nil, err
-	}
-	defer s.Close()
-	if !s.Agrees(j.Reconciliation) || s.Waterfall.Fates[cull.New] != (report.Amount{Items: d.Range.Count, Bytes: d.Bytes}) {
+	defer culled.Close()
+	if !culled.Agrees(j.Reconciliation) || culled.Waterfall.Fates[cull.New] != (report.Amount{Items: d.Range.Count, Bytes: d.Bytes}) {
 		return nil, ErrChanged
 	}
-	d.Time, d.Tool, d.SystemFiles = s.facts.Time, s.facts.Tool, s.facts.SystemFiles
-	if d.Documents, err = documents.End(); err != nil {
+	d.Time = culled.facts.Time
+	d.Tool = culled.facts.Tool
+	d.SystemFiles = culled.facts.SystemFiles
+	if err := lists.end(); err != nil {
 		return nil, err
 	}
-	if d.Masters, err = masters.End(); err != nil {
+	if err := j.stage(ctx, culled, d, lists.documents.All()); err != nil {
 		return nil, err
 	}
-	if d.Dispositions, err = dispositions.Fill(byItem.all()); err != nil {
+	if err := lists.store(ctx, j.matter.Derived); err != nil {
 		return nil, err
 	}
-	if err := j.stage(ctx, s, d, documents.All()); err != nil {
-		return nil, err
-	}
-	if err := errors.Join(documents.Store(ctx, j.matter.Derived), masters.Store(ctx, j.matter.Derived), dispositions.Store(ctx, j.matter.Derived)); err != nil {
-		return nil, err
+	if j.only != nil {
+		if err := j.only.Store(ctx, j.matter.Derived); err != nil {
+			return nil, err
+		}
 	}
 	if err := deliveries.Record(ctx, j.ledger, d); err != nil {
 		return nil, err
 	}
-	return j.publish(ctx, s, d, Fresh)
-}
-
-// enter adds what a family needs delivered to the lists, and counts it in d.
-func enter(f *cull.Family, d *deliveries.Delivery, documents *deliveries.List[deliveries.Document], masters *deliveries.List[deliveries.Master]) error {
-	if f.Master == nil {
-		return nil
-	}
-	if f.Fate == cull.New {
-		d.Families++
-	}
-	for _, document := range f.Documents {
-		if document.Overlay {
-			d.Overlaid++
-		} else {
-			d.Range.Count++
-			d.Bytes += document.Record.Bytes()
-		}
-		if err := documents.Add(document); err != nil {
-			return err
-		}
-	}
-	return masters.Add(f.Master)
+	return j.publish(ctx, culled, d, Fresh)
 }
 
 // stage writes and checks all of a volume, and leaves it looking unfinished.
-func (j *job) stage(ctx context.Context, s *draft, d *deliveries.Delivery, documents volume.Documents) error {
-	layout, err := volume.NewLayout(d.Options)
+func (j *job) stage(ctx context.Context, culled *draft, d *deliveries.Delivery, documents volume.Documents) error {
+	layout, err := volume.LayoutOf(d)
 	if err != nil {
 		return err
 	}
@@ -207,21 +165,25 @@ func (j *job) stage(ctx context.Context, s *draft, d *deliveries.Delivery, docum
 	// The page is seen only once the volume is finished.
 	shown := new(*d)
 	shown.Finished = true
-	s.facts.Volume, s.facts.Escaped = shown, written.Escaped
-	s.facts.Deliveries = slices.Concat(j.History[:d.Number-1], deliveries.History{shown}, j.History[min(d.Number, len(j.History)):])
-	return s.writePage(j.volume.Staging(), volume.ReportFile)
+	culled.facts.Volume = shown
+	culled.facts.Escaped = written.Escaped
+	culled.facts.Deliveries = slices.Concat(j.History[:d.Number-1], deliveries.History{shown}, j.History[min(d.Number, len(j.History)):])
+	return culled.writePage(j.volume.Staging(), volume.ReportFile)
 }
 
-func (j *job) publish(ctx context.Context, s *draft, d *deliveries.Delivery, outcome Outcome) (*Result, error) {
+func (j *job) publish(ctx context.Context, culled *draft, d *deliveries.Delivery, outcome Outcome) (*Result, error) {
 	if err := j.volume.Publish(j.matter.ID, d); err != nil {
 		return nil, err
 	}
 	if err := deliveries.Finish(ctx, j.ledger, d); err != nil {
 		return nil, err
 	}
-	return s.result(d, outcome), nil
+	return j.result(culled, d, outcome), nil
 }
 
-func (s *draft) result(d *deliveries.Delivery, outcome Outcome) *Result {
-	return &Result{Delivery: d, Outcome: outcome, Waterfall: s.Waterfall, Superseded: s.Superseded, Escaped: s.facts.Escaped, SystemFiles: s.list}
+func (j *job) result(culled *draft, d *deliveries.Delivery, outcome Outcome) *Result {
+	return &Result{
+		Delivery: d, Outcome: outcome, Counts: culled.Counts, Escaped: culled.facts.Escaped, SystemFiles: culled.systemFiles,
+		Sidecars: j.volume.Sidecars.Note(),
+	}
 }

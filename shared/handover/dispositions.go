@@ -91,6 +91,9 @@ func (s dispositionSorter) addFamily(f *cull.Family) error {
 			d.Fate = cull.Delivered
 			d.ControlNumber = m.Number
 		}
+		if m.Master != nil {
+			d.Master = m.Master.Record.ItemID
+		}
 		if err := s.add(d); err != nil {
 			return err
 		}
@@ -107,7 +110,7 @@ func (s dispositionSorter) addFormat1(ctx context.Context, m *matter.Matter, his
 		// Without the list nothing shows why its files stayed behind, so they get no reason.
 		o.SystemFiles = ""
 	}
-	_, err := cull.Run(ctx, m, o, history, func(f *cull.Family) error {
+	_, err := cull.Run(ctx, m, cull.Request{Options: o, History: history}, func(f *cull.Family) error {
 		if f.Fate == cull.New {
 			return nil
 		}

@@ -311,7 +311,7 @@ func TestTheCheckCanFail(t *testing.T) {
 			f.must(damage(dir, documents))
 			v, err := volume.Open(dir)
 			f.must(err)
-			layout, err := volume.NewLayout(d.Options)
+			layout, err := volume.LayoutOf(d)
 			f.must(err)
 			err = v.Check(t.Context(), layout, d, func(yield func(*deliveries.Document, error) bool) {
 				for i := 0; i < len(documents) && yield(documents[i], nil); i++ {

@@ -1,14 +1,13 @@
-// Package handover takes a processed matter to review: it delivers volumes, and
-// reports on them to counsel.
+// Package handover takes a processed matter to review: it searches and culls it, delivers
+// volumes, and reports on them to counsel.
 package handover
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
@@ -29,6 +28,8 @@ type Snapshot struct {
 
 	matter *matter.Matter
 	title  string
+	// only is the list that ReadOnlyList has read, which no delivery has stored yet.
+	only *deliveries.List[cull.Listed]
 }
 
 // Open reconciles a matter whose history has just been loaded. Title is its name
@@ -41,67 +42,89 @@ func Open(ctx context.Context, m *matter.Matter, title string, history deliverie
 	return &Snapshot{History: history, Reconciliation: reconciliation, matter: m, title: title}, nil
 }
 
-// Report writes the page that a delivery on these options would have, less the
-// control numbers that it would give. Its tables go in the folder tables, unless
-// that is empty. It works on a matter in any state, and changes nothing.
-func (c *Snapshot) Report(ctx context.Context, t options.Options, page io.Writer, tables string) error {
-	s, err := c.draft(ctx, t, tables, nil)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	return s.Finish(page, s.facts)
-}
+// Close removes the snapshot's temporary files.
+func (s *Snapshot) Close() error { return s.only.Close() }
 
 // A draft is a report that has counted every family, and is not yet written.
 type draft struct {
 	*report.Builder
-	facts report.Facts
-	list  *nsrl.Info
+	facts       report.Facts
+	systemFiles *nsrl.Info
 }
 
-// draft culls the matter. Take is given each family if new ones are to be
-// numbered, and is nil otherwise.
-func (c *Snapshot) draft(ctx context.Context, t options.Options, tables string, take func(*cull.Family) error) (*draft, error) {
-	zone, err := t.Zone()
+// A culling is one pass over the matter.
+type culling struct {
+	options options.Options
+	// tables is the folder for the report's tables, or empty.
+	tables string
+	// numbering is set if the control numbers that new families get are to be kept.
+	numbering bool
+	// visit, unless it is nil, is given each family.
+	visit func(*cull.Family) error
+}
+
+// cull culls the matter, and counts the result.
+func (s *Snapshot) cull(ctx context.Context, c culling) (*draft, error) {
+	zone, err := c.options.Zone()
 	if err != nil {
 		return nil, err
 	}
-	key, err := seal.PublicKey(ctx, c.matter)
+	key, err := seal.PublicKey(ctx, s.matter)
 	if err != nil {
 		return nil, err
 	}
-	s := &draft{facts: report.Facts{
-		Title: c.title, MatterID: c.matter.ID, Key: key.String(), Tool: "Custody, version " + release.Version(), Time: ledger.Now(),
-		Options: t, Reconciliation: c.Reconciliation, Deliveries: c.History,
+	d := &draft{facts: report.Facts{
+		Title: s.title, MatterID: s.matter.ID, Key: key.String(), Tool: "Custody, version " + release.Version(), Time: ledger.Now(),
+		Options: c.options, Reconciliation: s.Reconciliation, Deliveries: s.History,
 	}}
 	var provisional deliveries.Range
-	if take == nil {
-		provisional, take = c.History.Next(t.Prefix), func(*cull.Family) error { return nil }
+	if !c.numbering {
+		provisional = s.History.Next(c.options.Prefix)
 	}
-	if s.Builder, err = report.NewBuilder(tables, zone, provisional); err != nil {
+	if d.Builder, err = report.NewBuilder(c.tables, zone, provisional); err != nil {
 		return nil, err
 	}
-	s.list, err = cull.Run(ctx, c.matter, t, c.History, func(f *cull.Family) error { return errors.Join(take(f), s.Add(f)) })
-	// A misspelt name would otherwise choose other masters, for good.
-	for _, name := range t.Custodians {
-		if err == nil && !s.HasCustodian(name) {
-			err = fmt.Errorf("the custodian order cannot be followed: %w custodian %q", ErrUnknown, name)
+	request := cull.Request{Options: c.options, History: s.History, Only: s.onlyEntries(ctx, c.options.Only)}
+	d.systemFiles, err = cull.Run(ctx, s.matter, request, func(f *cull.Family) error {
+		if c.visit != nil {
+			if err := c.visit(f); err != nil {
+				return err
+			}
 		}
+		return d.Add(f)
+	})
+	if err == nil {
+		err = d.checkCustodians(s.History.Options())
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.Close())
+		return nil, errors.Join(err, d.Close())
 	}
-	if s.list != nil {
-		s.facts.SystemFiles = s.list.String()
+	if d.systemFiles != nil {
+		d.facts.SystemFiles = d.systemFiles.String()
 	}
-	return s, nil
+	return d, nil
 }
 
-func (s *draft) writePage(dir, name string) error {
+// checkCustodians refuses a misspelt name, which would choose other masters for good, or leave
+// a custodian's data out. A name in the last delivery's order may since have been corrected away.
+func (d *draft) checkCustodians(last options.Options) error {
+	for _, name := range d.facts.Options.Custodians {
+		if !d.HasCustodian(name) && !slices.Contains(last.Custodians, name) {
+			return options.Errorf("the custodian order cannot be followed: this matter has no custodian %q", name)
+		}
+	}
+	for _, name := range d.facts.Options.KeepCustodians {
+		if !d.HasCustodian(name) {
+			return options.Errorf("the filter by custodian cannot be followed: this matter has no custodian %q", name)
+		}
+	}
+	return nil
+}
+
+func (d *draft) writePage(dir, name string) error {
 	file, err := os.Create(filepath.Join(dir, name))
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.Finish(file, s.facts), file.Close())
+	return errors.Join(d.Finish(file, d.facts), file.Close())
 }

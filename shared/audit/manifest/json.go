@@ -18,6 +18,11 @@ import (
 // List and with every column. With text, each also has "text", which is null for
 // an item without any. A text that no longer has its digest is an error.
 func WriteItems(ctx context.Context, w io.Writer, m *matter.Matter, text bool) error {
+	return WriteSome(ctx, w, m, text, nil)
+}
+
+// WriteSome is WriteItems for the items that keep accepts, or for all if it is nil.
+func WriteSome(ctx context.Context, w io.Writer, m *matter.Matter, text bool, keep func(*evidence.Record) bool) error {
 	ctx, cancel := context.WithCancel(ctx)
 	out := &lineWriter{out: bufio.NewWriterSize(w, 64<<10), columns: ItemColumns(evidence.Format)}
 	defer func() {
@@ -28,6 +33,7 @@ func WriteItems(ctx context.Context, w io.Writer, m *matter.Matter, text bool) e
 	for row, err := range listRows(ctx, m) {
 		switch {
 		case err != nil:
+		case keep != nil && !keep(codec.decode(row)):
 		case text:
 			err = out.enqueue(ctx, m, slices.Clone(row.first(len(ItemColumns(evidence.Format)))), codec.decode(row))
 		default:

@@ -1,55 +1,73 @@
-// Package cull decides what becomes of every family of a matter: suppressed as a
-// system file, a duplicate or out of range, or numbered for review. It changes
-// nothing. Its memory depends on the largest family, and not on their number.
+// Package cull decides what becomes of every family of a matter: left out as a system
+// file, as a duplicate or by a filter, or numbered for review. It changes nothing. Its
+// memory depends on the largest family, and not on their number.
 package cull
 
 import (
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"iter"
-	"slices"
 
+	"custody/shared/analysis"
+	"custody/shared/analysis/duplicates"
 	"custody/shared/audit/manifest"
 	"custody/shared/evidence"
 	"custody/shared/handover/deliveries"
 	"custody/shared/handover/nsrl"
 	"custody/shared/handover/options"
 	"custody/shared/internal/disksort"
+	"custody/shared/internal/recordfile"
 	"custody/shared/matter"
 )
 
+// A Request says how a matter is to be culled.
+type Request struct {
+	Options options.Options
+	History deliveries.History
+	// Only yields the entries of Options.Only, if that is set.
+	Only iter.Seq2[*Listed, error]
+}
+
 // A summary is what the sorts need of a family.
 type summary struct {
-	At place
+	// At is zero for a delivered family that the matter no longer has.
+	At recordfile.Place
 	// Key is empty for a family with no row.
 	Key, State                  evidence.Digest `json:",omitempty"`
 	Custodian, Path, Collection string          `json:",omitempty"`
-	Within                      bool            `json:",omitempty"`
 	Generation                  int64           `json:",omitempty"`
 	Root                        bool            `json:",omitempty"`
+
+	// These say which filters the family passes, in any of its copies.
+	InDates, Dated, OfCustodian, OfKind, Listed, System bool `json:",omitempty"`
+	// Custodians held any of its copies.
+	Custodians []string `json:",omitempty"`
+
 	// Earlier is the family as it last went out. Displaced is another that went out under its id.
 	Earlier, Displaced *deliveries.Master `json:",omitempty"`
-	Fate               Fate               `json:",omitempty"`
+	// Excluded is why the options leave the family out, whether or not it has been delivered.
+	Excluded Fate `json:",omitempty"`
 }
 
 // What is known of a family is sorted under its id and one of these.
 const (
 	factDelivered byte = iota
 	factSystem
+	factListed
 	factSummary
 )
 
+// A plan is one run. Each step fills the sorter that the next one drains.
 type plan struct {
+	Request
 	matter   *matter.Matter
-	options  options.Options
 	period   options.Period
-	families *familyFile
+	families *recordfile.File[Family]
 	known    *nsrl.Search
-	facts    *disksort.Sorter
-	groups   *disksort.Sorter
-	ordered  *disksort.Sorter
-	key      []byte
+	// names is sorted by the names that a list may use, facts by family, copies by what
+	// duplicates share, and decided in the order of control numbers.
+	names, facts, copies, decided *disksort.Sorter
+	key                           []byte
 }
 
 // Run calls visit once with every family. Masters come in the manifest's order,
@@ -58,44 +76,39 @@ type plan struct {
 //
 // Every key is taken afresh from the ledger, and history only says which families
 // are masters for good. So a later release's recipe still finds their duplicates.
-func Run(ctx context.Context, m *matter.Matter, t options.Options, history deliveries.History, visit func(*Family) error) (list *nsrl.Info, err error) {
-	p := &plan{matter: m, options: t, facts: disksort.New(m.Scratch), groups: disksort.New(m.Scratch), ordered: disksort.New(m.Scratch)}
-	defer p.facts.Close()
-	defer p.groups.Close()
-	defer p.ordered.Close()
-	if p.period, err = t.Period(); err != nil {
+func Run(ctx context.Context, m *matter.Matter, request Request, visit func(*Family) error) (list *nsrl.Info, err error) {
+	p := &plan{Request: request, matter: m}
+	for _, sorter := range []**disksort.Sorter{&p.names, &p.facts, &p.copies, &p.decided} {
+		*sorter = disksort.New(m.Scratch)
+		defer (*sorter).Close()
+	}
+	if p.period, err = p.Options.Period(); err != nil {
 		return nil, err
 	}
-	if p.families, err = newFamilyFile(m.Scratch); err != nil {
+	if p.families, err = recordfile.New[Family](m.Scratch); err != nil {
 		return nil, err
 	}
-	defer p.families.close()
-	if t.SystemFiles != "" {
-		if p.known, err = nsrl.Open(t.SystemFiles, m.Scratch); err != nil {
+	defer p.families.Close()
+	if p.Options.SystemFiles != "" {
+		if p.known, err = nsrl.Open(p.Options.SystemFiles, m.Scratch); err != nil {
 			return nil, err
 		}
 		defer p.known.Close()
 	}
-
-	if err := p.readHistory(ctx, history); err != nil {
-		return nil, err
+	findSystemFiles := func(ctx context.Context) (err error) {
+		if p.known != nil {
+			list, err = p.known.Run(ctx, func(id evidence.ItemID) error { return p.addFact(id, factSystem, nil) })
+		}
+		return err
 	}
-	if err := p.readFamilies(ctx); err != nil {
-		return nil, err
-	}
-	if p.known != nil {
-		list, err = p.known.Run(ctx, func(id evidence.ItemID) error { return p.addFact(id, factSystem, nil) })
-		if err != nil {
+	for _, step := range []func(context.Context) error{
+		p.readHistory, p.readFamilies, findSystemFiles, p.findListed, p.joinFacts, p.chooseMasters,
+	} {
+		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if err := p.group(ctx); err != nil {
-		return nil, err
-	}
-	if err := p.chooseMasters(ctx); err != nil {
-		return nil, err
-	}
-	return list, p.number(ctx, history.Next(t.Prefix), visit)
+	return list, p.finish(ctx, visit)
 }
 
 func (p *plan) addFact(family evidence.ItemID, fact byte, value any) error {
@@ -111,30 +124,15 @@ func add(sorter *disksort.Sorter, key []byte, value any) error {
 	return sorter.Add(key, data)
 }
 
-// drain yields a sorter's pairs, and then frees it for the next step.
-func drain(ctx context.Context, sorter *disksort.Sorter) iter.Seq2[disksort.Pair, error] {
-	return func(yield func(disksort.Pair, error) bool) {
-		defer sorter.Close()
-		for pair, err := range sorter.Sorted() {
-			if err == nil {
-				err = ctx.Err()
-			}
-			if !yield(pair, err) {
-				return
-			}
-		}
-	}
-}
-
 // A delivered is a master with its place among all that went out, from 1.
 type delivered struct {
 	Order  uint64
 	Master *deliveries.Master
 }
 
-func (p *plan) readHistory(ctx context.Context, history deliveries.History) error {
+func (p *plan) readHistory(ctx context.Context) error {
 	var order uint64
-	for _, d := range history {
+	for _, d := range p.History {
 		for master, err := range d.ListMasters(ctx, p.matter.Derived) {
 			order++
 			if err == nil {
@@ -148,84 +146,11 @@ func (p *plan) readHistory(ctx context.Context, history deliveries.History) erro
 	return nil
 }
 
+// readFamilies stores each family with the key that its duplicates share.
 func (p *plan) readFamilies(ctx context.Context) error {
-	// A batch is whole families, and enough of them to read their texts side by side.
-	const batchSize = 256
-	var batch []*evidence.Record
-	for r, err := range manifest.List(ctx, p.matter) {
-		if err == nil && len(batch) >= batchSize && r.FamilyID != batch[len(batch)-1].FamilyID {
-			err, batch = p.addFamilies(ctx, batch), nil
-		}
-		if err != nil {
-			return err
-		}
-		batch = append(batch, r)
-	}
-	return p.addFamilies(ctx, batch)
-}
-
-func (p *plan) addFamilies(ctx context.Context, records []*evidence.Record) error {
-	remainders, err := readRemainders(ctx, p.matter, records)
-	for err == nil && len(records) > 0 {
-		size := 1
-		for size < len(records) && records[size].FamilyID == records[0].FamilyID {
-			size++
-		}
-		err, records = p.addFamily(records[:size], remainders), records[size:]
-	}
-	return err
-}
-
-func (p *plan) addFamily(records []*evidence.Record, remainders map[evidence.ItemID]evidence.Digest) (err error) {
-	f, head := newFamily(records)
-	id := records[0].FamilyID
-	s := summary{Generation: records[0].Generation, Root: records[0].IsRoot()}
-	if head != nil {
-		r := head.Record
-		s.Key, s.State, s.Within = f.fingerprint(head, remainders), f.state(), f.within(p.period)
-		s.Custodian, s.Path, s.Collection = r.Custodian, r.Path, r.Collection
-		// Only a head is asked about, since an attachment never leaves its mail. Lists
-		// hold the digest of no bytes, which does not make an emptied document software.
-		if p.known != nil && r.Bytes() > 0 {
-			if err := p.known.Ask(id, r.Digests); err != nil {
-				return err
-			}
-		}
-	}
-	if s.At, err = p.families.put(f); err != nil {
-		return err
-	}
-	return p.addFact(id, factSummary, s)
-}
-
-// group joins the facts of each family, and sorts it among its duplicates.
-func (p *plan) group(ctx context.Context) error {
-	var family string
-	var earlier delivered
-	var system bool
-	for pair, err := range drain(ctx, p.facts) {
-		if err != nil {
-			return err
-		}
-		id, fact := pair.Key[:len(pair.Key)-1], pair.Key[len(pair.Key)-1]
-		if string(id) != family {
-			family, earlier, system = string(id), delivered{}, false
-		}
-		switch fact {
-		case factDelivered:
-			var latest delivered
-			err = json.Unmarshal(pair.Value, &latest)
-			if earlier.Order > 0 {
-				latest.Order = earlier.Order
-			}
-			earlier = latest
-		case factSystem:
-			system = true
-		case factSummary:
-			var s summary
-			if err = json.Unmarshal(pair.Value, &s); err == nil {
-				err = p.addToGroup(&s, s.follow(earlier), system)
-			}
+	for analysed, err := range (duplicates.Analysis{Source: p.matter}).Apply(ctx, p.listFamilies(ctx)) {
+		if err == nil {
+			err = p.addFamily(analysed.Tag.(*Family))
 		}
 		if err != nil {
 			return err
@@ -234,99 +159,57 @@ func (p *plan) group(ctx context.Context) error {
 	return nil
 }
 
-// follow ties the family to what went out under its id, and returns its place in
-// the order of deliveries, or 0. A member's id comes from its place in a container,
-// and a corrected upload may have anything at that place.
-func (s *summary) follow(earlier delivered) (order uint64) {
-	if m := earlier.Master; m != nil && !s.Root && m.Generation != s.Generation && m.State != s.State {
-		s.Displaced = m
-		return 0
-	}
-	s.Earlier = earlier.Master
-	return earlier.Order
-}
-
-func (p *plan) addToGroup(s *summary, order uint64, system bool) error {
-	switch {
-	case s.Key == "":
-		return p.decide(s, "", s.At, 0)
-	case system && s.Earlier == nil:
-		return p.decide(s, System, s.At, 0)
-	case p.options.Dedupe == options.None:
-		return p.decide(s, masterFate(s), s.At, 0)
-	}
-	rank := slices.Index(p.options.Custodians, s.Custodian)
-	if rank < 0 {
-		rank = len(p.options.Custodians)
-		// A copy that belongs to somebody makes the better master.
-		if s.Custodian == "" {
-			rank++
+func (p *plan) listFamilies(ctx context.Context) analysis.Families {
+	return analysis.Sequence(func(emit func(*analysis.Family) error) error {
+		var records []*evidence.Record
+		flush := func() error {
+			f := newFamily(records)
+			records = records[:0]
+			return emit(&analysis.Family{Documents: f.tree, Tag: f})
 		}
-	}
-	p.key = append(p.key[:0], p.groupOf(s)...)
-	// An order of 0 wraps round, so whatever was delivered comes first.
-	p.key = binary.BigEndian.AppendUint64(p.key, order-1)
-	p.key = binary.BigEndian.AppendUint32(p.key, uint32(rank))
-	for _, field := range [...]string{s.Custodian, s.Path, s.Collection} {
-		p.key = append(append(p.key, field...), 0)
-	}
-	return add(p.groups, binary.BigEndian.AppendUint64(p.key, uint64(s.At.Offset)), s)
-}
-
-func (p *plan) groupOf(s *summary) string {
-	if p.options.Dedupe == options.ByCustodian {
-		return string(s.Key) + s.Custodian + "\x00"
-	}
-	return string(s.Key)
-}
-
-// chooseMasters makes the first of each group its master.
-func (p *plan) chooseMasters(ctx context.Context) error {
-	var master *summary
-	var copies uint64
-	finish := func() error {
-		if master == nil {
+		for r, err := range manifest.List(ctx, p.matter) {
+			if err == nil && len(records) > 0 && r.FamilyID != records[0].FamilyID {
+				err = flush()
+			}
+			if err != nil {
+				return err
+			}
+			records = append(records, r)
+		}
+		if len(records) == 0 {
 			return nil
 		}
-		return p.decide(master, masterFate(master), master.At, 0)
-	}
-	for pair, err := range drain(ctx, p.groups) {
-		s := new(summary)
-		if err == nil {
-			err = json.Unmarshal(pair.Value, s)
-		}
-		switch {
-		case err != nil:
-		case master == nil || p.groupOf(s) != p.groupOf(master):
-			err = finish()
-			master, copies = s, 0
-		case s.Earlier != nil:
-			// Both went out, under other options, and each keeps its numbers.
-			err = p.decide(s, masterFate(s), s.At, 0)
-		default:
-			// Copies can differ in their file dates, and one in range is enough.
-			master.Within, copies = master.Within || s.Within, copies+1
-			err = p.decide(s, Duplicate, master.At, copies)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return finish()
+		return flush()
+	})
 }
 
-func masterFate(s *summary) Fate {
-	switch {
-	case s.Earlier != nil && s.Earlier.State == s.State:
-		return Earlier
-	case s.Earlier != nil || s.Within:
-		return New
+func (p *plan) addFamily(f *Family) (err error) {
+	head := f.Members[0]
+	r := head.Record
+	s := summary{Generation: r.Generation, Root: r.IsRoot()}
+	if head.hasRow() {
+		s.Key = head.DuplicateKey
+		s.State = f.state()
+		s.Custodian = r.Custodian
+		s.Path = r.Path
+		s.Collection = r.Collection
+		s.InDates = f.within(p.period)
+		s.Dated = !f.Undated
+		s.OfCustodian = p.Options.KeepsCustodian(r.Custodian)
+		s.OfKind = f.hasKind(p.Options.Kinds)
+		// Only a head is asked about, since an attachment never leaves its mail. Lists
+		// hold the digest of no bytes, which does not make an emptied document software.
+		if p.known != nil && r.Bytes() > 0 {
+			if err := p.known.Ask(r.FamilyID, r.Digests); err != nil {
+				return err
+			}
+		}
 	}
-	return Outside
-}
-
-// decide files a family as copy number n of a master, which is its own copy 0.
-func (p *plan) decide(s *summary, fate Fate, master place, n uint64) error {
-	p.key = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(p.key[:0], uint64(master.Offset)), n)
-	return add(p.ordered, p.key, summary{At: s.At, Key: s.Key, State: s.State, Earlier: s.Earlier, Displaced: s.Displaced, Fate: fate})
+	if err := p.addNames(f); err != nil {
+		return err
+	}
+	if s.At, err = p.families.Put(f); err != nil {
+		return err
+	}
+	return p.addFact(r.FamilyID, factSummary, s)
 }

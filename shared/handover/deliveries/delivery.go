@@ -31,7 +31,8 @@ const (
 )
 
 // ErrOvertaken means that another delivery took the same number first.
-var ErrOvertaken = errors.New("another delivery of this matter was recorded meanwhile, so this one was dropped; run the command again for whatever is still new")
+var ErrOvertaken = errors.New("another delivery of this matter was recorded meanwhile, so this one was dropped; " +
+	"run the command again for whatever is still new")
 
 // A Delivery is the Data of its row.
 type Delivery struct {
@@ -49,8 +50,11 @@ type Delivery struct {
 	Range    Range `json:"range"`
 	Families int64 `json:"families"`
 	Bytes    int64 `json:"bytes"`
-	// Overlaid counts the earlier documents that gained a custodian.
-	Overlaid int64 `json:"overlaid"`
+	// Overlaid counts the earlier documents in the overlay. Corrected counts those of them for
+	// which it does more than add a custodian, and Reassigned those whose own custodian changed.
+	Overlaid   int64 `json:"overlaid"`
+	Corrected  int64 `json:"corrected,omitempty"`
+	Reassigned int64 `json:"reassigned,omitempty"`
 
 	Documents evidence.Digest `json:"documents_sha256"`
 	Masters   evidence.Digest `json:"masters_sha256"`
@@ -156,7 +160,8 @@ func Finish(ctx context.Context, l *ledger.Ledger, d *Delivery) error {
 		event, err := d.write(row, Delivered)
 		// A copy can have lost quarantined documents. The row keeps to the first volume.
 		if before.Finished {
-			event.Data, row.Data = row.Data, first
+			event.Data = row.Data
+			row.Data = first
 		}
 		return event, err
 	})
@@ -174,6 +179,3 @@ func (d *Delivery) write(row *ledger.Row, event ledger.EventType) (_ *ledger.Eve
 }
 
 func rowID(number int) evidence.ItemID { return evidence.DeriveID("delivery", strconv.Itoa(number)) }
-
-// Terms is the former name of Options.
-func (h History) Terms() options.Options { return h.Options() }

@@ -3,6 +3,7 @@ package deliveries
 import (
 	"context"
 	"iter"
+	"time"
 
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
@@ -13,7 +14,7 @@ import (
 // so a volume can be written again whatever has become of the matter.
 type Document struct {
 	Number string `json:"number"`
-	// Overlay is set for a document of an earlier volume that gained a custodian.
+	// Overlay is set for a document of an earlier volume whose custodians or analysed fields have changed.
 	Overlay bool `json:"overlay,omitempty"`
 
 	// These hold control numbers. Begin and End are the family's first and last.
@@ -29,10 +30,52 @@ type Document struct {
 	Custodians []string `json:"custodians,omitempty"`
 	Paths      []string `json:"paths"`
 	MorePaths  int64    `json:"more_paths,omitempty"`
+	// Sources is Paths with each one's custodian and collection. It is kept only if it is loaded.
+	Sources     []string `json:"sources,omitempty"`
+	MoreSources int64    `json:"more_sources,omitempty"`
+	// AttachmentNames goes with Attachments.
+	AttachmentNames []string `json:"attachment_names,omitempty"`
 	// Undated is set when the family has no date that a range could judge.
-	Undated bool `json:"undated,omitempty"`
+	Undated    bool      `json:"undated,omitempty"`
+	FamilyDate time.Time `json:"family_date,omitzero"`
+	Analysed
 
 	Record *evidence.Record `json:"record"`
+}
+
+// Analysed holds what the analyses said of a document. Later data can change it.
+type Analysed struct {
+	TermHits        []string `json:"term_hits,omitempty"`
+	ThreadGroup     string   `json:"thread_group,omitempty"`
+	ThreadID        string   `json:"thread_id,omitempty"`
+	InclusiveReason string   `json:"inclusive_reason,omitempty"`
+	// CoveredBy is a control number.
+	CoveredBy string `json:"covered_by,omitempty"`
+}
+
+// Values returns what a load file holds in one of options.AnalysedFields. It is nil for an empty field.
+func (a *Analysed) Values(field string) []string {
+	var value string
+	switch field {
+	case "TermHits":
+		return a.TermHits
+	case "ThreadGroup":
+		value = a.ThreadGroup
+	case "ThreadID":
+		value = a.ThreadID
+	case "Inclusive":
+		if a.InclusiveReason != "" {
+			value = "Y"
+		}
+	case "InclusiveReason":
+		value = a.InclusiveReason
+	case "CoveredBy":
+		value = a.CoveredBy
+	}
+	if value == "" {
+		return nil
+	}
+	return []string{value}
 }
 
 // A Master is a family as it was delivered. A later one for the same Family
@@ -44,9 +87,23 @@ type Master struct {
 	Path       string `json:"path"`
 	Generation int64  `json:"generation,omitempty"`
 	// Key is what its duplicates share. State changes with any member's outcome.
-	Key        evidence.Digest `json:"key"`
-	State      evidence.Digest `json:"state"`
-	Custodians []string        `json:"custodians,omitempty"`
+	Key   evidence.Digest `json:"key"`
+	State evidence.Digest `json:"state"`
+	// Custodians starts with the family's own, unless NoCustodian says that it has none.
+	Custodians  []string `json:"custodians,omitempty"`
+	NoCustodian bool     `json:"no_custodian,omitempty"`
+	// Analysed changes with the analysed fields that were loaded. It is empty if they all were.
+	Analysed evidence.Digest `json:"analysed,omitempty"`
+	// Omitted has the inline pictures that got no number.
+	Omitted []evidence.ItemID `json:"omitted,omitempty"`
+}
+
+// Custodian returns the family's own custodian.
+func (m *Master) Custodian() string {
+	if m.NoCustodian || len(m.Custodians) == 0 {
+		return ""
+	}
+	return m.Custodians[0]
 }
 
 // ListDocuments yields a delivery's documents. Those that are not overlays come

@@ -62,6 +62,9 @@ func (l *List[T]) End() (evidence.Digest, error) {
 	return evidence.DigestOf(l.sum), err
 }
 
+// Digest returns what End did.
+func (l *List[T]) Digest() evidence.Digest { return evidence.DigestOf(l.sum) }
+
 // Fill adds every entry of a sequence, and ends the list.
 func (l *List[T]) Fill(entries iter.Seq2[*T, error]) (evidence.Digest, error) {
 	for entry, err := range entries {
@@ -88,8 +91,13 @@ func (l *List[T]) Store(ctx context.Context, derived store.Blobs) error {
 	return nil
 }
 
-// Close removes the temporary file.
-func (l *List[T]) Close() error { return l.file.Close() }
+// Close removes the temporary file. A nil List has none.
+func (l *List[T]) Close() error {
+	if l == nil {
+		return nil
+	}
+	return l.file.Close()
+}
 
 // Stored yields the entries of the list with this digest. An error ends the sequence.
 func Stored[T any](ctx context.Context, derived store.Blobs, digest evidence.Digest) iter.Seq2[*T, error] {

@@ -23,7 +23,8 @@ func CheckPrefix(prefix string) error {
 		valid = valid && (alphanumeric(r) || r == '-' || r == '_')
 	}
 	if !valid {
-		return fmt.Errorf("the prefix %q is not up to %d letters (A to Z), digits, hyphens and underscores, with a letter or digit first", prefix, longest)
+		return fmt.Errorf("the prefix %q is not up to %d letters (A to Z), digits, hyphens and underscores, with a letter or digit first",
+			prefix, longest)
 	}
 	return nil
 }

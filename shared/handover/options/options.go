@@ -6,11 +6,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
 	// Windows and small containers have no time zone database of their own.
 	_ "time/tzdata"
 
+	"custody/shared/evidence"
 	"custody/shared/handover/loadfile"
 )
 
@@ -35,15 +38,50 @@ type Options struct {
 	From     string `json:"from,omitempty"`
 	To       string `json:"to,omitempty"`
 	TimeZone string `json:"time_zone"`
+	// SkipUndated leaves out the families that have no date to judge by.
+	SkipUndated bool `json:"skip_undated,omitempty"`
+	// SkipInline gives no row to a picture that its parent shows in its own body.
+	SkipInline bool `json:"skip_inline,omitempty"`
+
+	// KeepCustodians and Kinds, unless they are empty, keep only the families that one of
+	// these custodians held, and those with a member of one of these kinds.
+	KeepCustodians []string `json:"keep_custodians,omitempty"`
+	Kinds          []string `json:"kinds,omitempty"`
+	// Only, unless it is nil, keeps only the families of the documents on a list.
+	Only *List `json:"only,omitempty"`
+	// Terms, unless it is empty, keeps only the families that match a search term, and
+	// those that could not be searched in full. SkipUnsearchable leaves the latter out.
+	Terms            []string `json:"search_terms,omitempty"`
+	SkipUnsearchable bool     `json:"skip_unsearchable,omitempty"`
+	// InclusiveOnly leaves out each mail that a later one holds whole.
+	InclusiveOnly bool `json:"inclusive_only,omitempty"`
 
 	Prefix string          `json:"prefix"`
 	Format loadfile.Format `json:"format"`
 	BOM    bool            `json:"bom"`
+	// TextBOM starts each text file with a byte order mark.
+	TextBOM bool `json:"text_bom,omitempty"`
 	// Fields holds Field or Heading=Field for each column. None means the default ones.
 	Fields     []string `json:"fields,omitempty"`
 	DateFormat string   `json:"date_format"`
 	PathPrefix string   `json:"path_prefix"`
 }
+
+// A List identifies a list of documents, which may be too long for an audit event.
+type List struct {
+	// Name and FileSHA256 are those of the operator's file.
+	Name       string          `json:"name"`
+	FileSHA256 evidence.Digest `json:"file_sha256"`
+	Entries    int64           `json:"entries"`
+	// Stored is the digest under which a delivery keeps the entries.
+	Stored evidence.Digest `json:"entries_sha256"`
+}
+
+// An Error is an option that makes no sense for the matter, such as a custodian that it lacks.
+type Error struct{ error }
+
+// Errorf returns an *Error.
+func Errorf(format string, args ...any) error { return &Error{fmt.Errorf(format, args...)} }
 
 // Default returns the options of a first delivery, which suit Relativity.
 func Default() Options {
@@ -69,6 +107,11 @@ func (o *Options) Validate() error {
 	if o.Format != loadfile.DAT && o.Format != loadfile.CSV {
 		return fmt.Errorf("a load file's format is dat or csv, not %q", o.Format)
 	}
+	for _, kind := range o.Kinds {
+		if err := CheckKind(kind); err != nil {
+			return err
+		}
+	}
 	if _, err := o.DateLayout(); err != nil {
 		return err
 	}
@@ -76,6 +119,20 @@ func (o *Options) Validate() error {
 		return err
 	}
 	return loadfile.CheckPrefix(o.Prefix)
+}
+
+// CheckKind refuses a word that is not the name of a kind.
+func CheckKind(kind string) error {
+	kinds := []string{"email", "chat", "calendar", "contact", "document", "spreadsheet", "presentation", "image", "container", "other"}
+	if !slices.Contains(kinds, kind) {
+		return fmt.Errorf("there is no kind %q; the kinds are %s", kind, strings.Join(kinds, ", "))
+	}
+	return nil
+}
+
+// KeepsCustodian reports whether a custodian's data passes KeepCustodians.
+func (o *Options) KeepsCustodian(name string) bool {
+	return len(o.KeepCustodians) == 0 || slices.Contains(o.KeepCustodians, name)
 }
 
 // Zone returns the matter's time zone.
@@ -149,9 +206,6 @@ func (p Period) Contains(t time.Time) bool {
 	day := time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
 	return !day.Before(p.first) && (p.last.IsZero() || !day.After(p.last))
 }
-
-// Terms is the former name of Options.
-type Terms = Options
 
 // FormatDate writes the day on which t falls in the matter's time zone, in its date
 // format. The zero time gives "". The options must be valid.

@@ -5,7 +5,6 @@ package report
 import (
 	"cmp"
 	"strconv"
-	"strings"
 	"time"
 
 	"custody/shared/evidence"
@@ -21,13 +20,26 @@ type Amount struct{ Items, Bytes int64 }
 
 func (a Amount) plus(b Amount) Amount { return Amount{a.Items + b.Items, a.Bytes + b.Bytes} }
 
-// A Builder makes a report from every family of a matter, in memory that depends
-// only on the number of custodians, types and months.
-type Builder struct {
+// Counts sum up the culling of a matter.
+type Counts struct {
 	// Waterfall counts every item once as it came in, and once by its fate.
 	Waterfall Waterfall
 	// Superseded counts the delivered families that have changed since.
 	Superseded int64
+	// Undated counts the families that passed the dates only because they have none.
+	Undated int64
+	// Unsearchable counts the families that have no hit, and could not be searched in full.
+	Unsearchable int64
+	// ListedAndLeftOut counts the families that the list of documents to keep names in vain.
+	ListedAndLeftOut int64
+	// Inclusive and Covered count the mails that were threaded.
+	Inclusive, Covered int64
+}
+
+// A Builder makes a report from every family of a matter, in memory that depends
+// only on the number of custodians, types and months.
+type Builder struct {
+	Counts
 
 	zone *time.Location
 	// provisional starts at the first control number that no delivery will hold.
@@ -40,7 +52,6 @@ type Builder struct {
 	writtenOff Group
 	files      []*evidence.Record
 	changes    []Change
-	undated    int64
 }
 
 type holding struct {
@@ -62,7 +73,9 @@ func (s stock) plus(t stock) stock {
 type Group struct {
 	Code  string
 	Count int64
-	First []Entry
+	// WrittenOff counts those of them about which the operator has decided already.
+	WrittenOff int64
+	First      []Entry
 	Advice
 }
 
@@ -75,21 +88,21 @@ type Entry struct {
 
 func (g *Group) add(e Entry) {
 	g.Count++
+	if e.WrittenOff != "" {
+		g.WrittenOff++
+	}
 	if g.Count <= listed {
 		g.First = append(g.First, e)
 	}
 }
-
-// A Change is a delivered family that is no longer as it was.
-type Change struct{ Numbers, Path, Since string }
 
 // NewBuilder returns a Builder that writes its tables to dir, unless that is
 // empty. Control numbers from provisional on are left out, unless it is zero.
 func NewBuilder(dir string, zone *time.Location, provisional deliveries.Range) (*Builder, error) {
 	tables, err := newTables(dir)
 	return &Builder{
-		Waterfall: Waterfall{Fates: map[cull.Fate]Amount{}},
-		zone:      zone, provisional: provisional, tables: tables,
+		Counts: Counts{Waterfall: Waterfall{Fates: map[cull.Fate]Amount{}}},
+		zone:   zone, provisional: provisional, tables: tables,
 		inventory: map[holding]stock{}, mail: map[string]*mailbox{}, exceptions: map[string]*Group{},
 	}, err
 }
@@ -99,42 +112,78 @@ func (b *Builder) Close() error { return b.tables.close() }
 
 // Add counts one family.
 func (b *Builder) Add(f *cull.Family) error {
+	if old := f.Displaced; old != nil {
+		since := "It came out of an upload that has been replaced since. Take it out of review."
+		if len(f.Members) == 0 {
+			since = "Processed again, and now part of another family. Take it out of review."
+		}
+		b.addChange(Change{Numbers: old.Range, Path: old.Path, Since: since})
+	}
+	if len(f.Members) == 0 {
+		return b.tables.err
+	}
 	head := f.Members[0]
 	if head.Record.Kind == evidence.Email && f.Fate != "" {
 		b.addMail(head.Record, f.Undated)
 	}
-	if f.Undated && (f.Fate == cull.New || f.Fate == cull.Earlier) {
-		b.undated++
-	}
 	if f.Superseded.Count > 0 {
-		b.addChange(f.Superseded, head.Record.Path, b.since(f))
+		b.addChange(b.change(f))
 	}
-	if old := f.Displaced; old != nil {
-		b.addChange(old.Range, old.Path, "It came out of an upload that has been replaced since. Take it out of review.")
-	}
+	b.countFamily(f)
 	for _, m := range f.Members {
-		b.count(m)
-		b.list(m, head.Record)
+		b.count(f, m)
+		b.list(f, m)
 	}
 	return b.tables.err
 }
 
-func (b *Builder) count(m *cull.Member) {
-	r, w := m.Record, &b.Waterfall
+func (b *Builder) countFamily(f *cull.Family) {
+	if f.Undated && (f.Searched || f.Fate.ForReview() && f.Excluded == "") {
+		b.Undated++
+	}
+	if f.Searched && !f.HasHit() && f.HasUnsearchable() {
+		b.Unsearchable++
+	}
+	if f.Listed && !f.Fate.ForReview() {
+		b.ListedAndLeftOut++
+	}
+	if head := f.Members[0]; head.InclusiveReason != "" {
+		b.Inclusive++
+	} else if head.CoveredBy != 0 {
+		b.Covered++
+	}
+}
+
+// withdrawnCustodian stands in the inventory for whoever a withdrawn collection was said to belong to.
+const withdrawnCustodian = "(withdrawn)"
+
+func (b *Builder) count(f *cull.Family, m *cull.Member) {
+	r := m.Record
+	w := &b.Waterfall
 	one := stock{Amount: Amount{1, r.Bytes()}}
-	if r.IsRoot() {
-		w.Received, one.received = w.Received.plus(one.Amount), one.Amount
-	} else {
+	switch {
+	case !r.IsRoot():
 		w.Expanded = w.Expanded.plus(one.Amount)
+	case r.Size == nil:
+		w.NotReceived = w.NotReceived.plus(one.Amount)
+	default:
+		w.Received = w.Received.plus(one.Amount)
+		one.received = one.Amount
 	}
 	w.Fates[m.Fate] = w.Fates[m.Fate].plus(one.Amount)
-	if m.Fate == cull.New || m.Fate == cull.Earlier {
+	if m.Fate.ForReview() {
 		one.review = 1
+		if f.Excluded != "" {
+			w.Beyond = w.Beyond.plus(one.Amount)
+		}
 	}
 	if problem(r) != "" {
 		one.exceptions = 1
 	}
 	key := holding{r.Custodian, r.MediaType, cmp.Or(r.Kind, evidence.Other)}
+	if m.Fate == cull.Withdrawn {
+		key.custodian = withdrawnCustodian
+	}
 	b.inventory[key] = b.inventory[key].plus(one)
 }
 
@@ -148,93 +197,12 @@ func (b *Builder) HasCustodian(name string) bool {
 	return false
 }
 
+// problem returns the code under which an item is listed among the exceptions, if it is.
 func problem(r *evidence.Record) string {
-	if r.Status == evidence.Extracted || r.Status.Open() {
+	if r.Status == evidence.Extracted || r.Status.Open() || r.Withdrawn != "" || r.Retired {
 		return ""
 	}
 	return cmp.Or(string(r.Exception), string(r.Status))
-}
-
-func (b *Builder) list(m *cull.Member, head *evidence.Record) {
-	r, t, number := m.Record, b.tables, b.number(m)
-	id := string(r.ItemID)
-	if r.IsRoot() {
-		size := ""
-		if r.Size != nil {
-			size = itoa(*r.Size)
-		}
-		t.write(t.files, r.Collection, r.Path, r.Custodian, size, string(r.SHA256), string(r.SHA1), string(r.MD5), string(r.Integrity), string(r.Status), id)
-		if len(b.files) < listed {
-			b.files = append(b.files, r)
-		}
-	}
-	switch m.Fate {
-	case cull.Duplicate:
-		t.write(t.duplicates, number, r.Custodian, r.Collection, r.Path, string(r.SHA256), id)
-	case cull.System, cull.Outside:
-		t.write(t.culled, string(m.Fate), r.Custodian, r.Collection, r.Path, string(r.SHA256), id)
-	}
-	code := problem(r)
-	if code == "" {
-		return
-	}
-	group := b.exceptions[code]
-	if group == nil {
-		group = &Group{Code: code, Advice: advise(code)}
-		b.exceptions[code] = group
-	}
-	entry := Entry{Record: r, Mail: head.EmailSubject, Number: number, Outcome: outcome(m.Fate, number)}
-	group.add(entry)
-	if r.WrittenOff != "" {
-		b.writtenOff.add(entry)
-	}
-	t.write(t.exceptions, code, number, string(m.Fate), r.Custodian, r.Collection, r.Path, entry.Mail, r.Detail, r.WrittenOff, group.Action, id)
-}
-
-func (b *Builder) number(m *cull.Member) string {
-	if p := b.provisional; p.First > 0 {
-		if first := p.At(0); len(m.Number) == len(first) && strings.HasPrefix(m.Number, p.Prefix) && m.Number >= first {
-			return ""
-		}
-	}
-	return m.Number
-}
-
-func outcome(fate cull.Fate, number string) string {
-	switch fate {
-	case cull.New, cull.Earlier:
-		return cmp.Or(number, "To be delivered")
-	case cull.Duplicate:
-		return strings.TrimSuffix("Duplicate of "+number, " of ")
-	case cull.System:
-		return "System file"
-	case cull.Outside:
-		return "Outside the dates"
-	case cull.Unfinished:
-		return "Still being processed"
-	}
-	return "Not delivered"
-}
-
-// since says what has become of a superseded family.
-func (b *Builder) since(f *cull.Family) string {
-	switch head := f.Members[0]; {
-	case head.Fate == cull.Withheld:
-		return "Quarantined since. Take it out of review."
-	case head.Fate == cull.Container:
-		return "Opened since. Its contents have rows of their own."
-	case b.number(head) == "":
-		return "Processed again. The next delivery will replace it."
-	}
-	return "Processed again. Replaced by " + f.Master.Range.String() + "."
-}
-
-func (b *Builder) addChange(numbers deliveries.Range, path, since string) {
-	b.Superseded++
-	if b.Superseded <= listed {
-		b.changes = append(b.changes, Change{numbers.String(), path, since})
-	}
-	b.tables.write(b.tables.superseded, numbers.At(0), numbers.At(numbers.Count-1), path, since)
 }
 
 func itoa(n int64) string { return strconv.FormatInt(n, 10) }

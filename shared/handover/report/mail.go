@@ -78,7 +78,8 @@ func (box *mailbox) layOut() {
 		for i := range month(12) {
 			line.Cells = append(line.Cells, box.cell(m-m%12+i, busiest))
 		}
-		box.Years, previous = append(box.Years, line), number
+		box.Years = append(box.Years, line)
+		previous = number
 	}
 }
 

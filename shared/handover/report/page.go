@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"custody/shared/analysis/duplicates"
 	"custody/shared/audit/reconcile"
 	"custody/shared/evidence"
 	"custody/shared/handover/cull"
@@ -61,14 +62,14 @@ type page struct {
 	WrittenOff          Group
 	Changes             []Change
 	Files               []*evidence.Record
-	Undated             int64
 }
 
 // A receipt is a collection with the results of checking its files.
 type receipt struct {
-	Name                                             string
-	Closed                                           bool
-	Roots, RootBytes                                 int64
+	Name   string
+	Closed bool
+	// Roots also counts the files that were expected and never came.
+	Roots, Received, RootBytes                       int64
 	Matched, Mismatch, Unlisted, Unverified, Missing int64
 	// Lists are the collector's, without those that `custody upload` made.
 	Lists []reconcile.HashList
@@ -76,7 +77,7 @@ type receipt struct {
 
 func receiptOf(c reconcile.Counts) receipt {
 	return receipt{
-		Roots: c.Roots, RootBytes: c.RootBytes, Missing: c.Status[evidence.Missing],
+		Roots: c.Roots, Received: c.Roots - c.Status[evidence.Missing], RootBytes: c.RootBytes, Missing: c.Status[evidence.Missing],
 		Matched: c.Integrity[evidence.Matched], Mismatch: c.Integrity[evidence.Mismatch],
 		Unlisted: c.Integrity[evidence.Unlisted], Unverified: c.Integrity[evidence.Unverified],
 	}
@@ -101,8 +102,10 @@ func (l *line) add(h holdingRow) {
 	if l.ByKind == nil {
 		l.ByKind = map[evidence.Kind]int64{}
 	}
-	l.Amount, l.Received = l.Amount.plus(h.Amount), l.Received.plus(h.received)
-	l.Review, l.Exceptions = l.Review+h.review, l.Exceptions+h.exceptions
+	l.Amount = l.plus(h.Amount)
+	l.Received = l.Received.plus(h.received)
+	l.Review += h.review
+	l.Exceptions += h.exceptions
 	l.ByKind[h.kind] += h.Items
 }
 
@@ -111,20 +114,36 @@ type holdingRow struct {
 	stock
 }
 
+// newPage returns what both the processing report and the hit report read.
+func (b *Builder) newPage(facts Facts) *page {
+	return &page{Facts: facts, Builder: b, Recipe: duplicates.Recipe, Agrees: b.Agrees(facts.Reconciliation)}
+}
+
+// Ready reports whether the matter's figures are final.
+func (p *page) Ready() bool {
+	return p.Agrees && (p.Reconciliation.State == reconcile.Done || p.Reconciliation.State == reconcile.InReview)
+}
+
+// Withheld counts the items that are quarantined or missing.
+func (p *page) Withheld() int64 { return p.Waterfall.Fates[cull.Withheld].Items }
+
 // Finish completes the tables and writes the page.
 func (b *Builder) Finish(w io.Writer, facts Facts) (err error) {
-	total := facts.Reconciliation.Total
-	p := &page{
-		Facts: facts, Builder: b, Recipe: cull.Recipe, HasTables: b.tables.dir != "", Agrees: b.Agrees(facts.Reconciliation),
-		Verification: receiptOf(total), WrittenOff: b.writtenOff, Changes: b.changes, Files: b.files, Undated: b.undated,
-	}
-	p.Steps = b.Waterfall.steps("In this volume")
+	p := b.newPage(facts)
+	p.HasTables = b.tables.dir != ""
+	p.Verification = receiptOf(facts.Reconciliation.Total)
+	p.WrittenOff = b.writtenOff
+	p.Changes = b.changes
+	p.Files = b.files
+	fresh := "In this volume"
 	if b.provisional.First > 0 {
-		p.Steps = b.Waterfall.steps("Not yet delivered")
+		fresh = "Not yet delivered"
 	}
+	p.Steps = b.Waterfall.steps(&facts.Options, fresh)
 	for _, c := range facts.Reconciliation.Collections {
 		r := receiptOf(c.Counts)
-		r.Name, r.Closed = c.Name, c.Closed
+		r.Name = c.Name
+		r.Closed = c.Closed
 		r.Lists = slices.DeleteFunc(slices.Clone(c.HashLists), func(l reconcile.HashList) bool { return l.Own })
 		p.Receipts = append(p.Receipts, r)
 	}
@@ -134,17 +153,18 @@ func (b *Builder) Finish(w io.Writer, facts Facts) (err error) {
 	for _, group := range p.Exceptions {
 		p.ExceptionCount += group.Count
 	}
-	if p.FilesSHA256, err = b.tables.finish(p, p.takeStock()); err != nil {
+	if p.FilesSHA256, err = b.tables.complete(p, p.takeStock()); err != nil {
 		return err
 	}
-	return p.render(w)
+	return render(w, "page.html", p)
 }
 
 // Agrees reports whether the waterfall balances, with the totals that the
 // reconciliation reached from its own reading of the ledger.
 func (b *Builder) Agrees(r *reconcile.Report) bool {
 	w := &b.Waterfall
-	return w.Balances() && w.Total() == Amount{r.Total.Items, r.Total.Bytes} && w.Received == Amount{r.Total.Roots, r.Total.RootBytes}
+	return w.Balances() && w.Total() == Amount{r.Total.Items, r.Total.Bytes} &&
+		w.Received.plus(w.NotReceived) == Amount{r.Total.Roots, r.Total.RootBytes}
 }
 
 // takeStock fills in the inventory and the mail, and returns the inventory in full.
@@ -165,7 +185,8 @@ func (p *page) takeStock() []holdingRow {
 		p.Everyone.add(h)
 		key := holding{mediaType: h.mediaType, kind: h.kind}
 		l := types[key]
-		l.Name, l.Kind = h.mediaType, h.kind
+		l.Name = h.mediaType
+		l.Kind = h.kind
 		l.add(h)
 		types[key] = l
 	}
@@ -173,14 +194,14 @@ func (p *page) takeStock() []holdingRow {
 		return cmp.Or(cmp.Compare(b.Items, a.Items), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
 	p.Kinds = slices.DeleteFunc([]evidence.Kind{
-		evidence.Email, evidence.Calendar, evidence.Contact, evidence.Document, evidence.Spreadsheet,
+		evidence.Email, "chat", evidence.Calendar, evidence.Contact, evidence.Document, evidence.Spreadsheet,
 		evidence.Presentation, evidence.Image, evidence.Container, evidence.Other,
 	}, func(kind evidence.Kind) bool { return p.Everyone.ByKind[kind] == 0 })
 	for _, custodian := range p.Custodians {
 		if box := p.mail[custodian.Name]; box != nil {
 			box.layOut()
 			p.Mail = append(p.Mail, box)
-		} else {
+		} else if custodian.Name != withdrawnCustodian {
 			p.NoMail = append(p.NoMail, custodian.Name)
 		}
 	}
@@ -190,7 +211,7 @@ func (p *page) takeStock() []holdingRow {
 // Stamp writes a time in the matter's zone.
 func (p *page) Stamp(t time.Time) string { return t.In(p.zone).Format("2 January 2006, 15:04 MST") }
 
-func (p *page) render(w io.Writer) error {
+func render(w io.Writer, name string, data any) error {
 	t, err := template.New("").Funcs(template.FuncMap{
 		"n":     humanize.Comma,
 		"size":  func(n int64) string { return humanize.Bytes(uint64(n)) },
@@ -205,7 +226,7 @@ func (p *page) render(w io.Writer) error {
 		return err
 	}
 	out := bufio.NewWriter(w)
-	if err := t.ExecuteTemplate(out, "page.html", p); err != nil {
+	if err := t.ExecuteTemplate(out, name, data); err != nil {
 		return err
 	}
 	return out.Flush()

@@ -13,6 +13,7 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/handover/deliveries"
+	"custody/shared/internal/sidecar"
 )
 
 // ErrDamaged means that a volume, or what it is copied from, is not what the
@@ -27,6 +28,7 @@ func damaged(format string, args ...any) error {
 // do, families must be whole and consecutive, every path must resolve, every
 // native must have its row's SHA-256, and no file may be without a row.
 func (v *Volume) Check(ctx context.Context, l *Layout, d *deliveries.Delivery, documents Documents) error {
+	v.Sidecars = sidecar.List{}
 	mainSum, overlaySum := sha256.New(), sha256.New()
 	tables, err := l.newTables(mainSum, overlaySum, io.Discard)
 	if err != nil {
@@ -49,14 +51,16 @@ func (v *Volume) Check(ctx context.Context, l *Layout, d *deliveries.Delivery, d
 		return err
 	}
 	if order.rows != d.Range.Count || order.end != "" || overlaid != d.Overlaid {
-		return damaged("it has %d rows and %d overlaid, where %d and %d were numbered, or ends within a family", order.rows, overlaid, d.Range.Count, d.Overlaid)
+		return damaged("it has %d rows and %d overlaid, where %d and %d were numbered, or ends within a family",
+			order.rows, overlaid, d.Range.Count, d.Overlaid)
 	}
 
 	main, overlay := v.staged(stagedLoad), v.staged(stagedOverlay)
 	if v.Holds != nil {
 		main, overlay = v.path(LoadFile(d)), v.path(overlayFile(d))
 	}
-	err = errors.Join(tables.flush(), checkLoadFile(main, mainSum), v.checkCount(nativeFolder, natives), v.checkCount(textFolder, order.rows))
+	err = errors.Join(tables.flush(), checkLoadFile(main, mainSum),
+		v.checkCount(nativeFolder, natives), v.checkCount(textFolder, order.rows))
 	if overlaid > 0 {
 		err = errors.Join(err, checkLoadFile(overlay, overlaySum))
 	}
@@ -130,8 +134,12 @@ func checkLoadFile(name string, want hash.Hash) error {
 
 func (v *Volume) checkCount(folder string, rows int64) error {
 	var files int64
-	err := filepath.WalkDir(v.path(folder), func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+	err := filepath.WalkDir(v.path(folder), func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || entry.IsDir():
+		case sidecar.Is(name):
+			v.Sidecars.Add(name)
+		default:
 			files++
 		}
 		return err

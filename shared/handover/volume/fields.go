@@ -4,13 +4,17 @@ import (
 	"cmp"
 	"crypto/md5"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"custody/shared/analysis/duplicates"
 	"custody/shared/evidence"
 	"custody/shared/handover/deliveries"
+	"custody/shared/handover/loadfile"
+	"custody/shared/handover/options"
 )
 
 // A row is one document on its way into a load file.
@@ -20,6 +24,8 @@ type row struct {
 	layout *Layout
 	// native and text are relative to the volume. Native is empty if there are no bytes.
 	native, text string
+	// headPath is the path of the head of its family.
+	headPath string
 	// altered is set by a field whose value needed an escape.
 	altered string
 }
@@ -40,11 +46,11 @@ func defaultFields() []field {
 		{"Custodian", func(r *row) string { return r.Custodian }},
 		{"AllCustodians", func(r *row) string { return r.join(r.Custodians) }},
 		{"FilePath", func(r *row) string { return r.Path }},
-		{"AllPaths", (*row).allPaths},
+		{"AllPaths", func(r *row) string { return r.joinSome(r.Paths, r.MorePaths) }},
 		{"FileName", func(r *row) string { return r.Name }},
 		{"FileExtension", func(r *row) string { return ownExtension(r.Record) }},
 		{"FileType", func(r *row) string { return r.MediaType }},
-		{"FileSize", (*row).size},
+		{"FileSize", func(r *row) string { return optionalNumber(r.Size) }},
 		{"MD5", func(r *row) string { return string(r.MD5) }},
 		{"SHA1", func(r *row) string { return string(r.SHA1) }},
 		{"SHA256", func(r *row) string { return string(r.SHA256) }},
@@ -64,7 +70,7 @@ func defaultFields() []field {
 		{"DateModified", func(r *row) string { return r.date(r.lastModified()) }},
 		{"PageCount", func(r *row) string { return when(r.Pages > 0, strconv.FormatInt(r.Pages, 10)) }},
 		{"Exception", func(r *row) string {
-			return when(r.Status != evidence.Extracted, cmp.Or(string(r.Exception), string(r.Status)))
+			return cmp.Or(when(r.Withdrawn != "", "withdrawn"), duplicates.Outcome(r.Record))
 		}},
 		{"NativePath", func(r *row) string { return r.layout.path(r.native) }},
 		{"TextPath", func(r *row) string { return r.layout.path(r.text) }},
@@ -73,7 +79,7 @@ func defaultFields() []field {
 }
 
 func optionalFields() []field {
-	return []field{
+	fields := []field{
 		{"Collection", func(r *row) string { return r.Collection }},
 		{"Kind", func(r *row) string { return string(r.Kind) }},
 		{"TimeCreated", func(r *row) string { return r.clock(r.Created) }},
@@ -85,7 +91,35 @@ func optionalFields() []field {
 		{"Rendition", func(r *row) string { return when(r.Rendition, "Y") }},
 		{"Undated", func(r *row) string { return when(r.Undated, "Y") }},
 		{"Replaces", func(r *row) string { return r.Replaces }},
+
+		{"AllSources", func(r *row) string { return r.joinSome(r.Sources, r.MoreSources) }},
+		{"AttachmentNames", func(r *row) string { return r.join(r.AttachmentNames) }},
+		{"AttachmentCount", func(r *row) string { return strconv.Itoa(len(r.Attachments)) }},
+		{"FolderPath", (*row).folderPath},
+		{"MailFolder", func(r *row) string { return r.EmailFolder }},
+		{"InReplyTo", func(r *row) string { return r.EmailInReplyTo }},
+		{"ConversationIndex", func(r *row) string { return r.EmailConversationIndex }},
+		{"LastSavedBy", func(r *row) string { return r.LastSavedBy }},
+		{"OCRConfidence", func(r *row) string { return optionalNumber(r.OCRConfidence) }},
+		{"PasswordProtected", func(r *row) string { return when(r.PasswordProtected || r.Exception == evidence.Encrypted, "Y") }},
+		{"Inline", func(r *row) string { return when(r.Inline, "Y") }},
+
+		{"DateReceived", func(r *row) string { return r.date(r.EmailReceived) }},
+		{"TimeReceived", func(r *row) string { return r.clock(r.EmailReceived) }},
+		{"FamilyDate", func(r *row) string { return r.date(r.FamilyDate) }},
+		{"DateTimeSent", func(r *row) string { return r.dateTime(r.EmailSent) }},
+		{"DateTimeReceived", func(r *row) string { return r.dateTime(r.EmailReceived) }},
+		{"DateTimeFamily", func(r *row) string { return r.dateTime(r.FamilyDate) }},
+		{"DateTimeCreated", func(r *row) string { return r.dateTime(r.Created) }},
+		{"DateTimeModified", func(r *row) string { return r.dateTime(r.Modified) }},
+		{"FileSystemCreated", func(r *row) string { return r.dateTime(r.FileCreated) }},
+		{"FileSystemModified", func(r *row) string { return r.dateTime(r.FileModified) }},
+		{"FileSystemAccessed", func(r *row) string { return r.dateTime(r.FileAccessed) }},
 	}
+	for _, name := range options.AnalysedFields() {
+		fields = append(fields, field{name, func(r *row) string { return r.join(r.Values(name)) }})
+	}
+	return fields
 }
 
 func when(condition bool, value string) string {
@@ -95,7 +129,18 @@ func when(condition bool, value string) string {
 	return value
 }
 
-func (r *row) size() string { return when(r.Size != nil, strconv.FormatInt(r.Bytes(), 10)) }
+func optionalNumber(n *int64) string {
+	if n == nil {
+		return ""
+	}
+	return strconv.FormatInt(*n, 10)
+}
+
+// folderPath is where a platform files the document. An attachment goes in the folder
+// of its family's head, since a platform would make a folder of each mail otherwise.
+func (r *row) folderPath() string {
+	return loadfile.WindowsPath(path.Dir(r.Collection + "/" + r.headPath))
+}
 
 func (r *row) lastModified() time.Time {
 	if r.Modified.IsZero() {
@@ -107,6 +152,10 @@ func (r *row) lastModified() time.Time {
 func (r *row) date(t time.Time) string  { return r.layout.format(t, r.layout.date) }
 func (r *row) clock(t time.Time) string { return r.layout.format(t, time.TimeOnly) }
 
+func (r *row) dateTime(t time.Time) string {
+	return r.layout.format(t, r.layout.date+" "+time.TimeOnly)
+}
+
 // join turns a semicolon within a value into a full-width one, since a platform
 // would otherwise split one custodian into two.
 func (r *row) join(values []string) string {
@@ -114,18 +163,20 @@ func (r *row) join(values []string) string {
 	if strings.Count(joined, ";") < max(1, len(values)) {
 		return joined
 	}
-	r.altered, values = joined, slices.Clone(values)
+	r.altered = joined
+	values = slices.Clone(values)
 	for i, value := range values {
 		values[i] = strings.ReplaceAll(value, ";", "；")
 	}
 	return strings.Join(values, ";")
 }
 
-func (r *row) allPaths() string {
-	if r.MorePaths == 0 {
-		return r.join(r.Paths)
+// joinSome joins the first values of a list that has more.
+func (r *row) joinSome(values []string, more int64) string {
+	if more == 0 {
+		return r.join(values)
 	}
-	return r.join(append(slices.Clip(r.Paths), fmt.Sprintf("(and %d more in duplicates.csv)", r.MorePaths)))
+	return r.join(append(slices.Clip(values), fmt.Sprintf("(and %d more in duplicates.csv)", more)))
 }
 
 func (r *row) addresses(column string) string {
@@ -137,10 +188,12 @@ func (r *row) addresses(column string) string {
 }
 
 // messageHash is EDRM's Message Identification Hash: the MD5 of the Message-ID
-// with its brackets and its case.
+// with its brackets and its case. A comment or a second id may follow it in the field.
 func messageHash(messageID string) string {
-	if messageID == "" {
+	id, _, _ := strings.Cut(messageID, ">")
+	id = strings.TrimSpace(id[strings.IndexByte(id, '<')+1:])
+	if id == "" {
 		return ""
 	}
-	return fmt.Sprintf("%x", md5.Sum([]byte(messageID)))
+	return fmt.Sprintf("%x", md5.Sum([]byte("<"+id+">")))
 }

@@ -30,58 +30,89 @@ type column struct {
 	field
 }
 
-// NewLayout reports the first of the options that makes no sense.
-func NewLayout(t options.Options) (*Layout, error) {
-	if err := t.Validate(); err != nil {
+// CheckOptions reports the first of the options that makes no sense.
+func CheckOptions(o options.Options) error {
+	_, err := newLayout(o)
+	return err
+}
+
+func newLayout(o options.Options) (*Layout, error) {
+	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	l := &Layout{options: t}
+	l := &Layout{options: o}
 	// Validate has tried both.
-	l.zone, _ = t.Zone()
-	l.date, _ = t.DateLayout()
-	specs := t.Fields
+	l.zone, _ = o.Zone()
+	l.date, _ = o.DateLayout()
+	specs := o.Fields
 	if len(specs) == 0 {
-		specs = []string{"default"}
+		specs = []string{options.DefaultFields}
 	}
 	for _, spec := range specs {
-		if err := l.addColumn(spec); err != nil {
+		if err := l.addColumns(spec); err != nil {
 			return nil, err
 		}
 	}
-	if !slices.ContainsFunc(l.columns, func(c column) bool { return c.name == "ControlNumber" }) {
+	if l.indexOf("ControlNumber") < 0 {
 		return nil, errors.New("the fields must include ControlNumber")
-	}
-	for _, f := range defaultFields() {
-		if f.name != "ControlNumber" && f.name != "AllCustodians" && f.name != "AllPaths" {
-			continue
-		}
-		// A platform matches an overlay's columns to those that it has loaded.
-		chosen := column{f.name, f}
-		if i := slices.IndexFunc(l.columns, func(c column) bool { return c.name == f.name }); i >= 0 {
-			chosen = l.columns[i]
-		}
-		l.overlay = append(l.overlay, chosen)
 	}
 	return l, nil
 }
 
-// addColumn takes Field, Heading=Field, or "default" for all the default fields.
-func (l *Layout) addColumn(spec string) error {
-	heading, name, renamed := strings.Cut(spec, "=")
-	if !renamed {
-		heading, name = "", heading
+// LayoutOf returns the layout of a delivery, with the columns of its overlay.
+func LayoutOf(d *deliveries.Delivery) (*Layout, error) {
+	l, err := newLayout(d.Options)
+	if err != nil {
+		return nil, err
 	}
-	heading, name = strings.TrimSpace(heading), strings.TrimSpace(name)
-	if name == "default" && !renamed {
-		for _, f := range defaultFields() {
-			if err := l.addColumn(f.name); err != nil {
-				return err
-			}
+	names := []string{"ControlNumber", "AllCustodians", "AllPaths"}
+	if d.Reassigned > 0 {
+		names = append(names, "Custodian")
+	}
+	if d.Options.HasField("AllSources") {
+		names = append(names, "AllSources")
+	}
+	all := allFields()
+	for _, name := range append(names, d.Options.AnalysedFields()...) {
+		// A platform matches an overlay's columns to those that it has loaded.
+		if i := l.indexOf(name); i >= 0 {
+			l.overlay = append(l.overlay, l.columns[i])
+		} else {
+			l.overlay = append(l.overlay, column{name, all[slices.IndexFunc(all, func(f field) bool { return f.name == name })]})
 		}
-		return nil
 	}
+	return l, nil
+}
+
+func (l *Layout) indexOf(name string) int {
+	return slices.IndexFunc(l.columns, func(c column) bool { return c.name == name })
+}
+
+func allFields() []field { return append(defaultFields(), optionalFields()...) }
+
+// addColumns takes Field, Heading=Field, or a word that stands for several fields.
+func (l *Layout) addColumns(entry string) error {
+	heading, name := options.SplitField(entry)
+	var fields []field
+	switch {
+	case heading == "" && name == options.DefaultFields:
+		fields = defaultFields()
+	case heading == "" && name == options.FullFields:
+		fields = slices.DeleteFunc(allFields(), func(f field) bool { return l.indexOf(f.name) >= 0 })
+	default:
+		return l.addColumn(heading, name)
+	}
+	for _, f := range fields {
+		if err := l.addColumn("", f.name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Layout) addColumn(heading, name string) error {
 	var names []string
-	for _, f := range append(defaultFields(), optionalFields()...) {
+	for _, f := range allFields() {
 		names = append(names, f.name)
 		if !strings.EqualFold(f.name, name) {
 			continue
@@ -112,16 +143,20 @@ func (l *Layout) path(relative string) string {
 func (l *Layout) rows(documents Documents) iter.Seq2[*row, error] {
 	return func(yield func(*row, error) bool) {
 		var n int64
+		var headPath string
 		for d, err := range documents {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			r := &row{Document: d, Record: d.Record, layout: l}
+			if d.Parent == "" {
+				headPath = d.Record.Path
+			}
+			r := &row{Document: d, Record: d.Record, layout: l, headPath: headPath}
 			if !d.Overlay {
 				stem := "/" + loadfile.Folder(n) + "/" + d.Number + "."
 				r.text = textFolder + stem + "txt"
-				if r.Size != nil && r.SHA256 != "" && r.Status != evidence.Quarantined {
+				if r.Size != nil && r.SHA256 != "" && !r.withheld() {
 					r.native = nativeFolder + stem + nativeExtension(r.Record)
 				}
 				n++
@@ -156,3 +191,6 @@ func nativeExtension(r *evidence.Record) string {
 	}
 	return cmp.Or(ownExtension(r), "bin")
 }
+
+// withheld reports whether the document has been quarantined or withdrawn since it was numbered.
+func (r *row) withheld() bool { return r.Status == evidence.Quarantined || r.Withdrawn != "" }

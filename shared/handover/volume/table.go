@@ -30,7 +30,8 @@ func (l *Layout) newTables(main, overlay, escapes io.Writer) (*tables, error) {
 }
 
 func (t *table) begin(l *Layout, w io.Writer, columns []column) error {
-	t.Writer, t.columns = loadfile.NewWriter(w, l.options.Format, l.options.BOM), columns
+	t.Writer = loadfile.NewWriter(w, l.options.Format, l.options.BOM)
+	t.columns = columns
 	t.originals = make([]string, len(columns))
 	for _, c := range columns {
 		t.values = append(t.values, c.heading)

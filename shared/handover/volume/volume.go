@@ -15,6 +15,7 @@ import (
 
 	"custody/shared/handover/deliveries"
 	"custody/shared/internal/fsync"
+	"custody/shared/internal/sidecar"
 )
 
 // What a volume holds besides its load file.
@@ -39,6 +40,8 @@ const (
 type Volume struct {
 	// Holds is set if the folder is a finished volume already. It is never changed.
 	Holds *Receipt
+	// Sidecars are the file manager's own files that the last Check passed over.
+	Sidecars sidecar.List
 
 	dir  string
 	lock *flock.Flock
@@ -98,10 +101,10 @@ func Open(dir string) (*Volume, error) {
 // The lock is the first file that a delivery stages.
 func (v *Volume) foreign(entry fs.DirEntry) bool {
 	if entry.Name() != stagingFolder {
-		return entry.Name() != "lost+found"
+		return entry.Name() != "lost+found" && (entry.IsDir() || !sidecar.Is(entry.Name()))
 	}
 	staged, err := os.ReadDir(v.staged())
-	return err != nil || len(staged) > 0
+	return err != nil || slices.ContainsFunc(staged, func(entry fs.DirEntry) bool { return !sidecar.Is(entry.Name()) })
 }
 
 // Finished reports whether dir is a finished volume.

@@ -83,7 +83,9 @@ type worker struct {
 
 // eachRow calls inOrder with every row, and then work with each that has files,
 // several at a time.
-func eachRow(ctx context.Context, l *Layout, documents Documents, inOrder func(*row) error, work func(context.Context, *row, *worker) error) error {
+func eachRow(ctx context.Context, l *Layout, documents Documents, inOrder func(*row) error,
+	work func(context.Context, *row, *worker) error,
+) error {
 	group, ctx := errgroup.WithContext(ctx)
 	rows := make(chan *row, 4*filesAtOnce)
 	for range filesAtOnce {
@@ -171,7 +173,11 @@ func (v *Volume) copyNative(ctx context.Context, m *matter.Matter, r *row, w *wo
 
 func (v *Volume) copyText(ctx context.Context, m *matter.Matter, r *row, w *worker) error {
 	return w.create(v.path(r.text), func() error {
-		if r.TextSHA256 == "" || r.Status == evidence.Quarantined {
+		if r.layout.options.TextBOM {
+			// A bufio.Writer keeps its error for the next write.
+			_, _ = w.out.WriteString("\uFEFF")
+		}
+		if r.TextSHA256 == "" || r.withheld() {
 			return nil
 		}
 		text, err := m.Text(ctx, r.Record)
