@@ -74,7 +74,9 @@ func (l *lane) stage(ctx context.Context, a *pipeline.Attempt) error {
 	job.Path, job.Data = content.Location()
 	first := d.progress.Next
 	stop := a.Time("ocr")
-	err = raster.Pages(ctx, l.renderer, job, extract.Render{From: first, Unread: true}, func(page *raster.Page) error { return d.page(ctx, page) })
+	err = raster.Pages(ctx, l.renderer, job, extract.Render{From: first, Unread: true}, func(page *raster.Page) error {
+		return d.page(ctx, page)
+	})
 	stop()
 	switch {
 	case ctx.Err() != nil && d.progress.Next > first:

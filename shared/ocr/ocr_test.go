@@ -158,10 +158,12 @@ func TestPictures(t *testing.T) {
 func TestWordsBesideTypedText(t *testing.T) {
 	typed := strings.TrimSpace(strings.Repeat("these words were typed\n", 9))
 	var file pdftest.Builder
-	file.Page(pdftest.Lines(typed)+scantest.Place(scantest.Draw("a pasted screenshot of a message\nwith a second line\nand a third"), 100, 400), "")
+	screenshot := scantest.Draw("a pasted screenshot of a message\nwith a second line\nand a third")
+	file.Page(pdftest.Lines(typed)+scantest.Place(screenshot, 100, 400), "")
 	file.Page(pdftest.Lines(typed)+pdftest.Outlines("drawn as outlines", 100, 400, 14), "")
 	own := strings.ReplaceAll(typed, "\n", " ")
-	newBench(t, file.Bytes()).finish("", "", own+" a pasted screenshot of a message with a second line and a third", own+" drawn as outlines")
+	newBench(t, file.Bytes()).finish("", "", own+" a pasted screenshot of a message with a second line and a third",
+		own+" drawn as outlines")
 }
 
 func TestALanguageThatIsNotSetIsFlagged(t *testing.T) {
@@ -169,7 +171,8 @@ func TestALanguageThatIsNotSetIsFlagged(t *testing.T) {
 		"Платежи будут получены в следующем году"
 	b := newBench(t, scantest.PNG(scantest.Draw(russian)))
 	must(t, b.recognise(t.Context()))
-	if record := b.row().Item.Record; record.Exception != evidence.NeedsOCR || !strings.Contains(record.Detail, "ocr.languages") || !record.OCR {
+	if record := b.row().Item.Record; record.Exception != evidence.NeedsOCR || !strings.Contains(record.Detail, "ocr.languages") ||
+		!record.OCR {
 		t.Errorf("got %q: %s", record.Exception, record.Detail)
 	}
 }
@@ -206,7 +209,8 @@ func TestAPageThatFailsKeepsTheRest(t *testing.T) {
 	t.Run("in Tesseract", func(t *testing.T) {
 		file, pages := sheets(2)
 		b, dir := newBench(t, file), t.TempDir()
-		failsOnce := fmt.Sprintf("#!%s\n[ $1 = stdin ] && mkdir %q && exit 1\nexec %q \"$@\"\n", testprog.Path(t, "sh"), dir+"/failed", testprog.Path(t, "tesseract"))
+		failsOnce := fmt.Sprintf("#!%s\n[ $1 = stdin ] && mkdir %q && exit 1\nexec %q \"$@\"\n", testprog.Path(t, "sh"),
+			dir+"/failed", testprog.Path(t, "tesseract"))
 		must(t, os.WriteFile(dir+"/tesseract", []byte(failsOnce), 0o700))
 		t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 		b.finish(evidence.Crashed, "page 1: Tesseract failed", "own", pages[1])

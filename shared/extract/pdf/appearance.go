@@ -106,7 +106,8 @@ func echoes(content, value string) bool {
 		if !same || spaced && word == value {
 			return false
 		}
-		value, spaced = rest, false
+		value = rest
+		spaced = false
 	}
 	return depth == 0
 }

@@ -80,7 +80,9 @@ func markHyphens(text []byte) []byte {
 		last, size := utf8.DecodeLastRune(trimmed)
 		before, _ := utf8.DecodeLastRune(trimmed[:len(trimmed)-size])
 		after, _ := utf8.DecodeRune(rest)
-		if (last == '-' || last == '\u2010') && inWord(before) && inWord(after) {
+		// A page number may stand between hyphens.
+		enclosed := bytes.HasPrefix(trimmed[bytes.LastIndexByte(trimmed, ' ')+1:], []byte("-"))
+		if (last == '-' || last == '\u2010') && inWord(before) && inWord(after) && !enclosed {
 			marked = append(marked, trimmed[:len(trimmed)-size]...)
 			marked = append(marked, dividingHyphen...)
 		} else {

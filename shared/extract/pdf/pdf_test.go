@@ -69,14 +69,33 @@ func TestRead(t *testing.T) {
 			file: build(func(b *pdftest.Builder) { b.Page(pdftest.Lines("cover"), ""); b.Page(pdftest.Picture(612, 792), "") }),
 			text: "cover\n\f\f", exception: evidence.NeedsOCR, detail: "page 2",
 		},
-		"stamped scan":   {file: page(pdftest.Picture(612, 792) + pdftest.Lines("ABC0001")), text: "ABC0001\n\f", exception: evidence.NeedsOCR},
+		"stamped scan": {
+			file:      page(pdftest.Picture(612, 792) + pdftest.Lines("ABC0001")),
+			text:      "ABC0001\n\f",
+			exception: evidence.NeedsOCR,
+		},
 		"outlines":       {file: page(strings.Repeat("9 9 m 20 30 40 9 50 50 c f\n", 30)), text: "\f", exception: evidence.NeedsOCR},
 		"password":       {file: secret, passwords: []string{"wrong", "sesame"}, text: "secret\n\f"},
 		"wrong password": {file: secret, passwords: []string{"wrong"}, exception: evidence.Encrypted},
 		"header alone":   {file: []byte("%PDF-1.4\n"), exception: evidence.Corrupt},
-		"trailer lost":   {file: whole[:bytes.Index(whole, []byte("xref"))], text: "one\n\ftwo\n\f", exception: evidence.Corrupt, detail: "cut short"},
-		"catalog lost":   {file: whole[:bytes.Index(whole, []byte("\n1 0 obj"))], text: "one\n\ftwo\n\f", exception: evidence.Corrupt, detail: "cut short"},
-		"page lost":      {file: bytes.Replace(whole, []byte("7 0 R]"), []byte("9 0 R]"), 1), text: "one\n\f\f", exception: evidence.Corrupt, detail: "page 2"},
+		"trailer lost": {
+			file:      whole[:bytes.Index(whole, []byte("xref"))],
+			text:      "one\n\ftwo\n\f",
+			exception: evidence.Corrupt,
+			detail:    "cut short",
+		},
+		"catalog lost": {
+			file:      whole[:bytes.Index(whole, []byte("\n1 0 obj"))],
+			text:      "one\n\ftwo\n\f",
+			exception: evidence.Corrupt,
+			detail:    "cut short",
+		},
+		"page lost": {
+			file:      bytes.Replace(whole, []byte("7 0 R]"), []byte("9 0 R]"), 1),
+			text:      "one\n\f\f",
+			exception: evidence.Corrupt,
+			detail:    "page 2",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := extracttest.Read(t, format, extracttest.Input(t, "file", c.file, c.passwords...))
@@ -89,7 +108,8 @@ func TestRead(t *testing.T) {
 
 func TestWhatPageTextLeavesOut(t *testing.T) {
 	got := extracttest.Read(t, format, extracttest.Input(t, "a.pdf", annotated()))
-	for _, want := range []string{"body", "payee: Ada Quill", "state: Oregon", "Bo: too high", "APPROVED", "https://example.com/x", "Exhibit A", "sum: 41 & 9"} {
+	for _, want := range []string{"body", "payee: Ada Quill", "state: Oregon", "Bo: too high", "APPROVED", "https://example.com/x",
+		"Exhibit A", "sum: 41 & 9"} {
 		if strings.Count(got.Text, want) != 1 {
 			t.Errorf("%q is not once in %q", want, got.Text)
 		}
@@ -108,7 +128,8 @@ func TestWhatPageTextLeavesOut(t *testing.T) {
 // field adds a text field on one line of the page, whose appearance shows shows.
 func field(b *pdftest.Builder, left int, value, shows string) string {
 	shown := b.Stream("/Subtype/Form/BBox[0 0 40 60]"+pdftest.Resources, "BT /F 12 Tf 14 TL 2 40 Td "+shows+" ET")
-	return b.Object(fmt.Sprintf("<</Subtype/Widget/FT/Tx/T(f%d)/V(%s)/Rect[%[1]d 600 %[3]d 660]/AP<</N %s>>>>", left, value, left+40, shown))
+	return b.Object(fmt.Sprintf("<</Subtype/Widget/FT/Tx/T(f%d)/V(%s)/Rect[%[1]d 600 %[3]d 660]/AP<</N %s>>>>", left, value, left+40,
+		shown))
 }
 
 func TestALongFieldGivesItsValueOnceAndWhateverElseItShows(t *testing.T) {
@@ -172,7 +193,8 @@ func TestBrokenContentStream(t *testing.T) {
 func TestAttachments(t *testing.T) {
 	large := strings.Repeat("ledger ", 50_000)
 	file := build(func(b *pdftest.Builder) {
-		b.Page(pdftest.Lines("cover"), "/Annots[<</Subtype/FileAttachment/Rect[0 0 9 9]/FS"+pdftest.FileSpec("pinned.txt", b.Stream("", "pinned"))+">>]")
+		pinned := pdftest.FileSpec("pinned.txt", b.Stream("", "pinned"))
+		b.Page(pdftest.Lines("cover"), "/Annots[<</Subtype/FileAttachment/Rect[0 0 9 9]/FS"+pinned+">>]")
 		b.Attach(pdftest.FileSpec("broken.txt", b.BrokenStream("", numbered(200))))
 		b.Attach("<</Type/Filespec/F(outside.txt)>>")
 		b.Attach(pdftest.FileSpec("large.txt", b.Stream("", large)))

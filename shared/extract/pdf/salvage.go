@@ -93,7 +93,8 @@ func findObjects(in *extract.Input) (catalog int, pages []int) {
 			case string(match[2]) == "Catalog":
 				catalog = object
 			case !seen[object] && len(pages) < maxPages:
-				seen[object], pages = true, append(pages, object)
+				seen[object] = true
+				pages = append(pages, object)
 			}
 		}
 	}

@@ -61,7 +61,8 @@ func TestTextThatPDFiumGetsWrong(t *testing.T) {
 	}{
 		{
 			name: "Japanese without its font, glyph by glyph",
-			file: withFont("BT /X 12 Tf 72 700 Td <652f> Tj 12 0 Td <6255> Tj 12 0 Td <65e5> Tj 12 0 Td <65e5> Tj ET", japanese("UniJIS-UCS2-H")),
+			file: withFont("BT /X 12 Tf 72 700 Td <652f> Tj 12 0 Td <6255> Tj 12 0 Td <65e5> Tj 12 0 Td <65e5> Tj ET",
+				japanese("UniJIS-UCS2-H")),
 			want: "支払日日",
 		},
 		{
@@ -142,6 +143,7 @@ func TestHyphensAtALinesEnd(t *testing.T) {
 			lines: "pay-\nment to Ann Oake-\nMarsh",
 			want:  "payment to Ann Oake-Marsh\nto Ann OakeMarsh",
 		},
+		{name: "a page number", lines: "-2-\nthen go", want: "-2-\nthen go"},
 		{name: "a dash", lines: "wait -\nthen go", want: "wait -\nthen go"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -161,7 +163,8 @@ func prose(lines, top int) string {
 // picture is page content that draws a blank picture at 72 dpi.
 func picture(left, bottom, width, height int) string {
 	pixels := strings.Repeat("ff", (width+7)/8*height)
-	return fmt.Sprintf("q %d 0 0 %d %d %d cm BI /W %[1]d /H %[2]d /BPC 1 /CS /G /F /AHx ID %[5]s> EI Q\n", width, height, left, bottom, pixels)
+	return fmt.Sprintf("q %d 0 0 %d %d %d cm BI /W %[1]d /H %[2]d /BPC 1 /CS /G /F /AHx ID %[5]s> EI Q\n", width, height, left,
+		bottom, pixels)
 }
 
 func TestWhatNeedsOCRBesideText(t *testing.T) {
@@ -172,7 +175,8 @@ func TestWhatNeedsOCRBesideText(t *testing.T) {
 		markers += fmt.Sprintf("q 1 0 0 1 %d 300 cm 0 3 m 0 5 1 6 3 6 c 5 6 6 5 6 3 c 6 1 5 0 3 0 c 1 0 0 1 0 3 c f Q\n", 100+7*i)
 	}
 	unnamed := func(*pdftest.Builder) string {
-		return `<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding<</Differences[28/g1/g2/g3/g4]>>/FirstChar 28/LastChar 31/Widths[500 500 500 500]>>`
+		return `<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding<</Differences[28/g1/g2/g3/g4]>>` +
+			`/FirstChar 28/LastChar 31/Widths[500 500 500 500]>>`
 	}
 	for _, c := range []struct {
 		name     string
@@ -182,19 +186,40 @@ func TestWhatNeedsOCRBesideText(t *testing.T) {
 		{name: "a scan under a long stamp", file: onePage(picture(0, 0, 612, 792) + prose(4, 775)), needsOCR: true},
 		{name: "a screenshot", file: onePage(letter + picture(100, 300, 300, 80)), needsOCR: true},
 		{name: "a screenshot in strips", file: onePage(letter + strips), needsOCR: true},
-		{name: "a screenshot on stationery", file: onePage(picture(0, 0, 612, 792) + prose(12, 640) + picture(100, 200, 300, 80)), needsOCR: true},
-		{name: "outlined words", file: onePage(letter + pdftest.Outlines("Paid in cash", 100, 300, 11)), needsOCR: true},
-		{name: "outlined words on their side", file: onePage(letter + "0 1 -1 0 612 0 cm " + pdftest.Outlines("Paid in cash", 300, 300, 11)), needsOCR: true},
-		{name: "a second font with no map", file: withFont(letter+`BT /X 12 Tf 99 300 Td (\034\035\036a) Tj ET`, unnamed), needsOCR: true},
-		{name: "one glyph with no map in a word", file: withFont(letter+`BT /X 12 Tf 99 300 Td (o\037er) Tj ET`, unnamed), needsOCR: true},
 		{
-			name:     "a map that gives private characters",
-			file:     withFont(letter+"BT /X 12 Tf 99 300 Td (abc) Tj ET", mapped(map[byte]string{'a': "\ue001", 'b': "\ue002", 'c': "\ue003"})),
+			name:     "a screenshot on stationery",
+			file:     onePage(picture(0, 0, 612, 792) + prose(12, 640) + picture(100, 200, 300, 80)),
+			needsOCR: true,
+		},
+		{name: "outlined words", file: onePage(letter + pdftest.Outlines("Paid in cash", 100, 300, 11)), needsOCR: true},
+		{
+			name:     "outlined words on their side",
+			file:     onePage(letter + "0 1 -1 0 612 0 cm " + pdftest.Outlines("Paid in cash", 300, 300, 11)),
+			needsOCR: true,
+		},
+		{
+			name:     "a second font with no map",
+			file:     withFont(letter+`BT /X 12 Tf 99 300 Td (\034\035\036a) Tj ET`, unnamed),
+			needsOCR: true,
+		},
+		{
+			name:     "one glyph with no map in a word",
+			file:     withFont(letter+`BT /X 12 Tf 99 300 Td (o\037er) Tj ET`, unnamed),
+			needsOCR: true,
+		},
+		{
+			name: "a map that gives private characters",
+			file: withFont(letter+"BT /X 12 Tf 99 300 Td (abc) Tj ET",
+				mapped(map[byte]string{'a': "\ue001", 'b': "\ue002", 'c': "\ue003"})),
 			needsOCR: true,
 		},
 		{name: "a bullet with no map", file: withFont(letter+`BT /X 12 Tf 99 300 Td (\037) Tj /F 12 Tf (first) Tj ET`, unnamed)},
 		{name: "a logo", file: onePage(letter + picture(72, 690, 220, 70))},
 		{name: "a banner", file: onePage(letter + picture(0, 690, 612, 102))},
+		{
+			name: "a banner on a page that is shown sideways",
+			file: build(func(b *pdftest.Builder) { b.Page(letter+picture(50, 0, 40, 792), "/Rotate 90") }),
+		},
 		{name: "an outlined logo", file: onePage(letter + pdftest.Outlines("Harrow Mills", 72, 720, 24))},
 		{name: "a signature", file: onePage(letter + picture(100, 300, 150, 50))},
 		{name: "stationery", file: onePage(picture(0, 0, 612, 792) + prose(12, 640))},

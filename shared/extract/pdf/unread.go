@@ -71,9 +71,12 @@ func isScan(page *pdfium.Page, text []byte) bool {
 	return marks.Pictures >= mostlyPicture || marks.Segments >= muchDrawing
 }
 
-// inBody reports whether a box lies mainly clear of the page's letterhead, footer and margins.
-func inBody(box, page pdfium.Box) bool {
-	return page.Inset(margin, letterhead).HoldsCentreOf(box)
+// bodyOf returns a page without its letterhead, its footer and its margins.
+func bodyOf(page *pdfium.Page) pdfium.Box {
+	if page.Sideways() {
+		return page.Bounds().Inset(letterhead, margin)
+	}
+	return page.Bounds().Inset(margin, letterhead)
 }
 
 // hasUnreadPicture reports whether a picture could hold words, and has no text
@@ -88,9 +91,13 @@ func hasUnreadPicture(page *pdfium.Page) bool {
 		edge        = 0.15
 		// The letters that account for a picture as large as the page, and for the smallest.
 		// Painted text may be a long stamp or a watermark, so more of it is needed.
-		invisibleLetters, paintedLetters, leastLetters = fewLetters, 500, 30
+		invisibleLetters = fewLetters
+		paintedLetters   = 500
+		leastLetters     = 30
 	)
-	marks, bounds := page.Marks(), page.Bounds()
+	marks := page.Marks()
+	bounds := page.Bounds()
+	body := bodyOf(page)
 	letters := float64(paintedLetters)
 	if marks.InvisibleText {
 		letters = invisibleLetters
@@ -98,7 +105,7 @@ func hasUnreadPicture(page *pdfium.Page) bool {
 	for _, image := range joinStrips(marks.Images) {
 		shown := image.Intersect(bounds)
 		share := shown.Area() / max(bounds.Area(), 1)
-		if share < leastShare || float64(image.Pixels) < leastPixels*image.Area() || !inBody(shown, bounds) {
+		if share < leastShare || float64(image.Pixels) < leastPixels*image.Area() || !body.HoldsCentreOf(shown) {
 			continue
 		}
 		needed := max(int(letters*share), leastLetters)
@@ -138,12 +145,12 @@ const lowestLetter, highestLetter = 2, 48
 func hasOutlinedWords(page *pdfium.Page) bool {
 	// The markers of a chart are all alike, whereas letters differ.
 	const differentLetters = 4
-	bounds := page.Bounds()
+	body := bodyOf(page)
 	var row pdfium.Shape
 	segmentCounts := map[int]bool{}
 	for _, shape := range page.Marks().Shapes {
 		short, long := sides(shape.Box)
-		if short > highestLetter || long < lowestLetter || !inBody(shape.Box, bounds) {
+		if short > highestLetter || long < lowestLetter || !body.HoldsCentreOf(shape.Box) {
 			continue
 		}
 		if follows(row.Box, shape.Box) {

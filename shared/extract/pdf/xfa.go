@@ -57,7 +57,8 @@ func richText(markup string) string {
 func walkXML(document []byte, visit func(path []string, text string)) error {
 	const maxDepth = 1000
 	decoder := xml.NewDecoder(bytes.NewReader(bytes.TrimRight(document, "\x00")))
-	decoder.Strict, decoder.CharsetReader = false, charset.NewReaderLabel
+	decoder.Strict = false
+	decoder.CharsetReader = charset.NewReaderLabel
 	var path []string
 	for {
 		token, err := decoder.RawToken()

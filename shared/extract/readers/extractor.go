@@ -102,7 +102,10 @@ func (r haltingReceiver) EndPage(fault *evidence.Fault) error {
 	return r.PageReceiver.EndPage(fault)
 }
 
-func (e *Extractor) run(ctx context.Context, job *extract.Job, to extract.Receiver, step func(*extract.Input, *output) error) (extract.Result, error) {
+// A step is what is done with a file once it is open.
+type step func(*extract.Input, *output) error
+
+func (e *Extractor) run(ctx context.Context, job *extract.Job, to extract.Receiver, work step) (extract.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return extract.Result{}, err
 	}
@@ -125,7 +128,7 @@ func (e *Extractor) run(ctx context.Context, job *extract.Job, to extract.Receiv
 	if keeper, ok := to.(Timekeeper); ok {
 		in.Untimed = keeper.Untimed
 	}
-	fault, err := out.conclude(guard(func() error { return step(in, out) }))
+	fault, err := out.conclude(guard(func() error { return work(in, out) }))
 	out.meta.Normalise()
 	return extract.Result{Metadata: out.meta, Fault: fault}, err
 }

@@ -30,7 +30,9 @@ func (s *source) open(job *extract.Job, head []byte) (*extract.Input, error) {
 	if job.Path == "" {
 		s.data.Reset(job.Data)
 		n := min(len(job.Data), len(head))
-		in.ReaderAt, in.Size, in.Head = &s.data, s.data.Size(), job.Data[:n:n]
+		in.ReaderAt = &s.data
+		in.Size = s.data.Size()
+		in.Head = job.Data[:n:n]
 		return in, nil
 	}
 	var err error
@@ -43,7 +45,9 @@ func (s *source) open(job *extract.Job, head []byte) (*extract.Input, error) {
 	}
 	s.size = info.Size()
 	n := min(s.size, int64(len(head)))
-	in.ReaderAt, in.Size, in.Head = s, s.size, head[:n:n]
+	in.ReaderAt = s
+	in.Size = s.size
+	in.Head = head[:n:n]
 	if _, err := s.ReadAt(in.Head, 0); err != nil {
 		return nil, err
 	}

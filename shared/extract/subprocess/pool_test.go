@@ -73,7 +73,8 @@ func pidOf(t *testing.T, pool *Pool, steps ...ht.Step) int {
 }
 
 func TestSameAsInProcess(t *testing.T) {
-	large := ht.File(ht.Text("é€😀\xff", 100_000), ht.Child("caf\xe9", 300_000), ht.Child("none", 0), ht.Child("b", 1), ht.Text(strings.Repeat("x", 400_000), 1))
+	large := ht.File(ht.Text("é€😀\xff", 100_000), ht.Child("caf\xe9", 300_000), ht.Child("none", 0), ht.Child("b", 1),
+		ht.Text(strings.Repeat("x", 400_000), 1))
 	path := filepath.Join(t.TempDir(), "spool")
 	if err := os.WriteFile(path, large, 0o600); err != nil {
 		t.Fatal(err)
@@ -109,7 +110,9 @@ func TestBreakdownCostsOneJob(t *testing.T) {
 		limits extract.Limits
 		want   extract.Breakdown
 	}{
-		{ht.Spin, extract.Limits{Time: 500 * time.Millisecond}, extract.Breakdown{Code: evidence.Timeout, Detail: "The reader was stopped at the time limit of 500ms."}},
+		{
+			ht.Spin, extract.Limits{Time: 500 * time.Millisecond}, extract.Breakdown{Code: evidence.Timeout, Detail: "The reader was stopped at the time limit of 500ms."},
+		},
 		{ht.Overflow, extract.Limits{}, extract.Breakdown{Code: evidence.Crashed, Detail: "The reader overflowed its stack."}},
 		{ht.Exhaust, extract.Limits{Memory: 96 << 20}, extract.Breakdown{Code: evidence.Crashed, Detail: outOfMemory}},
 		{ht.Panic, extract.Limits{}, extract.Breakdown{Code: evidence.Crashed, Detail: "The reader crashed in subprocesstest.read."}},
@@ -122,7 +125,8 @@ func TestBreakdownCostsOneJob(t *testing.T) {
 				if broke, ok := errors.AsType[*extract.Breakdown](err); !ok || *broke != c.want {
 					t.Errorf("got %#v, want %v", err, c.want)
 				}
-				if result.Metadata.MediaType != ht.MediaType || result.Metadata.Extractor != "test/1" || got.children.String() != children {
+				if result.Metadata.MediaType != ht.MediaType || result.Metadata.Extractor != "test/1" ||
+					got.children.String() != children {
 					t.Errorf("kept %+v and children %q", result.Metadata, &got.children)
 				}
 				pidOf(t, pool)
@@ -253,7 +257,8 @@ func TestEnvironmentHoldsNoCredentials(t *testing.T) {
 
 func BenchmarkSmallJob(b *testing.B) {
 	pool := newPool(b, Config{Size: 1})
-	job := extract.Job{Data: ht.File(ht.Text(strings.Repeat("word ", 400), 1)), Limits: extract.Limits{Time: time.Minute, Memory: 1 << 30}}
+	job := extract.Job{Data: ht.File(ht.Text(strings.Repeat("word ", 400), 1)),
+		Limits: extract.Limits{Time: time.Minute, Memory: 1 << 30}}
 	var got recorder
 	b.ReportAllocs()
 	for b.Loop() {

@@ -40,7 +40,12 @@ type watch struct {
 func (w *watch) begin(limits extract.Limits) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.limits, w.active, w.untimed, w.ticked, w.spent, w.last = limits, true, false, false, 0, time.Now()
+	w.limits = limits
+	w.active = true
+	w.untimed = false
+	w.ticked = false
+	w.spent = 0
+	w.last = time.Now()
 	if !w.armed {
 		w.armed = true
 		time.AfterFunc(tick, w.sample)
@@ -59,7 +64,9 @@ func (w *watch) end() (ticked bool) {
 func (w *watch) restart(untimed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.untimed, w.spent, w.last = untimed, 0, time.Now()
+	w.untimed = untimed
+	w.spent = 0
+	w.last = time.Now()
 }
 
 func (w *watch) sample() {
@@ -74,7 +81,8 @@ func (w *watch) sample() {
 	if w.waiting.Load() {
 		w.spent += min(now.Sub(w.last), longestTick)
 	}
-	w.last, w.ticked = now, true
+	w.last = now
+	w.ticked = true
 	switch {
 	case w.untimed:
 		if w.spent > longestUntimed {

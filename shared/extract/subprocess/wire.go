@@ -138,7 +138,8 @@ func (s *sender) flush() error {
 	if s.err == nil && len(s.buffer) > 0 {
 		_, s.err = s.to.Write(s.buffer)
 	}
-	s.buffer, s.open = s.buffer[:0], -1
+	s.buffer = s.buffer[:0]
+	s.open = -1
 	return s.err
 }
 

@@ -99,7 +99,9 @@ func (r *reading) enlarge(first *Result) bool {
 	size := r.picture.Rect.Size()
 	for scale := min(mostScale, comfortable/max(heights[len(heights)/2], 1)); scale > 1; scale-- {
 		if size.X*size.Y*scale*scale <= mostPixels && max(size.X, size.Y)*scale <= mostSide {
-			r.picture, r.scale, r.DPI = enlarged(r.picture, scale), scale, r.DPI*scale
+			r.picture = enlarged(r.picture, scale)
+			r.scale = scale
+			r.DPI = r.DPI * scale
 			return true
 		}
 	}

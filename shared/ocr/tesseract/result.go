@@ -164,10 +164,17 @@ var errOutput = errors.New("the output of Tesseract is not the table that was as
 // parseTSV reads Tesseract's table, which has a row for each page, block,
 // paragraph, line and word.
 func parseTSV(table string) ([]Line, error) {
+	// The columns.
 	const (
-		level, left, top, width, height, confidence, text = 0, 6, 7, 8, 9, 10, 11
-		paragraphLevel, lineLevel, wordLevel              = "3", "4", "5"
+		level      = 0
+		left       = 6
+		top        = 7
+		width      = 8
+		height     = 9
+		confidence = 10
+		text       = 11
 	)
+	const paragraphLevel, lineLevel, wordLevel = "3", "4", "5"
 	header, rows, _ := strings.Cut(table, "\n")
 	if !strings.HasPrefix(header, "level\t") {
 		return nil, errOutput
@@ -198,10 +205,13 @@ func parseTSV(table string) ([]Line, error) {
 			if newParagraph && len(lines) > 0 {
 				paragraph++
 			}
-			lines, newParagraph, newLine = append(lines, Line{Paragraph: paragraph}), false, false
+			lines = append(lines, Line{Paragraph: paragraph})
+			newParagraph = false
+			newLine = false
 		}
 		last := &lines[len(lines)-1]
-		last.Words = append(last.Words, Word{word, image.Rect(n[left], n[top], n[left]+n[width], n[top]+n[height]), min(max(n[confidence], 0), 100)})
+		box := image.Rect(n[left], n[top], n[left]+n[width], n[top]+n[height])
+		last.Words = append(last.Words, Word{Text: word, Box: box, Confidence: min(max(n[confidence], 0), 100)})
 	}
 	return lines, nil
 }

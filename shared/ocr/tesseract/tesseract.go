@@ -56,7 +56,8 @@ func Find(ctx context.Context, languages []string) (*Engine, error) {
 	installed := strings.Fields(names)
 	for _, language := range languages {
 		if !slices.Contains(installed, language) {
-			return nil, &Missing{fmt.Sprintf("Tesseract lacks the language %q; install it (Debian: tesseract-ocr-%s, Homebrew: tesseract-lang) or change ocr.languages.",
+			return nil, &Missing{fmt.Sprintf("Tesseract lacks the language %q; "+
+				"install it (Debian: tesseract-ocr-%s, Homebrew: tesseract-lang) or change ocr.languages.",
 				language, strings.ReplaceAll(language, "_", "-"))}
 		}
 	}
@@ -83,7 +84,10 @@ func (e *Engine) run(ctx context.Context, limit time.Duration, input []byte, arg
 	defer cancel()
 	var output bytes.Buffer
 	cmd := exec.CommandContext(limited, e.path, args...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.WaitDelay = environment(), bytes.NewReader(input), &output, time.Second
+	cmd.Env = environment()
+	cmd.Stdin = bytes.NewReader(input)
+	cmd.Stdout = &output
+	cmd.WaitDelay = time.Second
 	err := start(cmd)
 	if err == nil {
 		err = cmd.Wait()

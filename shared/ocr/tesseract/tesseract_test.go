@@ -33,7 +33,8 @@ func TestTurnedPages(t *testing.T) {
 	for name, text := range map[string]string{
 		"sparse": "Exhibit seventeen",
 		"dense": "The parties agree that the goods shall be delivered\nto the warehouse before the first day of March and\n" +
-			"that payment falls due within thirty days after that.\nNeither party may assign this contract without the\nwritten consent of the other party given in advance.",
+			"that payment falls due within thirty days after that.\nNeither party may assign this contract without the\n" +
+			"written consent of the other party given in advance.",
 	} {
 		for turned := 0; turned < 360; turned += 90 {
 			t.Run(fmt.Sprint(name, turned), func(t *testing.T) {

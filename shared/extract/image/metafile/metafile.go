@@ -109,7 +109,8 @@ func (d *drawing) text(r run, text string) {
 		d.out.WriteString(" ")
 	}
 	d.out.WriteString(text)
-	d.last, d.written = r, true
+	d.last = r
+	d.written = true
 }
 
 // advance sums count character spacings of size bytes each.
@@ -163,7 +164,8 @@ func (d *drawing) bitmap(record []byte, size, info, pixels int64) error {
 		header := binary.LittleEndian.AppendUint64([]byte("BM"), uint64(uint32(fileHeaderSize+infoSize+size-pixels)))
 		header = binary.LittleEndian.AppendUint32(header, uint32(fileHeaderSize+infoSize))
 		content = io.MultiReader(bytes.NewReader(header), io.NewSectionReader(d.in, d.at+info, infoSize), content)
-		child.Path, child.Rendition = child.Path+".bmp", true
+		child.Path = child.Path + ".bmp"
+		child.Rendition = true
 	}
 	return d.out.Child(child, func(w io.Writer) error {
 		_, err := bufpool.Copy(w, content)

@@ -33,7 +33,8 @@ func emf(records ...[]byte) []byte {
 func textOut(x, y, options uint32, text string) []byte {
 	units := utf16.Encode([]rune(text))
 	count := uint32(len(units))
-	return record(84, [28]byte{}, []uint32{x, y, count, 76, options}, [16]byte{}, 76+2*count, units, slices.Repeat([]uint32{10}, len(units)))
+	return record(84, [28]byte{}, []uint32{x, y, count, 76, options}, [16]byte{}, 76+2*count, units,
+		slices.Repeat([]uint32{10}, len(units)))
 }
 
 func plus(flags uint16) []byte {
@@ -47,7 +48,8 @@ func polyText() []byte {
 }
 
 func plusImage(dataType uint32, data string) []byte {
-	return record(70, uint32(0), []byte("EMF+"), []uint32{0x0500<<16 | 0x4008, uint32(40 + len(data)), 0, 0, 1, 400, 400, 0, 0, dataType}, []byte(data))
+	return record(70, uint32(0), []byte("EMF+"), []uint32{0x0500<<16 | 0x4008, uint32(40 + len(data)), 0, 0, 1, 400, 400, 0, 0,
+		dataType}, []byte(data))
 }
 
 // dib is 400 by 20, with 8 bits a pixel and 2 colours.
@@ -102,12 +104,14 @@ func TestFilesInComments(t *testing.T) {
 	png := "\x89PNG" + string(make([]byte, 100_000))
 	data := emf(plusImage(1, png), record(70, uint32(0), []byte("GDIC"), [40]byte{}, []byte("%PDF-1.4")))
 	got := extracttest.Read(t, metafile.Format(), extracttest.Input(t, "test", data))
-	if len(got.Children) != 2 || string(got.Children[0].Data) != png || string(got.Children[1].Data) != "%PDF-1.4" || got.Exception != "" {
+	if len(got.Children) != 2 || string(got.Children[0].Data) != png || string(got.Children[1].Data) != "%PDF-1.4" ||
+		got.Exception != "" {
 		t.Errorf("%d children, exception %q", len(got.Children), got.Exception)
 	}
 }
 
 func FuzzRead(f *testing.F) {
-	extracttest.Fuzz(f, metafile.Format(), wmf(), emf(plus(0), polyText(), plusImage(1, "file"), textOut(0, 0, 0, "Costs"), record(108, [8]byte{}, []uint32{2, 0x300}, [14]byte{}), record(82, [40]byte{}),
+	extracttest.Fuzz(f, metafile.Format(), wmf(), emf(plus(0), polyText(), plusImage(1, "file"), textOut(0, 0, 0, "Costs"),
+		record(108, [8]byte{}, []uint32{2, 0x300}, [14]byte{}), record(82, [40]byte{}),
 		record(81, [40]byte{}, []uint32{80, 48, 128, 8000}, [16]byte{}, dib()[:64])))
 }

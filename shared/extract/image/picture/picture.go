@@ -100,7 +100,8 @@ func read(in *extract.Input, out extract.Output) error {
 		return p.fault
 	case p.needsOCR && p.damagedBlock != "":
 		// Any other exception would keep a sound picture from OCR, which asks MetadataFault again.
-		return evidence.NeedsOCR.Faultf("The picture may hold text, which only OCR can read, and its %s metadata is damaged.", p.damagedBlock)
+		return evidence.NeedsOCR.Faultf("The picture may hold text, which only OCR can read, and its %s metadata is damaged.",
+			p.damagedBlock)
 	case p.needsOCR:
 		return evidence.NeedsOCR.Faultf("The picture may hold text, which only OCR can read.")
 	}
@@ -160,7 +161,8 @@ func (p *picture) load(r io.ReaderAt, offset, size int64) []byte {
 
 func (p *picture) afford(size int64) bool {
 	if size > maxBlock || p.loaded+size > maxBlocks {
-		p.fault = evidence.Limit.Faultf("The picture's metadata passes the limit of %d MiB a block or %d MiB in all.", maxBlock>>20, maxBlocks>>20)
+		p.fault = evidence.Limit.Faultf("The picture's metadata passes the limit of %d MiB a block or %d MiB in all.", maxBlock>>20,
+			maxBlocks>>20)
 		return false
 	}
 	p.loaded += size

@@ -78,10 +78,12 @@ func pictures(t testing.TB, width, height int) map[string][]byte {
 }
 
 func TestSizeAndOCR(t *testing.T) {
-	for size, want := range map[[2]int]evidence.Exception{{32, 20}: "", {900, 2}: "", {400, 20}: evidence.NeedsOCR, {150, 200}: evidence.NeedsOCR} {
+	for size, want := range map[[2]int]evidence.Exception{{32, 20}: "", {900, 2}: "", {400, 20}: evidence.NeedsOCR,
+		{150, 200}: evidence.NeedsOCR} {
 		for mediaType, data := range pictures(t, size[0], size[1]) {
 			got := read(t, data)
-			if m := got.Metadata; m.MediaType != mediaType || m.Kind != evidence.Image || m.ImageWidth != int64(size[0]) || m.ImageHeight != int64(size[1]) || got.Exception != want || got.Text != "" {
+			if m := got.Metadata; m.MediaType != mediaType || m.Kind != evidence.Image || m.ImageWidth != int64(size[0]) ||
+				m.ImageHeight != int64(size[1]) || got.Exception != want || got.Text != "" {
 				t.Errorf("%s %v: %+v", mediaType, size, got)
 			}
 		}
@@ -103,7 +105,8 @@ func exif() []byte {
 		uint16(5), []entry{{272, 2, 8, 18}, {306, 2, 20, 26}, {315, 2, 10, 8}, {34665, 4, 1, 84}, {34853, 4, 1, 110}}, uint32(0))
 }
 
-const xmp = `<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:Description xmlns:rdf="r" xmlns:d="http://purl.org/dc/elements/1.1/" d:rights="Acme Ltd">
+const xmp = `<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:Description xmlns:rdf="r"
+xmlns:d="http://purl.org/dc/elements/1.1/" d:rights="Acme Ltd">
 <d:title><rdf:Alt><rdf:li>Site &amp; gate</rdf:li></rdf:Alt></d:title><d:format>image/jpeg</d:format></rdf:Description></x:xmpmeta>`
 
 func segment(marker byte, values ...any) []byte {
@@ -154,10 +157,12 @@ func captioned(t testing.TB) map[string][]byte {
 	blank := pictures(t, 8, 8)
 	return map[string][]byte{
 		"Copyright: Acme Ltd\nTitle: Site & gate\nDescription: flood\nComment: seen\n": insert(blank["image/jpeg"], 2,
-			segment(0xe1, "http://ns.adobe.com/xap/1.0/\x00", xmp), segment(0xed, "Photoshop 3.0\x008BIM\x04\x04\x00\x00", uint32(10), "\x1c\x02\x78\x00\x05flood"),
+			segment(0xe1, "http://ns.adobe.com/xap/1.0/\x00", xmp),
+			segment(0xed, "Photoshop 3.0\x008BIM\x04\x04\x00\x00", uint32(10), "\x1c\x02\x78\x00\x05flood"),
 			segment(0xfe, "\x01\x02binary"), segment(0xfe, "seen")),
 		"Author: Zoë\nDescription: the north wall\n": insert(blank["image/png"], 33,
-			chunk("iTXt", "Author\x00\x00\x00en\x00\x00Zoë"), chunk("tEXt", "date:create\x00now"), chunk("zTXt", "Description\x00\x00", packed.Bytes())),
+			chunk("iTXt", "Author\x00\x00\x00en\x00\x00Zoë"), chunk("tEXt", "date:create\x00now"),
+			chunk("zTXt", "Description\x00\x00", packed.Bytes())),
 		"Comment: in two parts\n": insert(blank["image/gif"], len(blank["image/gif"])-1, []byte("\x21\xfe\x04in t\x08wo parts\x00")),
 	}
 }
@@ -192,7 +197,11 @@ func TestDamagedMetadata(t *testing.T) {
 		{name: "XMP cut short", file: inJPEG(0xe1, xmpPrefix, xmp[:len(xmp)-40]), block: "XMP", kept: "Site & gate"},
 		{name: "IPTC cut short", file: inJPEG(0xed, iptcPrefix, uint32(10), "\x1c\x02\x78\x00\x09flood"), block: "IPTC", kept: "flood"},
 		{name: "PNG text that does not inflate", file: inPNG(chunk("zTXt", "Comment\x00\x00", "\x78\x9c\xff")), block: "text"},
-		{name: "PNG text that was changed", file: bytes.Replace(inPNG(chunk("tEXt", "Title\x00gate")), []byte("gate"), []byte("gale"), 1), block: "text"},
+		{
+			name:  "PNG text that was changed",
+			file:  bytes.Replace(inPNG(chunk("tEXt", "Title\x00gate")), []byte("gate"), []byte("gale"), 1),
+			block: "text",
+		},
 		{name: "a GIF comment cut short", file: be(blank["image/gif"][:len(blank["image/gif"])-1], "\x21\xfe\x09seen"), block: "comment"},
 		{name: "WebP EXIF cut short", file: le(blank["image/webp"], "EXIF", uint32(len(exif())), exif()[:99]), block: "EXIF"},
 		{name: "XMP with padding", file: inJPEG(0xe1, xmpPrefix, xmp, "  \x00\xff"), kept: "Site & gate"},
@@ -214,7 +223,8 @@ func TestDamagedMetadata(t *testing.T) {
 // bigTIFF has an icon, a thumbnail and a full page, and then points to last.
 func bigTIFF(last uint64) []byte {
 	page := func(subfile, side, next uint64) []byte {
-		return le(uint64(3), []uint16{254, 4}, []uint64{1, subfile}, []uint16{256, 3}, []uint64{1, side}, []uint16{257, 16}, []uint64{1, side}, next)
+		return le(uint64(3), []uint16{254, 4}, []uint64{1, subfile}, []uint16{256, 3}, []uint64{1, side}, []uint16{257, 16},
+			[]uint64{1, side}, next)
 	}
 	return le("II+\x00", uint32(8), uint64(16), page(0, 16, 92), page(1, 8, 168), page(2, 2000, last))
 }

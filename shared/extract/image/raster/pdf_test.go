@@ -86,7 +86,8 @@ func TestCharactersFollowRotationAndCrop(t *testing.T) {
 		for rotate := 0; rotate < 360; rotate += 90 {
 			t.Run(fmt.Sprintf("drawn at %d, shown at %d", slant, rotate), func(t *testing.T) {
 				var b pdftest.Builder
-				b.Page(matrix+" cm "+pdftest.Lines("first line\nsecond line\nthird"), fmt.Sprintf("/Rotate %d/CropBox[30 200 500 760]", rotate))
+				b.Page(matrix+" cm "+pdftest.Lines("first line\nsecond line\nthird"),
+					fmt.Sprintf("/Rotate %d/CropBox[30 200 500 760]", rotate))
 				page := mustDraw(t, pool, b.Bytes(), extract.Render{DPI: 100, Characters: true})[0]
 				checkCharacters(t, page, "first line second line third")
 				if want := (720 - slant - rotate) % 360; page.Turn != want {
@@ -141,7 +142,8 @@ func TestPDFPages(t *testing.T) {
 	})
 	t.Run("locked", func(t *testing.T) {
 		b.Password = "key"
-		if _, err := collect(t, pool, b.Bytes(), extract.Render{}); evidence.FaultOf(err) == nil || evidence.FaultOf(err).Code != evidence.Encrypted {
+		if _, err := collect(t, pool, b.Bytes(), extract.Render{}); evidence.FaultOf(err) == nil ||
+			evidence.FaultOf(err).Code != evidence.Encrypted {
 			t.Errorf("got %v", err)
 		}
 	})

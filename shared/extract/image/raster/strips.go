@@ -82,7 +82,9 @@ func (d ifd) pieces(size image.Point) (pieces []piece, whole bool, err error) {
 	if start := d.Number(tagJPEGInterchangeFormat, 0); compression == oldJPEG && start > 0 && len(offsets) > 0 && len(lengths) > 0 {
 		// One JPEG file, whose scan the strips point into.
 		end := max(start+d.Number(tagJPEGInterchangeFormatLength, 0), offsets[len(offsets)-1]+lengths[len(lengths)-1])
-		step, offsets, lengths = size, []int64{start}, []int64{end - start}
+		step = size
+		offsets = []int64{start}
+		lengths = []int64{end - start}
 	}
 	if min(step.X, step.Y) <= 0 {
 		step = size

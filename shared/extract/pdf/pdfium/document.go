@@ -74,7 +74,9 @@ func (d *Document) Refresh() (err error) {
 		return err
 	}
 	d.Close()
-	d.in, d.form, d.base = fresh, 0, 0
+	d.in = fresh
+	d.form = 0
+	d.base = 0
 	return d.load()
 }
 

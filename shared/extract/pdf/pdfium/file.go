@@ -87,9 +87,10 @@ func (f *file) damaged(block []byte, at int64) bool {
 		return false
 	}
 	dictionary = dictionary[max(bytes.LastIndex(dictionary, []byte("obj")), 0):]
+	holdsText := bytes.Contains(dictionary, []byte("/Form")) || bytes.Contains(dictionary, []byte("/ObjStm"))
 	// Pictures, font programs and colour profiles are large, and hold no text.
 	for _, key := range [...]string{"/Image", "/Length1", "Type1C", "Type0C", "/OpenType", "/N 3", "/N 4"} {
-		if bytes.Contains(dictionary, []byte(key)) && !bytes.Contains(dictionary, []byte("/Form")) && !bytes.Contains(dictionary, []byte("/ObjStm")) {
+		if bytes.Contains(dictionary, []byte(key)) && !holdsText {
 			return false
 		}
 	}

@@ -86,7 +86,8 @@ func (in *instance) malloc(size uint32) uint32 {
 func (in *instance) reserve(size uint32) {
 	if size > in.room {
 		in.call("free", in.scratch)
-		in.scratch, in.room = in.malloc(size), size
+		in.scratch = in.malloc(size)
+		in.room = size
 	}
 }
 

@@ -75,7 +75,8 @@ func (m *memory) Free() {
 // release maps fresh pages over all but the warm ones. Unlike madvise, that
 // gives zeros on every system.
 func (m *memory) release() error {
-	_, err := unix.MmapPtr(-1, 0, unsafe.Pointer(&m.mapping[warmSize]), uintptr(m.open-warmSize), unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_FIXED)
+	const flags = unix.MAP_PRIVATE | unix.MAP_ANON | unix.MAP_FIXED
+	_, err := unix.MmapPtr(-1, 0, unsafe.Pointer(&m.mapping[warmSize]), uintptr(m.open-warmSize), unix.PROT_NONE, flags)
 	m.open = warmSize
 	return err
 }

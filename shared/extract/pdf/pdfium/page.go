@@ -79,3 +79,6 @@ func (p *Page) Bounds() Box {
 	}
 	return Box{Left: in.floatSlot(0), Top: in.floatSlot(1), Right: in.floatSlot(2), Bottom: in.floatSlot(3)}
 }
+
+// Sideways reports whether a viewer shows page space turned by a quarter, either way.
+func (p *Page) Sideways() bool { return p.in.count("FPDFPage_GetRotation", p.handle)%2 == 1 }

@@ -24,7 +24,9 @@ func (p *Page) Render(size image.Point, colour bool, use func(pixels []byte) err
 	in, width, height := p.in, uint32(size.X), uint32(size.Y)
 	format, flags, stride := uint32(formatGrey), uint32(annotations|greyscale), width
 	if colour {
-		format, flags, stride = formatBGRx, annotations|reversedOrder, 4*width
+		format = formatBGRx
+		flags = annotations | reversedOrder
+		stride = 4 * width
 	}
 	pixels := in.malloc(stride * height)
 	defer in.call("free", pixels)

@@ -1,16 +1,35 @@
 package pdftest
 
 import (
+	_ "embed"
 	"fmt"
 	"strings"
+	"sync"
 
 	"golang.org/x/image/font/gofont/goregular"
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
 )
 
-// goFont returns the typeface of Go, which comes with x/image. A fixture that
-// holds it looks the same in every viewer, whatever fonts the machine has.
+// sans is the font with which PDFium draws Helvetica, as FPDFFont_GetFontData
+// returns it. Its licence is PDFium's, in ../pdfium/licenses.
+//
+//go:embed sans.cff
+var sans string
+
+var packedSans = sync.OnceValue(func() []byte { return deflate(sans) })
+
+// withFont embeds sans as the font /F, in an object after the others. Another
+// viewer would otherwise draw whatever stands in for Helvetica on the machine.
+func withFont(objects []object) []object {
+	descriptor := fmt.Sprintf("/FontDescriptor<</Type/FontDescriptor/FontName/Helvetica/Flags 32/FontFile3 %d 0 R>>", len(objects)+1)
+	for i := range objects {
+		objects[i].body = strings.ReplaceAll(objects[i].body, helvetica, helvetica+descriptor)
+	}
+	return append(objects, object{"/Subtype/Type1C/Filter/FlateDecode", packedSans()})
+}
+
+// goFont returns the typeface of Go, which comes with x/image.
 func goFont() *sfnt.Font {
 	font, _ := sfnt.Parse(goregular.TTF) // The font is known to be sound.
 	return font
@@ -20,9 +39,7 @@ func goFont() *sfnt.Font {
 const thousandths = fixed.Int26_6(1000 << 6)
 
 // EmbeddedFont adds the Go font with Windows encoding and these further entries,
-// such as /ToUnicode, and returns a reference to it. Use it in place of /F in a
-// fixture that another program draws, since that program takes Helvetica from
-// the machine. PDFium has its own, and is shown none of the machine's fonts.
+// such as /ToUnicode, and returns a reference to it.
 func (b *Builder) EmbeddedFont(entries string) string {
 	const firstCode, lastCode = 32, 255
 	font := goFont()

@@ -21,6 +21,8 @@ type Builder struct {
 	objects []object
 	pages   []string
 	files   []string
+	// fontless leaves the font /F to the viewer.
+	fontless bool
 }
 
 type object struct {
@@ -28,9 +30,10 @@ type object struct {
 	stream []byte
 }
 
-// Text returns a file with one page for each text.
+// Text returns a file with one page for each text. Unlike a Builder's it does not
+// hold its font, so it is small, and only PDFium draws it alike on every machine.
 func Text(pages ...string) []byte {
-	var b Builder
+	b := Builder{fontless: true}
 	for _, text := range pages {
 		b.Page(Lines(text), "")
 	}
@@ -52,7 +55,9 @@ func Picture(width, height int) string {
 }
 
 // Resources is the entry that gives content the font /F.
-const Resources = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>>>"
+const Resources = "/Resources<</Font<</F<<" + helvetica + ">>>>>>"
+
+const helvetica = "/Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding"
 
 // The catalog, page tree and information dictionary are objects 1 to 3.
 const reserved = 3
@@ -109,6 +114,9 @@ func (b *Builder) Bytes() []byte {
 		{body: fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", len(b.pages), strings.Join(b.pages, " "))},
 		{body: "<<" + b.Info + ">>"},
 	}, b.objects...)
+	if !b.fontless {
+		all = withFont(all)
+	}
 	key, encrypt := b.security()
 	file, offsets := []byte("%PDF-1.7\n"), make([]int, len(all))
 	for n := range all {
@@ -140,7 +148,8 @@ func (b *Builder) security() (key []byte, entries string) {
 		return nil, ""
 	}
 	const (
-		padding     = "\x28\xbf\x4e\x5e\x4e\x75\x8a\x41\x64\x00\x4e\x56\xff\xfa\x01\x08\x2e\x2e\x00\xb6\xd0\x68\x3e\x80\x2f\x0c\xa9\xfe\x64\x53\x69\x7a"
+		padding = "\x28\xbf\x4e\x5e\x4e\x75\x8a\x41\x64\x00\x4e\x56\xff\xfa\x01\x08" +
+			"\x2e\x2e\x00\xb6\xd0\x68\x3e\x80\x2f\x0c\xa9\xfe\x64\x53\x69\x7a"
 		permissions = "\xfc\xff\xff\xff"
 		id          = "0123456789abcdef"
 	)
@@ -148,7 +157,8 @@ func (b *Builder) security() (key []byte, entries string) {
 	ownerKey := md5.Sum([]byte(padded))
 	owner := crypt(ownerKey[:5], []byte(padded))
 	sum := md5.Sum([]byte(padded + string(owner) + permissions + id))
-	return sum[:5], fmt.Sprintf("/ID[(%s)(%[1]s)]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<%x>/U<%x>>>", id, owner, crypt(sum[:5], []byte(padding)))
+	user := crypt(sum[:5], []byte(padding))
+	return sum[:5], fmt.Sprintf("/ID[(%s)(%[1]s)]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<%x>/U<%x>>>", id, owner, user)
 }
 
 func crypt(key, data []byte) []byte {
