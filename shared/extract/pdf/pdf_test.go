@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"custody/shared/evidence"
 	"custody/shared/extract/pdf/pdftest"
@@ -234,6 +235,9 @@ func FuzzStrings(f *testing.F) {
 		}
 		if echoes(s, "") && !echoes(s, "more") || echoes("(x)"+s, "") {
 			t.Error("an appearance is judged by something other than what it shows")
+		}
+		if joined, _ := joinLines([]byte(s)); utf8.ValidString(s) && bytes.Contains(joined, []byte(dividingHyphen)) {
+			t.Errorf("the mark of a hyphen is left in %q", joined)
 		}
 		if clean := tidy([]byte(richText(s))); bytes.ContainsAny(clean, PageEnd+"\r\x00") {
 			t.Errorf("a control character is left in %q", clean)

@@ -111,7 +111,8 @@ func TestBreakdownCostsOneJob(t *testing.T) {
 		want   extract.Breakdown
 	}{
 		{
-			ht.Spin, extract.Limits{Time: 500 * time.Millisecond}, extract.Breakdown{Code: evidence.Timeout, Detail: "The reader was stopped at the time limit of 500ms."},
+			ht.Spin, extract.Limits{Time: 500 * time.Millisecond},
+			extract.Breakdown{Code: evidence.Timeout, Detail: "The reader was stopped at the time limit of 500ms."},
 		},
 		{ht.Overflow, extract.Limits{}, extract.Breakdown{Code: evidence.Crashed, Detail: "The reader overflowed its stack."}},
 		{ht.Exhaust, extract.Limits{Memory: 96 << 20}, extract.Breakdown{Code: evidence.Crashed, Detail: outOfMemory}},

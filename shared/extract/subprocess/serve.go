@@ -26,7 +26,8 @@ const (
 	// maxStack lets endless recursion end as what it is, before any memory limit.
 	maxStack = 32 << 20
 	// ballastSize spaces out collections while the heap is small. It is never
-	// touched, so it takes no real memory.
+	// touched, so it takes no real memory. Without it, files under 100 KB take
+	// about a tenth more processor time.
 	ballastSize = 6 << 20
 	// promptText is the size from which text is sent at once, to outlive a crash.
 	promptText = 16 << 10

@@ -10,7 +10,7 @@ import (
 	"custody/shared/extract"
 )
 
-// FuzzReceive plays a helper that a document has taken over.
+// FuzzReceive feeds the parent whatever a broken helper might send.
 func FuzzReceive(f *testing.F) {
 	var seed bytes.Buffer
 	out := newSender(&seed)

@@ -24,15 +24,11 @@ type file struct {
 	// copy receives the document while PDFium saves it.
 	copy io.Writer
 
-	// window spares the system most of the parser's many small reads.
-	window   []byte
-	windowAt int64
 	stream   bytes.Reader
 	inflater io.ReadCloser
 }
 
 const (
-	windowSize = 16 << 10
 	// parserBlock is how much PDFium's tokeniser reads at a time.
 	parserBlock = 512
 	// lookBehind is how far before a stream its dictionary is sought.
@@ -58,19 +54,8 @@ func getBlock(ctx context.Context, module api.Module, stack []uint64) {
 }
 
 func (f *file) read(p []byte, at int64) bool {
-	if len(p) > windowSize/2 {
-		n, _ := f.ReadAt(p, at)
-		return n == len(p)
-	}
-	if at < f.windowAt || at+int64(len(p)) > f.windowAt+int64(len(f.window)) {
-		if f.window == nil {
-			f.window = make([]byte, windowSize)
-		}
-		f.windowAt = max(at-windowSize/4, 0)
-		n, _ := f.ReadAt(f.window[:windowSize], f.windowAt)
-		f.window = f.window[:n]
-	}
-	return copy(p, f.window[min(at-f.windowAt, int64(len(f.window))):]) == len(p)
+	n, _ := f.ReadAt(p, at)
+	return n == len(p)
 }
 
 // damaged reports whether block is a whole Flate stream that bears on text or
