@@ -89,7 +89,7 @@ func (o *output) Child(child extract.Child, write func(io.Writer) error) error {
 	if err != nil && fault == nil {
 		fault = &evidence.Fault{Code: evidence.Corrupt, Detail: fmt.Sprintf("It could not be read out of its parent (%v).", err)}
 	}
-	o.failed = o.to.EndChild(settle(fault, o.child.written))
+	o.failed = o.to.EndChild(faultToRecord(fault, o.child.written))
 	return o.failed
 }
 
@@ -141,11 +141,11 @@ func (o *output) conclude(err error) (*evidence.Fault, error) {
 	if err != nil && fault == nil {
 		return nil, &extract.Breakdown{Code: evidence.Crashed, Detail: evidence.CleanText(fmt.Sprintf("The reader failed (%v).", err))}
 	}
-	return settle(fault, o.text.visible || o.children > 0), nil
+	return faultToRecord(fault, o.text.visible || o.children > 0), nil
 }
 
-// settle returns fault as it is to be recorded, given whether anything was recovered.
-func settle(fault *evidence.Fault, recovered bool) *evidence.Fault {
+// faultToRecord returns fault as it is to be recorded, given whether anything was recovered.
+func faultToRecord(fault *evidence.Fault, recovered bool) *evidence.Fault {
 	if fault == nil {
 		return nil
 	}

@@ -92,7 +92,7 @@ func add(to *disksort.Sorter, key []byte, match Match) error {
 	return to.Add(key, value)
 }
 
-func (a *Alignment) settle(match Match) error {
+func (a *Alignment) addMatch(match Match) error {
 	if match.Absent && match.Stream {
 		a.Entries--
 		a.Streams++
@@ -109,7 +109,7 @@ func (a *Alignment) gather(entries iter.Seq2[Entry, error], files iter.Seq2[stri
 		switch {
 		case err != nil:
 		case entry.Problem != "":
-			err = a.settle(Match{Entry: entry})
+			err = a.addMatch(Match{Entry: entry})
 		default:
 			a.Entries++
 			a.bare = a.bare || entry.Bare
@@ -164,7 +164,7 @@ func (a *Alignment) join(votes map[shift]int64) error {
 			match.File, match.Problem = shifts.apply(match.Path, a.key)
 		}
 		if match.Problem != "" {
-			err = a.settle(match)
+			err = a.addMatch(match)
 		} else {
 			err = add(both, []byte(a.key(match.File)), match)
 		}
@@ -243,7 +243,7 @@ func (a *Alignment) decide(group []Match) error {
 				match.File = candidates[0]
 				taken[match.File] = true
 			}
-			if err := a.settle(match); err != nil {
+			if err := a.addMatch(match); err != nil {
 				return err
 			}
 		}
@@ -252,7 +252,7 @@ func (a *Alignment) decide(group []Match) error {
 	}
 	for _, match := range open {
 		match.Absent = true
-		if err := a.settle(match); err != nil {
+		if err := a.addMatch(match); err != nil {
 			return err
 		}
 	}

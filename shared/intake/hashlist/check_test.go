@@ -72,7 +72,7 @@ func TestListsAreUnderstood(t *testing.T) {
 			matched: []string{"a b"}},
 		{name: "Select Path,Hash", list: "Path   Hash\n----   ----\nC:\\E\\a b   " + someMD5, files: []string{"a b"}, matched: []string{"a b"}},
 		{name: "md5deep -z", list: "         3  " + someMD5 + "  /e/a b", files: []string{"a b"}, matched: []string{"a b"}},
-		{name: "md5deep -c -z", list: "         3," + someMD5 + ",/e/a, b", files: []string{"a, b"}, matched: []string{"a, b"}},
+		{name: "md5deep -c -z", list: "         3, " + someMD5 + ",/e/a, b", files: []string{"a, b"}, matched: []string{"a, b"}},
 		{
 			name: "hashdeep -d",
 			list: "<?xml version='1.0'?>\n<dfxml xmloutputversion='1.0'>\n<fileobject>\n<filename>/e/a&amp;b</filename>\n" +

@@ -60,7 +60,7 @@ func cutSize(line string) string {
 		return after
 	}
 	// With -c the name is not quoted, and may hold commas.
-	if after, ok := strings.CutPrefix(rest, ","); ok && hexRun(after) >= 32 {
+	if after := strings.TrimLeft(rest, ", "); strings.HasPrefix(rest, ",") && hexRun(after) >= 32 {
 		if digest, name, _ := strings.Cut(after, ","); hexRun(digest) == len(digest) && hexRun(name) < 32 {
 			return digest + "  " + name
 		}

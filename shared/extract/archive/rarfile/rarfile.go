@@ -67,7 +67,7 @@ func (c *cursor) test(index int64) error {
 type reader struct {
 	in   *extract.Input
 	file *io.SectionReader
-	survey
+	overview
 	// trial has main's password, and tries it on each encrypted member first, so
 	// that no byte decrypted with a wrong one is ever written.
 	main, trial *cursor
@@ -86,7 +86,7 @@ func (r *reader) open(options ...rardecode.Option) *cursor {
 func read(in *extract.Input, out extract.Output) error {
 	at, _ := member.Start(in, signature, beginsArchive)
 	r := &reader{in: in, file: io.NewSectionReader(in, at, in.Size-at)}
-	r.survey = surveyOf(r.file)
+	r.overview = readOverview(r.file)
 	if !r.openHeaders(out.Meta()) {
 		return member.Locked()
 	}

@@ -24,7 +24,7 @@ const gzipMagic = "\x1f\x8b\x08"
 
 // Format returns the reader of compressed streams.
 func Format() extract.Format {
-	return extract.Format{Name: "compressed", Version: 1, Sniff: sniff, Read: read}
+	return extract.Format{Name: "compressed", Version: 2, Sniff: sniff, Read: read}
 }
 
 // An opener returns the decoded stream, and adds what its header says to entry and out.

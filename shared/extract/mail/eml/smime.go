@@ -44,7 +44,7 @@ func (m *message) unwrap(p *part, depth int) {
 }
 
 func isEntity(data []byte) bool {
-	s := surveyOf(data[:min(len(data), extract.HeadSize)])
+	s := countFields(data[:min(len(data), extract.HeadSize)])
 	return s.count(contentType) > 0
 }
 
@@ -79,7 +79,7 @@ func readSMIME(in *extract.Input, out extract.Output) error {
 		var data bytes.Buffer
 		damage := c.copyContent(&data)
 		if isEntity(data.Bytes()) {
-			s := surveyOf(data.Bytes())
+			s := countFields(data.Bytes())
 			m := message{buffers: new(buffers), held: int64(data.Len()), page: s.count(from, to, subject) == 0}
 			if !m.page {
 				out.Meta().Kind = evidence.Email

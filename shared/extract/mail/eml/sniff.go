@@ -50,14 +50,14 @@ func locate(head []byte, size int64) (s linereader.Span, whole bool) {
 	return linereader.Span{Start: int64(len(head) - len(rest)), End: size}, true
 }
 
-// A survey is what the header lines in a file's head add up to.
-type survey struct {
+// fieldCounts is what the header lines at the start of a file add up to.
+type fieldCounts struct {
 	seen                      uint32
 	transport, unknown, stray int
 	addressed, mime, saved    bool
 }
 
-func (s *survey) count(fields ...field) int {
+func (s *fieldCounts) count(fields ...field) int {
 	var mask uint32
 	for _, f := range fields {
 		mask |= 1 << f
@@ -65,7 +65,7 @@ func (s *survey) count(fields ...field) int {
 	return bits.OnesCount32(s.seen & mask)
 }
 
-func surveyOf(head []byte) (s survey) {
+func countFields(head []byte) (s fieldCounts) {
 	for line := range bytes.Lines(head) {
 		f, value, ok := cutField(line)
 		switch {
@@ -97,7 +97,7 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 	head := linereader.PlainHead(in)
 	at, _ := locate(head, in.Size)
 	head = head[at.Start:]
-	s := surveyOf(head)
+	s := countFields(head)
 	declared := strings.HasPrefix(in.Declared, mailType)
 	if s.seen == 0 {
 		// Some senders give this type to an attached Outlook file.

@@ -15,8 +15,8 @@ const (
 	signature5 = signature + "\x01\x00"
 )
 
-// A survey is what the block headers say of the whole archive, and the library keeps to itself.
-type survey struct {
+// An overview is what the block headers say of the whole archive, which the library does not tell.
+type overview struct {
 	version5, volume, solid, cutShort bool
 	// oldCipher is set if a member is encrypted as before RAR 2.9, which the library cannot undo.
 	oldCipher bool
@@ -38,7 +38,7 @@ func beginsArchive(p []byte) bool {
 	return ok && len(rest) > 2 && rest[2] == mainHead
 }
 
-func surveyOf(file *io.SectionReader) (s survey) {
+func readOverview(file *io.SectionReader) (s overview) {
 	var buffer [128]byte
 	n, _ := file.ReadAt(buffer[:], 0)
 	at := int64(len(signature4))
@@ -76,7 +76,7 @@ const mainHeadSize, oldComment = 13, "a comment in the form of RAR 2"
 const mainHeader, fileHeader, serviceHeader, encryptionHeader, endHeader, crcSize = 1, 2, 3, 4, 5, 4
 
 // note takes a service block by its name. The others hold permissions, indexes and recovery data.
-func (s *survey) note(name []byte, block service) {
+func (s *overview) note(name []byte, block service) {
 	if bytes.HasPrefix(name, []byte("CMT")) {
 		s.comment = block
 	} else if bytes.HasPrefix(name, []byte("STM")) {
@@ -86,7 +86,7 @@ func (s *survey) note(name []byte, block service) {
 
 // block4 and block5 return a block's length with its data, and whether no
 // header can be read after it.
-func (s *survey) block4(p []byte, at int64) (size uint64, last bool) {
+func (s *overview) block4(p []byte, at int64) (size uint64, last bool) {
 	const mainVolume, mainComment, mainSolid, mainPassword = 0x0001, 0x0002, 0x0008, 0x0080
 	const filePassword, fileComment, fileLarge, longBlock = 0x0004, 0x0008, 0x0100, 0x8000
 	const atType, atVersion, atName = 2, 24, 32
@@ -129,7 +129,7 @@ func (s *survey) block4(p []byte, at int64) (size uint64, last bool) {
 }
 
 // block5 follows "General archive block format" in the RAR 5 technote.
-func (s *survey) block5(p []byte, at int64) (size uint64, last bool) {
+func (s *overview) block5(p []byte, at int64) (size uint64, last bool) {
 	const hasExtra, hasData, mainVolume, mainSolid = 1, 2, 1, 4
 	fields := bytes.NewReader(p[crcSize:])
 	vint := func() uint64 {
