@@ -170,6 +170,10 @@ func (a *app) withSnapshot(ctx context.Context, s *session, flags *optionFlags, 
 		return err
 	}
 	defer snapshot.Close()
+	snapshot.Reconciliation.NameMatter(a.matterName)
+	if err := snapshot.CheckLedger(ctx); err != nil {
+		return err
+	}
 	if flags.onlyFile != "" {
 		o.Only, err = snapshot.ReadOnlyList(flags.onlyFile)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -11,6 +12,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/handover/lookup"
 	"custody/shared/matter/host"
+	"custody/shared/production"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -50,7 +52,17 @@ its Bates numbers. It changes nothing in the matter.`,
 }
 
 func findItem(ctx context.Context, s *session, name string) (*lookup.Item, error) {
-	return lookup.Find(ctx, s.Matter, name)
+	item, err := lookup.Find(ctx, s.Matter, name)
+	if !errors.Is(err, lookup.ErrNotFound) {
+		return item, err
+	}
+	id, batesErr := production.FindBates(ctx, s.Matter, name)
+	if errors.Is(batesErr, production.ErrNoSuchBates) {
+		return nil, err
+	} else if batesErr != nil {
+		return nil, batesErr
+	}
+	return lookup.Find(ctx, s.Matter, string(id))
 }
 
 func (a *app) showText(ctx context.Context, s *session, item *lookup.Item) error {

@@ -5,14 +5,12 @@ package handover_test
 import (
 	"fmt"
 	"path/filepath"
-	"runtime"
-	"runtime/metrics"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
 	"custody/shared/matter/embedded"
+	"custody/shared/testkit/usage"
 )
 
 // mailboxes returns a matter on disk of about so many items: mailboxes of 50 mails
@@ -43,38 +41,6 @@ func mailboxes(b *testing.B, items int) *fixture {
 	return f
 }
 
-// watchHeap returns a function that gives the largest live heap since the call.
-func watchHeap() func() uint64 {
-	runtime.GC()
-	stop, result := make(chan struct{}), make(chan uint64)
-	go func() {
-		sample, peak := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, uint64(0)
-		for {
-			select {
-			case <-stop:
-				result <- peak
-				return
-			case <-time.After(5 * time.Millisecond):
-				metrics.Read(sample)
-				peak = max(peak, sample[0].Value.Uint64())
-			}
-		}
-	}()
-	return func() uint64 {
-		close(stop)
-		return <-result
-	}
-}
-
-// processorTime is steadier than the clock on a machine that has other work.
-func processorTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		b.Fatal(err)
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
 // A matter can be delivered only once, so run this with -benchtime 1x.
 func BenchmarkDeliver(b *testing.B) {
 	for _, items := range []int{20_000, 200_000} {
@@ -84,13 +50,13 @@ func BenchmarkDeliver(b *testing.B) {
 			for range b.N {
 				b.StopTimer()
 				f := mailboxes(b, items)
-				heap, before := watchHeap(), processorTime(b)
+				heap, before := usage.WatchHeap(), usage.ProcessorTime(b)
 				b.StartTimer()
 				if got, want := f.deliver("v").Range.Count, int64(items*8/10+20); got != want {
 					b.Fatalf("delivered %d documents, want %d", got, want)
 				}
 				b.StopTimer()
-				peak, used = max(peak, heap()), used+processorTime(b)-before
+				peak, used = max(peak, heap()), used+usage.ProcessorTime(b)-before
 			}
 			b.ReportMetric(float64(items*b.N)/b.Elapsed().Seconds(), "items/s")
 			b.ReportMetric(used.Seconds()/float64(b.N), "cpu-s/op")

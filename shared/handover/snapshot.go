@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"custody/shared/audit/export"
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
 	"custody/shared/backend/ledger"
@@ -40,6 +41,18 @@ func Open(ctx context.Context, m *matter.Matter, title string, history deliverie
 		return nil, err
 	}
 	return &Snapshot{History: history, Reconciliation: reconciliation, matter: m, title: title}, nil
+}
+
+// CheckLedger compares the rows, from which everything here is made, with the sealed log. A
+// difference becomes a custody problem of the Reconciliation, so nothing is delivered.
+func (s *Snapshot) CheckLedger(ctx context.Context) error {
+	err := export.CheckLedger(ctx, s.matter)
+	if !errors.Is(err, ledger.ErrDamaged) {
+		return err
+	}
+	s.Reconciliation.State = reconcile.Problem
+	s.Reconciliation.Problems = append(s.Reconciliation.Problems, err.Error())
+	return nil
 }
 
 // Close removes the snapshot's temporary files.

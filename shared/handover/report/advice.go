@@ -42,7 +42,7 @@ func advise(code string) Advice {
 			"Ask the collector whether what it points to was collected."}
 	case string(evidence.Quarantined):
 		return Advice{"Quarantined", "It, or the file that held it, is not what was collected. It is never delivered.",
-			"Ask the collector for a correct copy, upload it and run custody accept. " +
+			"Ask the collector for a correct copy, and upload it with --replace. " +
 				"Otherwise consider whether the loss must be disclosed."}
 	case string(evidence.Missing):
 		return Advice{"Missing", "The collector's hash list names it, and it never arrived.",

@@ -66,8 +66,8 @@ type page struct {
 
 // A receipt is a collection with the results of checking its files.
 type receipt struct {
-	Name   string
-	Closed bool
+	Name, WithdrawnFor string
+	Closed             bool
 	// Roots also counts the files that were expected and never came.
 	Roots, Received, RootBytes                       int64
 	Matched, Mismatch, Unlisted, Unverified, Missing int64
@@ -77,7 +77,7 @@ type receipt struct {
 
 func receiptOf(c reconcile.Counts) receipt {
 	return receipt{
-		Roots: c.Roots, Received: c.Roots - c.Status[evidence.Missing], RootBytes: c.RootBytes, Missing: c.Status[evidence.Missing],
+		Roots: c.Roots, Received: c.Received, RootBytes: c.RootBytes, Missing: c.Status[evidence.Missing],
 		Matched: c.Integrity[evidence.Matched], Mismatch: c.Integrity[evidence.Mismatch],
 		Unlisted: c.Integrity[evidence.Unlisted], Unverified: c.Integrity[evidence.Unverified],
 	}
@@ -144,6 +144,7 @@ func (b *Builder) Finish(w io.Writer, facts Facts) (err error) {
 		r := receiptOf(c.Counts)
 		r.Name = c.Name
 		r.Closed = c.Closed
+		r.WithdrawnFor = c.WithdrawnFor
 		r.Lists = slices.DeleteFunc(slices.Clone(c.HashLists), func(l reconcile.HashList) bool { return l.Own })
 		p.Receipts = append(p.Receipts, r)
 	}

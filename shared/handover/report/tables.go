@@ -62,6 +62,7 @@ func (t *tables) complete(p *page, inventory []holdingRow) (string, error) {
 		t.write(w, d.Volume(), p.Stamp(d.Time), d.Range.String(),
 			itoa(d.Range.Count), itoa(d.Families), itoa(d.Bytes), itoa(d.Overlaid), string(d.LoadFile), d.Options.Summary())
 	}
+	t.writeCorrections(p.Reconciliation)
 	err := t.finish()
 	return hex.EncodeToString(t.filesSum.Sum(nil)), err
 }
