@@ -125,7 +125,7 @@ func (f *optionFlags) over(o options.Options) (_ options.Options, err error) {
 		}
 		o.Terms = f.terms.Texts()
 	}
-	if err := volume.CheckOptions(o); err != nil {
+	if _, err := volume.NewLayout(o); err != nil {
 		return o, usageError{err}
 	}
 	return o, nil

@@ -30,13 +30,8 @@ type column struct {
 	field
 }
 
-// CheckOptions reports the first of the options that makes no sense.
-func CheckOptions(o options.Options) error {
-	_, err := newLayout(o)
-	return err
-}
-
-func newLayout(o options.Options) (*Layout, error) {
+// NewLayout returns the layout of a load file, or the first of the options that makes no sense.
+func NewLayout(o options.Options) (*Layout, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
@@ -61,7 +56,7 @@ func newLayout(o options.Options) (*Layout, error) {
 
 // LayoutOf returns the layout of a delivery, with the columns of its overlay.
 func LayoutOf(d *deliveries.Delivery) (*Layout, error) {
-	l, err := newLayout(d.Options)
+	l, err := NewLayout(d.Options)
 	if err != nil {
 		return nil, err
 	}
