@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"custody/shared/audit/export"
 	"custody/shared/evidence"
 	"custody/shared/matter/host"
 	"custody/shared/pipeline"
@@ -51,7 +52,7 @@ document could only be a placeholder, the exit status is 3.`,
 	rulesPath := flags.String("rules", "", "a rules `file`, which proposes boxes on the documents to redact")
 	images := flags.String("images", "pdf", "the `format`: pdf, or tiff for single pages in Group IV, with JPEG for colour")
 	flags.StringVar(&options.Out, "out", "", "the `folder` to be served: new or empty")
-	flags.StringVar(&options.Private, "private", "", "the `folder` for the privilege log and cross-reference (default: --out with -private added)")
+	flags.StringVar(&options.Private, "private", "", "the `folder` for the privilege log and cross-reference (default: DIR-private)")
 	flags.StringVar(&options.Start.Prefix, "prefix", "", "the `letters` before each Bates number")
 	flags.Int64Var(&options.Start.First, "start", 1, "the lowest Bates `number` to give; one that is taken is passed over")
 	flags.BoolVar(&options.DrawSpreadsheets, "draw-spreadsheets", false, "send spreadsheets as images, and not as natives")
@@ -117,6 +118,9 @@ func (a *app) produce(ctx context.Context, s *session, options production.Option
 		if err := s.host.CheckOutput(dir); err != nil {
 			return usageError{err}
 		}
+	}
+	if err := export.CheckLedger(ctx, s.Matter); err != nil {
+		return err
 	}
 	runner, err := a.runner(ctx, s)
 	if err != nil {

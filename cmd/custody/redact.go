@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"custody/shared/audit/export"
 	"custody/shared/matter/host"
 	"custody/shared/production"
 	"custody/shared/production/rules"
@@ -82,6 +83,9 @@ func (a *app) redact(ctx context.Context, s *session, run *production.Redaction,
 	defer run.Close()
 	if err := s.host.CheckOutput(out); err != nil {
 		return usageError{err}
+	}
+	if err := export.CheckLedger(ctx, s.Matter); err != nil {
+		return err
 	}
 	runner, err := a.runner(ctx, s)
 	if err != nil {

@@ -16,23 +16,25 @@ func (a *app) reviewCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "review --matter M",
 		Short: "Decide held redactions in a browser",
-		Long: `Serve a page on this machine that shows each held page with its boxes. Each
-document is redacted as soon as it is decided, and the command ends when none is held.
+		Long: `Serve a page on this machine that shows each redacted document with its boxes. Every
+change is saved as it is made. A finished document can be reopened until it is served.
+The command ends when none is held; with --all it runs until Ctrl-C.
 Anyone with the printed address can see the pages, so keep it to yourself.`,
 	}
 	port := c.Flags().Uint16("port", 0, "the `port` on 127.0.0.1 (default: any that is free)")
+	all := c.Flags().Bool("all", false, "serve the page even if nothing is held, to look at or reopen any document")
 	return a.working(c, func(ctx context.Context, _ []string) error {
-		return a.with(ctx, host.MustExist, func(s *session) error { return a.review(ctx, s, int(*port)) })
+		return a.with(ctx, host.MustExist, func(s *session) error { return a.review(ctx, s, int(*port), *all) })
 	})
 }
 
-func (a *app) review(ctx context.Context, s *session, port int) error {
+func (a *app) review(ctx context.Context, s *session, port int, all bool) error {
 	held, err := redaction.NewJobs(s.Matter, s.reader()).Held(ctx)
 	if err != nil {
 		return err
 	}
-	if len(held) == 0 {
-		fmt.Fprintln(a.stdout, "No document is held for review.")
+	if len(held) == 0 && !all {
+		fmt.Fprintln(a.stdout, "No document is held for review. To look at or reopen a finished one, add --all.")
 		return nil
 	}
 	var server *review.Server
@@ -40,6 +42,7 @@ func (a *app) review(ctx context.Context, s *session, port int) error {
 		if server, err = review.Listen(s.Matter, p, port); err != nil {
 			return err
 		}
+		server.Stay = all
 		fmt.Fprintf(a.stderr, "Documents held: %d. Open this address in a browser; Ctrl-C stops.\n", len(held))
 		fmt.Fprintln(a.stdout, server.URL())
 		return server.Serve(ctx)
@@ -48,21 +51,26 @@ func (a *app) review(ctx context.Context, s *session, port int) error {
 		return err
 	}
 
-	// Ctrl-C is how a sitting ends early, and what it decided is sealed all the same.
+	// Ctrl-C is how a review ends early, and what was decided is sealed all the same.
 	ctx = context.WithoutCancel(ctx)
 	documents, err := server.Documents(ctx)
-	if err == nil {
+	if err == nil && s.Seal != nil {
 		err = s.Seal(ctx)
 	}
 	if err != nil {
 		return err
 	}
 	count := map[redaction.State]int{}
+	reviewed := 0
 	for _, d := range documents {
-		count[d.State]++
+		if d.WasHeld {
+			count[d.State]++
+			reviewed++
+		}
 	}
-	fmt.Fprintf(a.stdout, "Decided: %d. Still held: %d. Failed: %d. Run the same `custody redact` again to collect the documents.\n",
-		len(documents)-count[redaction.Held], count[redaction.Held], count[redaction.Failed])
+	fmt.Fprintf(a.stdout, "Decided: %d. Still held: %d. Failed: %d. ",
+		reviewed-count[redaction.Held], count[redaction.Held], count[redaction.Failed])
+	fmt.Fprintln(a.stdout, "Run the same `custody redact` or `custody produce` again to collect the documents.")
 	switch {
 	case count[redaction.Failed] > 0:
 		return exitCustody

@@ -2,6 +2,7 @@ package production
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"io"
@@ -101,7 +102,7 @@ func (w *pageWriter) writeRedacted(ctx context.Context, d *document, columns []c
 		return err
 	}
 	if job.State != redaction.Published || job.Bates != w.batesOf(d) {
-		return fmt.Errorf("it was reopened or renumbered meanwhile; run the command again")
+		return errors.New("it was reopened or renumbered meanwhile; run the command again")
 	}
 	burned, err := vault.Plan(ctx, job)
 	if err != nil {

@@ -146,10 +146,7 @@ func (w *redactedWriter) writeDocument(ctx context.Context, c *candidate) error 
 		return err
 	}
 	item := c.Item
-	metadata := []string{
-		w.date(item.EmailSent), w.date(item.Created), w.date(item.Modified), item.Custodian,
-		item.Name, item.Path, item.EmailFrom, item.EmailTo, item.EmailCc, item.EmailBcc, item.EmailSubject, item.Author, item.Title,
-	}
+	metadata := append([]string{w.date(item.EmailSent), w.date(item.Created), w.date(item.Modified), item.Custodian}, plan.FieldValues(item)...)
 	if err := redactFields(ctx, w.Matter, item, w.Rules, burned, metadataColumns(), metadata); err != nil {
 		return err
 	}

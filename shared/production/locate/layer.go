@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"custody/shared/extract/image/raster"
 	"custody/shared/ocr/tesseract"
 	"custody/shared/production/plan"
 	"custody/shared/production/rules"
@@ -25,7 +26,9 @@ type layer struct {
 // A piece is a character of a PDF's own text, or a word of OCR's.
 type piece struct {
 	rules.Span
-	box        image.Rectangle
+	box image.Rectangle
+	// glyph is tight around a character's ink. A word of OCR's has none.
+	glyph      image.Rectangle
 	line       int
 	confidence int
 	// drawn says that the ink here is the PDF's own text, exactly where it claims.
@@ -49,8 +52,8 @@ func ownText(s *Sheet) *layer {
 				box = box.Union(c.Box)
 			}
 			l.pieces = append(l.pieces, piece{
-				Span: rules.Span{Start: start, End: text.Len()}, box: box, line: line, confidence: 100,
-				drawn: !c.Unmapped && fits(s.Image, c.Box, c.Cell),
+				Span: rules.Span{Start: start, End: text.Len()}, box: box, glyph: c.Box, line: line, confidence: 100,
+				drawn: isKnown(c) && fits(s.Image, c.Box, c.Cell),
 			})
 		}
 		if c.Hyphen {
@@ -62,6 +65,12 @@ func ownText(s *Sheet) *layer {
 	}
 	l.text = text.String()
 	return l
+}
+
+// isKnown reports whether the font says what a glyph is. One that does not often
+// gives its own codes, which are control characters or those for private use.
+func isKnown(c raster.Character) bool {
+	return !c.Unmapped && c.Rune != utf8.RuneError && !unicode.In(c.Rune, unicode.Cc, unicode.Co)
 }
 
 // readText returns the layer of OCR's words.
@@ -171,6 +180,9 @@ func (l *layer) boxes(rule *rules.Rule, spans []rules.Span, bounds image.Rectang
 			if l.finder == plan.ByOCR && page != nil {
 				applied = l.blunt(widen(page, detected).Inset(-l.padding), pieces)
 			}
+			if l.finder == plan.ByText {
+				applied = l.spareNeighbours(applied, pieces)
+			}
 			applied = applied.Intersect(bounds)
 			if !applied.Empty() {
 				all = append(all, plan.Box{
@@ -181,6 +193,42 @@ func (l *layer) boxes(rule *rules.Rule, spans []rules.Span, bounds image.Rectang
 		}
 	}
 	return all
+}
+
+// spareNeighbours moves a box's top and bottom off the letters of the lines above and
+// below, which a font's cells overlap when lines are set tightly. Covering comes first:
+// an edge never moves past a covered glyph.
+func (l *layer) spareNeighbours(box image.Rectangle, covered []piece) image.Rectangle {
+	var ink image.Rectangle
+	for _, c := range covered {
+		middle := c.box.Min.Add(c.box.Max).Div(2)
+		if !middle.In(box) {
+			continue
+		}
+		// A scan's old text layer does not say where the ink is.
+		if !c.drawn {
+			return box
+		}
+		ink = ink.Union(c.glyph)
+	}
+	if ink.Empty() {
+		return box
+	}
+	spared := box
+	for _, other := range l.pieces {
+		if !other.drawn || !other.glyph.Overlaps(box) {
+			continue
+		}
+		switch middle := (other.box.Min.Y + other.box.Max.Y) / 2; {
+		case middle < box.Min.Y:
+			spared.Min.Y = max(spared.Min.Y, other.glyph.Max.Y)
+		case middle >= box.Max.Y:
+			spared.Max.Y = min(spared.Max.Y, other.glyph.Min.Y)
+		}
+	}
+	spared.Min.Y = max(box.Min.Y, min(spared.Min.Y, ink.Min.Y-l.padding))
+	spared.Max.Y = min(box.Max.Y, max(spared.Max.Y, ink.Max.Y+l.padding))
+	return spared
 }
 
 func doubted(why plan.Why, boxes []plan.Box) []plan.Box {

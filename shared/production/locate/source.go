@@ -47,8 +47,8 @@ func (s *Survey) Expect(shown string, versions ...string) {
 	}
 }
 
-// unpaid says, for each rule, how many expected hits no page showed.
-func (s *Survey) unpaid() (doubts []string) {
+// unfound says, for each rule, how many expected hits no page showed.
+func (s *Survey) unfound() (doubts []string) {
 	missing := map[*rules.Rule]int{}
 	for key, count := range s.owed {
 		missing[key.rule] += count

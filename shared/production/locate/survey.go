@@ -30,6 +30,8 @@ type Survey struct {
 	// lists those that tracked changes interrupt.
 	owed   map[secret]int
 	broken []secret
+	// hidesText is set once a page has no text of its own, or has some that it does not show.
+	hidesText bool
 }
 
 // Add surveys the next page, whose image has this digest.
@@ -49,11 +51,13 @@ func (s *Survey) Add(sheet *Sheet, digest evidence.Digest) {
 	}
 	p.findBroken()
 	p.judge()
+	s.hidesText = s.hidesText || !p.own.allShown()
 	layers := []*layer{p.own, p.read}
 	for i, before := range s.last {
 		p.bridge(before, layers[i])
 	}
-	s.pages, s.last = append(s.pages, p.Page), layers
+	s.pages = append(s.pages, p.Page)
+	s.last = layers
 }
 
 // Plan returns what was found in the source with this digest.
@@ -61,7 +65,7 @@ func (s *Survey) Plan(source evidence.Digest) *plan.Plan {
 	for i := range s.pages {
 		s.pages[i].Sort()
 	}
-	return &plan.Plan{Source: source, Pages: s.pages, Doubts: s.unpaid()}
+	return &plan.Plan{Source: source, Pages: s.pages, Doubts: s.unfound(), OwnText: !s.hidesText}
 }
 
 type pageSurvey struct {
@@ -200,7 +204,8 @@ func (p *pageSurvey) unseen() (areas []image.Rectangle) {
 	}
 	for _, c := range p.own.pieces {
 		r, _ := utf8.DecodeRuneInString(p.own.text[c.Start:])
-		if inWord(r) && !c.drawn && c.box.Overlaps(p.Bounds()) && blank(p.image, c.box) {
+		// A missing font's glyphs have no height, though their cells may touch the ink of another line.
+		if inWord(r) && !c.drawn && c.box.Overlaps(p.Bounds()) && (c.glyph.Dx() > 0 && c.glyph.Dy() == 0 || blank(p.image, c.box)) {
 			run = append(run, c)
 		} else {
 			end()
@@ -208,6 +213,29 @@ func (p *pageSurvey) unseen() (areas []image.Rectangle) {
 	}
 	end()
 	return areas
+}
+
+// allShown reports whether a PDF's own text is all on the page. It allows for the odd
+// glyph whose font misstates its box, but not for two in a row.
+func (l *layer) allShown() bool {
+	for i, c := range l.pieces {
+		if i > 0 && !c.drawn && !l.pieces[i-1].drawn {
+			return false
+		}
+	}
+	return len(l.pieces) > 0
+}
+
+// HasOtherWriting reports whether a page has marks like writing that its own text does not
+// explain, such as letters drawn as outlines or in a font that does not say what they are.
+func HasOtherWriting(sheet *Sheet) bool {
+	var explained []image.Rectangle
+	for _, c := range ownText(sheet).pieces {
+		if c.drawn {
+			explained = append(explained, c.box)
+		}
+	}
+	return len(unread(sheet.Image, sheet.DPI, explained)) > 0
 }
 
 // bridge finds a hit that runs from the foot of the last page to the head of this one.

@@ -33,11 +33,17 @@ func Fields() []string {
 	return []string{"FileName", "FilePath", "From", "To", "CC", "BCC", "Subject", "Author", "Title"}
 }
 
+// FieldValues returns an item's value for each of the Fields.
+func FieldValues(item *evidence.Record) []string {
+	return []string{item.Name, item.Path, item.EmailFrom, item.EmailTo, item.EmailCc, item.EmailBcc, item.EmailSubject, item.Author, item.Title}
+}
+
 // Withholds reports whether one of the Fields is withheld whole. No rule describes what a
 // drawn box covers, so that withholds them all unless the reviewer has chosen.
 func (p *Plan) Withholds(field string) bool {
 	if p.Withheld != nil {
-		return slices.Contains(p.Withheld, field)
+		// A path ends with the file's name.
+		return slices.Contains(p.Withheld, field) || field == "FilePath" && slices.Contains(p.Withheld, "FileName")
 	}
 	return slices.ContainsFunc(p.Pages, func(page Page) bool {
 		return slices.ContainsFunc(page.Boxes, func(b Box) bool { return b.Finder == ByPerson && !b.Rejected })

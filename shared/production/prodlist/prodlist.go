@@ -204,7 +204,8 @@ func (p *parser) entry(r row) (Entry, error) {
 	}
 	// A misspelt heading or a shifted row must not turn "withhold" into the default.
 	for _, other := range r.cells {
-		if treatment, ok := treatmentOf(other); ok && treatment != Produce {
+		treatment, known := treatmentOf(other)
+		if known && treatment != Produce || strings.EqualFold(other, "privileged") && !slices.Contains(p.header, "treatment") {
 			return entry, mistakef(r.line, "%q is not in a column headed Treatment, so the document would be produced; move it or rename the column", other)
 		}
 	}

@@ -3,6 +3,7 @@ package redaction_test
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
@@ -23,14 +24,15 @@ type browser struct {
 }
 
 // patience only turns a hang into a failure.
-const patience = 4 * time.Minute
+const patience = 8 * time.Minute
 
 func newBrowser(t *testing.T, url string) *browser {
 	if runtime.GOOS == "windows" {
 		t.Skip("Go cannot pass Chromium its pipes on Windows")
 	}
-	cmd := exec.Command(testprog.Path(t, "chromium"), "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run",
-		"--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+	cmd := exec.Command(testprog.Path(t, "chromium"), "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+		"--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 		"--remote-debugging-pipe", "--window-size=1280,800", "--user-data-dir="+t.TempDir())
 	commands, to, err := os.Pipe()
 	must(t, err)
@@ -49,12 +51,19 @@ func newBrowser(t *testing.T, url string) *browser {
 		from.Close()
 	})
 	b := &browser{t: t, to: to, from: bufio.NewReader(from)}
+	b.openTab(url)
+	return b
+}
+
+// openTab opens another tab, to which later calls go.
+func (b *browser) openTab(url string) {
 	var tab struct{ TargetID, SessionID string }
-	b.call("Target.createTarget", object{"url": "about:blank"}, &tab)
+	b.session = ""
+	b.call("Target.createTarget", object{"url": "about:blank", "newWindow": true}, &tab)
 	b.call("Target.attachToTarget", object{"targetId": tab.TargetID, "flatten": true}, &tab)
 	b.session = tab.SessionID
+	b.call("Emulation.setFocusEmulationEnabled", object{"enabled": true}, nil)
 	b.call("Page.navigate", object{"url": url}, nil)
-	return b
 }
 
 type object = map[string]any
@@ -98,13 +107,40 @@ func (b *browser) evaluate(expression string) any {
 	return reply.Result.Value
 }
 
+// until waits for an expression to be true.
+func (b *browser) until(expression string) {
+	b.t.Helper()
+	for end := time.Now().Add(patience / 6); b.evaluate(expression) != true; time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(end) {
+			b.t.Fatalf("it is not so that %s:\n%v", expression, b.evaluate("document.body.innerText"))
+		}
+	}
+}
+
 // see waits until the page shows a text.
 func (b *browser) see(text string) {
 	b.t.Helper()
-	quoted, _ := json.Marshal(text)
-	for end := time.Now().Add(patience / 3); b.evaluate("document.body.innerText.includes("+string(quoted)+")") != true; time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(end) {
-			b.t.Fatalf("the page lacks %q:\n%v", text, b.evaluate("document.body.innerText"))
+	b.until("document.body.innerText.includes(" + quote(text) + ")")
+}
+
+func (b *browser) saved() {
+	b.t.Helper()
+	b.until("document.getElementById('saved').textContent == 'Saved'")
+}
+
+func (b *browser) count(selector string, want int) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("document.querySelectorAll(%s).length == %d", quote(selector), want))
+}
+
+func (b *browser) doubleClick(selector string) {
+	target := "document.querySelector(" + quote(selector) + ")"
+	b.evaluate(target + ".scrollIntoView({block: 'center'})")
+	box := b.evaluate(target + ".getBoundingClientRect().toJSON()").(object)
+	for click := 1; click <= 2; click++ {
+		for _, event := range []string{"mousePressed", "mouseReleased"} {
+			b.call("Input.dispatchMouseEvent",
+				object{"type": event, "button": "left", "clickCount": click, "x": box["x"].(float64) + 8, "y": box["y"].(float64) + 8}, nil)
 		}
 	}
 }

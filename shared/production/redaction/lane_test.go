@@ -206,7 +206,7 @@ func TestADeadJobIsRetried(t *testing.T) {
 }
 
 func TestWithoutLibreOffice(t *testing.T) {
-	b := newBench(t, map[string][]byte{"a.eml": []byte("From: a@example.com\r\nTo: b@example.com\r\nSubject: Bluebird\r\n\r\nHello\r\n")})
+	b := newBench(t, map[string][]byte{"a.rtf": []byte(`{\rtf1 About Bluebird}`)})
 	t.Setenv("PATH", t.TempDir())
 	if s := b.redact(); !s.Lacking || len(s.Failed) != 1 || !strings.Contains(s.Failed[0].Why, "libreoffice-writer") {
 		t.Errorf("got %+v", s)

@@ -12,9 +12,9 @@ import (
 	"custody/shared/production/review"
 )
 
-// serve starts a sitting, and returns its address and a wait for its end.
+// serve starts a review, and returns its address and a wait for its end.
 func (b *bench) serve() (url string, wait func() error) {
-	server, err := review.Listen(b.Matter, pipeline.New(b.Matter, pipeline.Config{Actor: "reviewer@jobs"}), 0)
+	server, err := review.Listen(b.Matter, pipeline.New(b.Matter, pipeline.Config{Actor: "reviewer@example"}), 0)
 	must(b.t, err)
 	ctx, cancel := context.WithTimeout(b.t.Context(), patience)
 	b.t.Cleanup(cancel)
@@ -33,16 +33,15 @@ func TestReviewInABrowser(t *testing.T) {
 	url, wait := b.serve()
 	page := newBrowser(t, url)
 	page.see("c/" + name)
-	page.see("3 boxes to decide, 1 page to see")
+	page.see("3 boxes to decide")
 	page.press("a")
 	page.press("r")
 	page.drag("overlay", 0.02, 0.63, 0.25, 0.85)
 	page.see("Drawn by you")
 	page.screenshot("held")
 	page.press("f")
-	page.see("This document still has 1 box to decide")
-	page.press("n")
-	page.see("Page 3 of 3")
+	page.see("Not finished: this document had 1 box to decide")
+	page.until("document.getElementById('page').value == 3")
 	page.press("a")
 	page.press("f")
 	page.see("Being redacted")
@@ -54,12 +53,13 @@ func TestReviewInABrowser(t *testing.T) {
 	if s := b.redact(); s.Documents != 1 || s.Boxes != 4 {
 		t.Fatalf("got %+v", s)
 	}
-	b.judge([]string{"Bluebrid", "123-", "6789", "987-", "Marguerite", "memo"}, []string{"About", "today", "Bluebirds sing", "will call", "again"})
+	b.judge([]string{"Bluebrid", "123-", "6789", "987-", "Marguerite", "memo"},
+		[]string{"About", "today", "Bluebirds sing", "will call", "again"})
 	rejected := 0
 	for _, event := range b.events(redaction.EventBox) {
 		var box redaction.BoxRecord
 		must(t, json.Unmarshal(event.Data, &box))
-		if box.Reviewer != "reviewer@jobs" {
+		if box.Reviewer != "reviewer@example" {
 			t.Errorf("got %s", event.Data)
 		}
 		if box.Rejected {

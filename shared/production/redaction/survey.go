@@ -25,7 +25,7 @@ func (w *worker) survey(ctx context.Context, item *evidence.Record) error {
 	}
 	defer source.close()
 	if w.job.Speculative && !PoorlyRead(item, w.Settings.ReviewPageConfidence) {
-		if clean, err := w.glance(ctx, source.job); clean || err != nil {
+		if clean, err := w.glance(ctx, item, source.job); clean || err != nil {
 			return err
 		}
 	}
@@ -58,15 +58,13 @@ func PoorlyRead(item *evidence.Record, confidence int64) bool {
 // errHit ends a glance.
 var errHit = errors.New("a rule hits")
 
-// glance reads the pages of a PDF that have a picture as well as text, since no
-// search has seen what the picture says. It ends the job if no rule hits there.
-func (w *worker) glance(ctx context.Context, job extract.Job) (clean bool, err error) {
+// glance reads the pages of a PDF that show more than their text says, since no search
+// has seen the rest. It ends the job if no rule hits there.
+func (w *worker) glance(ctx context.Context, item *evidence.Record, job extract.Job) (clean bool, err error) {
 	var seen plan.Plan
-	err = raster.Pages(ctx, w.renderer, job, extract.Render{DPI: dpi, Characters: true, Pictured: true}, func(page *raster.Page) error {
-		seen.Pages = append(seen.Pages, plan.Page{})
-		if page.Image == nil && page.Fault == nil {
-			return nil
-		}
+	read := map[int]bool{}
+	look := func(page *raster.Page) error {
+		read[page.Index] = true
 		survey := &locate.Survey{Rules: w.rules, Thresholds: thresholds(w.Settings)}
 		if err := w.surveyPage(ctx, survey, page); err != nil {
 			return err
@@ -76,16 +74,38 @@ func (w *worker) glance(ctx context.Context, job extract.Job) (clean bool, err e
 			return errHit
 		}
 		// Text that does not show has been searched with the rest.
-		seen.Pages[len(seen.Pages)-1].Doubts = slices.DeleteFunc(found.Doubts, func(d plan.Doubt) bool { return d.Why == plan.UnseenWords })
+		seen.Pages[page.Index].Doubts = slices.DeleteFunc(found.Doubts, func(d plan.Doubt) bool { return d.Why == plan.UnseenWords })
 		return nil
+	}
+	// A picture is read even if it lies exactly under text, since a scan's old text layer may misread it.
+	err = raster.Pages(ctx, w.renderer, job, extract.Render{DPI: dpi, Characters: true, Pictured: true}, func(page *raster.Page) error {
+		seen.Pages = append(seen.Pages, plan.Page{})
+		if page.Image == nil && page.Fault == nil {
+			return nil
+		}
+		return look(page)
 	})
+	if err == nil && len(read) < len(seen.Pages) {
+		err = raster.Pages(ctx, w.renderer, job, extract.Render{DPI: dpi, Characters: true}, func(page *raster.Page) error {
+			// The OCR lane has read the pages that have no text of their own.
+			if read[page.Index] || page.Index >= len(seen.Pages) || item.OCR && len(page.Characters) == 0 {
+				return nil
+			}
+			grey, drawn := page.Image.(*image.Gray)
+			if drawn && !locate.HasOtherWriting(&locate.Sheet{Image: grey, DPI: page.DPI, Characters: page.Characters}) {
+				return nil
+			}
+			return look(page)
+		})
+	}
 	if errors.Is(err, errHit) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
 	return true, w.commit(ctx, func(job *Job, work *ledger.Work) ledger.EventType {
-		job.State, job.Detail, job.Thresholds = Clean, describe(&seen), thresholds(w.Settings)
+		job.State, job.Detail = Clean, describe(&seen)
+		job.Thresholds = thresholds(w.Settings)
 		work.Finish()
 		return EventPlanned
 	})

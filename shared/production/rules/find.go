@@ -25,6 +25,11 @@ func (s *Set) Find(text string) []Hit {
 		f.patterns(unbroken, filling)
 		f.terms(unbroken, filling)
 	}
+	if strings.ContainsFunc(text, isAccent) {
+		for _, v := range normalise(withoutAccents(text)).readings() {
+			f.terms(v, filling)
+		}
+	}
 	for _, v := range readings {
 		f.nearMisses(v)
 	}

@@ -90,6 +90,23 @@ func (b *viewBuilder) plain(r rune, from origin, rest string) {
 	}
 }
 
+// isAccent reports whether r is an accent on its own. Some PDFs draw one apart from its letter.
+func isAccent(r rune) bool {
+	return r >= '\u0300' && r <= '\u036f' || r >= utf8.RuneSelf && strings.ContainsRune("´¨ˆ˜¸ˇ˘˙˚˝˛¯", r) || r == '`'
+}
+
+// withoutAccents puts control characters, which normalise drops, in place of each
+// accent's bytes. Every other character keeps its offset.
+func withoutAccents(text string) string {
+	blanked := []byte(text)
+	for at, r := range text {
+		if isAccent(r) {
+			copy(blanked[at:], strings.Repeat("\x01", utf8.RuneLen(r)))
+		}
+	}
+	return string(blanked)
+}
+
 // dropped is what an edit returns for a character that goes.
 const dropped = -1
 
