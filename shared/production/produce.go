@@ -57,7 +57,7 @@ type document struct {
 	record.Document
 	// Delivered is the document's row in its delivery, with the item as it now stands.
 	Delivered *deliveries.Document
-	// Layout is nil except for mail.
+	// Layout is nil except for mail and HTML.
 	Layout *convert.Layout
 	// HoldsHidden is set if a descendant does not go out whole, and UnderHidden if an
 	// ancestor is withheld or redacted.
@@ -214,7 +214,8 @@ func (p *producer) readList() (redacts bool, err error) {
 		first := same[0]
 		for _, e := range same[1:] {
 			if e.Treatment != first.Treatment || e.Legend != first.Legend || e.Reason != first.Reason {
-				return false, &prodlist.Mistake{Line: e.Line, What: fmt.Sprintf("%s is also on line %d, with other values", e.ControlNumber, first.Line)}
+				what := fmt.Sprintf("%s is also on line %d, with other values", e.ControlNumber, first.Line)
+				return false, &prodlist.Mistake{Line: e.Line, What: what}
 			}
 		}
 		fmt.Fprintf(sum, "%q %s %q %q\n", numberKey(first.ControlNumber), first.Treatment, first.Legend, first.Reason)

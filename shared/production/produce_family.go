@@ -69,7 +69,7 @@ func (p *producer) planFamily(ctx context.Context, members []*member) ([]*docume
 		if !p.includes(r) {
 			continue
 		}
-		if r.item().Kind == evidence.Email {
+		if route := convert.RouteOf(r.item()); route == convert.Mail || route == convert.Web {
 			if err := p.layOutMail(ctx, r); err != nil {
 				return nil, err
 			}
@@ -198,7 +198,7 @@ func (p *producer) olderIssues(r *relative) (older []*document) {
 	return older
 }
 
-// layOutMail lists a mail's attachments, and the pictures that its pages must not show.
+// layOutMail lists a mail's attachments, and the pictures that it, or a web page, must not show.
 func (p *producer) layOutMail(ctx context.Context, mail *relative) error {
 	mail.Layout = &convert.Layout{TimeZone: p.agreed.TimeZone}
 	listed := map[evidence.ItemID]bool{}

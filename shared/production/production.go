@@ -84,7 +84,9 @@ const (
 )
 
 // eachInOrder calls work with every entry, several at a time, and then collect with each in order.
-func eachInOrder[T any](ctx context.Context, entries iter.Seq2[*T, error], work func(context.Context, *T) error, collect func(*T) error) error {
+func eachInOrder[T any](
+	ctx context.Context, entries iter.Seq2[*T, error], work func(context.Context, *T) error, collect func(*T) error,
+) error {
 	var batch []*T
 	flush := func() error {
 		group, working := errgroup.WithContext(ctx)

@@ -56,7 +56,9 @@ type candidate struct {
 
 // Run redacts the items with these ids or control numbers, or else those that a rule hits,
 // into dir. CheckOCR is called before any work is started, if there is some.
-func (r *Redaction) Run(ctx context.Context, runner Runner, names []string, dir string, checkOCR func(languages []string) error) (*Summary, error) {
+func (r *Redaction) Run(
+	ctx context.Context, runner Runner, names []string, dir string, checkOCR func(languages []string) error,
+) (*Summary, error) {
 	r.Matter = runner.Matter
 	controls, err := runner.WorkList.Controls(ctx)
 	if err != nil {

@@ -146,7 +146,8 @@ func (w *redactedWriter) writeDocument(ctx context.Context, c *candidate) error 
 		return err
 	}
 	item := c.Item
-	metadata := append([]string{w.date(item.EmailSent), w.date(item.Created), w.date(item.Modified), item.Custodian}, plan.FieldValues(item)...)
+	metadata := []string{w.date(item.EmailSent), w.date(item.Created), w.date(item.Modified), item.Custodian}
+	metadata = append(metadata, plan.FieldValues(item)...)
 	if err := redactFields(ctx, w.Matter, item, w.Rules, burned, metadataColumns(), metadata); err != nil {
 		return err
 	}

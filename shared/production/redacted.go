@@ -69,7 +69,9 @@ func textHasHit(ctx context.Context, m *matter.Matter, item *evidence.Record, se
 }
 
 // redactFields covers the hits in a redacted document's metadata. Names has each value's field.
-func redactFields(ctx context.Context, m *matter.Matter, item *evidence.Record, set *rules.Set, burned *plan.Plan, names, values []string) error {
+func redactFields(
+	ctx context.Context, m *matter.Matter, item *evidence.Record, set *rules.Set, burned *plan.Plan, names, values []string,
+) error {
 	var descriptive []string
 	for i, name := range names {
 		values[i] = set.Redact(values[i])

@@ -21,12 +21,14 @@ func TestTrackedChangesAreReadThreeWays(t *testing.T) {
 
 func TestLinksToTheOutsideGo(t *testing.T) {
 	for _, part := range []string{
-		`<Relationships><Relationship Id="1" Target="outside.png" TargetMode="External"/><Relationship Id="2" Target="kept.xml"/></Relationships>`,
+		`<Relationships><Relationship Id="1" Target="outside.png" TargetMode="External"/>` +
+			`<Relationship Id="2" Target="kept.xml"/></Relationships>`,
 		`<p><fldChar/><instrText> INCLUDE</instrText><instrText>PICTURE "outside.png"</instrText><fldChar/><t>kept</t><fldChar/></p>`,
 		`<p><fldSimple w:instr=' includetext "outside.txt"'><t>x</t></fldSimple><fldSimple w:instr="PAGE kept"/></p>`,
 	} {
 		kept, err := new(readings).scan([]byte(part))
-		if _, again := new(readings).scan(kept); err != nil || again != nil || strings.Contains(string(kept), "outside") || !strings.Contains(string(kept), "kept") {
+		_, again := new(readings).scan(kept)
+		if err != nil || again != nil || strings.Contains(string(kept), "outside") || !strings.Contains(string(kept), "kept") {
 			t.Errorf("got %q, %v, %v", kept, err, again)
 		}
 	}

@@ -173,7 +173,8 @@ func solid(pixels []byte, stride int, box image.Rectangle) bool {
 	return true
 }
 
-var wordOperators = regexp.MustCompile(`^/F [\d.]+ Tf [\d.]+ Tz 1 0 0 1 [\d.]+ [\d.]+ Tm ((?:/Span<</ActualText<feff([0-9a-f]+)>>> BDC )?<([0-9a-f]+)> Tj(?: EMC)?)\n$`)
+var wordOperators = regexp.MustCompile(`^/F [\d.]+ Tf [\d.]+ Tz 1 0 0 1 [\d.]+ [\d.]+ Tm ` +
+	`((?:/Span<</ActualText<feff([0-9a-f]+)>>> BDC )?<([0-9a-f]+)> Tj(?: EMC)?)\n$`)
 
 // readLayer returns the invisible text, with a line feed after each line.
 func readLayer(content string) (string, bool) {

@@ -17,7 +17,8 @@ import (
 func sample(change func(*Page)) (file []byte, want Expected) {
 	box := image.Rect(101, 10, 200, 50)
 	page := Page{
-		Image: image.NewGray(image.Rect(0, 0, 401, 100)), DPI: 300, Note: "Redacted: " + strings.Repeat("Privileged (work) ", 9), Number: "ABC000007",
+		Image: image.NewGray(image.Rect(0, 0, 401, 100)), DPI: 300,
+		Note: "Redacted: " + strings.Repeat("Privileged (work) ", 9), Number: "ABC000007",
 		Lines: [][]Word{{{"café", image.Rect(5, 10, 90, 50)}, {"[REDACTED]", box}}, {{"Привет", image.Rect(5, 60, 200, 95)}}},
 	}
 	draw.Draw(page.Image, page.Image.Rect, image.White, image.Point{}, draw.Src)

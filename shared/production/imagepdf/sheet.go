@@ -86,7 +86,8 @@ func (s sheet) invisible(lines [][]Word) string {
 		b.WriteString(beginLine)
 		for _, word := range line {
 			stretch := 100 * float64(word.Box.Dx()) * s.perPixel / (float64(len([]rune(word.Text))) * size * advance)
-			fmt.Fprintf(&b, "/F %.2f Tf %.2f Tz 1 0 0 1 %.2f %.2f Tm %s\n", size, stretch, float64(word.Box.Min.X)*s.perPixel, y, show(word.Text+" "))
+			fmt.Fprintf(&b, "/F %.2f Tf %.2f Tz 1 0 0 1 %.2f %.2f Tm %s\n",
+				size, stretch, float64(word.Box.Min.X)*s.perPixel, y, show(word.Text+" "))
 		}
 		b.WriteString(endLine)
 	}

@@ -35,7 +35,9 @@ func Fields() []string {
 
 // FieldValues returns an item's value for each of the Fields.
 func FieldValues(item *evidence.Record) []string {
-	return []string{item.Name, item.Path, item.EmailFrom, item.EmailTo, item.EmailCc, item.EmailBcc, item.EmailSubject, item.Author, item.Title}
+	return []string{
+		item.Name, item.Path, item.EmailFrom, item.EmailTo, item.EmailCc, item.EmailBcc, item.EmailSubject, item.Author, item.Title,
+	}
 }
 
 // Withholds reports whether one of the Fields is withheld whole. No rule describes what a

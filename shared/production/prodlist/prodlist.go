@@ -151,12 +151,14 @@ func (p *parser) take(r row) ([]Entry, error) {
 		return nil, nil
 	}
 	if p.above != nil {
-		return nil, mistakef(p.above.line, "%q is neither a control number nor a header with a column ControlNumber", strings.Join(p.above.cells, ","))
+		return nil, mistakef(p.above.line, "%q is neither a control number nor a header with a column ControlNumber",
+			strings.Join(p.above.cells, ","))
 	}
 	var entries []Entry
 	for _, cell := range filled {
 		if !controlNumber.MatchString(cell) {
-			return nil, mistakef(r.line, "%q is not a control number; a list with more columns needs a header, such as ControlNumber,Treatment", cell)
+			return nil, mistakef(r.line,
+				"%q is not a control number; a list with more columns needs a header, such as ControlNumber,Treatment", cell)
 		}
 		entries = append(entries, Entry{Line: r.line, ControlNumber: cell, Treatment: Produce})
 	}
@@ -197,7 +199,8 @@ func (p *parser) entry(r row) (Entry, error) {
 	case utf8.RuneCountInString(entry.Legend) > maxLegend:
 		return entry, mistakef(r.line, "a legend can be at most %d characters", maxLegend)
 	case !imagepdf.Printable(entry.Legend):
-		return entry, mistakef(r.line, "the legend %q has a character that cannot be stamped; use those of Western European languages", entry.Legend)
+		return entry, mistakef(r.line, "the legend %q has a character that cannot be stamped; use those of Western European languages",
+			entry.Legend)
 	}
 	if cell("treatment") != "" {
 		return entry, nil
@@ -206,7 +209,8 @@ func (p *parser) entry(r row) (Entry, error) {
 	for _, other := range r.cells {
 		treatment, known := treatmentOf(other)
 		if known && treatment != Produce || strings.EqualFold(other, "privileged") && !slices.Contains(p.header, "treatment") {
-			return entry, mistakef(r.line, "%q is not in a column headed Treatment, so the document would be produced; move it or rename the column", other)
+			return entry, mistakef(r.line,
+				"%q is not in a column headed Treatment, so the document would be produced; move it or rename the column", other)
 		}
 	}
 	return entry, nil

@@ -259,7 +259,9 @@ func (b *bench) judge(secrets, neighbours []string) {
 		picture := run(t, nil, "pdftoppm", "-gray", "-r", "300", "-singlefile", "-f", fmt.Sprint(page+1), path)
 		seen = append(seen, run(t, withoutBoxes(picture), "tesseract", "stdin", "stdout", "--psm", "6", "--dpi", "300")...)
 	}
-	readable := map[string][]byte{"pdftotext": run(t, nil, "pdftotext", path, "-"), "Tesseract": seen, "the text file": files["TEXT/0001/ABC000001.txt"]}
+	readable := map[string][]byte{
+		"pdftotext": run(t, nil, "pdftotext", path, "-"), "Tesseract": seen, "the text file": files["TEXT/0001/ABC000001.txt"],
+	}
 	for judge, text := range readable {
 		for _, neighbour := range neighbours {
 			if !bytes.Contains(text, []byte(neighbour)) {

@@ -56,7 +56,8 @@ func TestProduction(t *testing.T) {
 	for _, event := range boxes {
 		var box redaction.BoxRecord
 		must(t, json.Unmarshal(event.Data, &box))
-		if box.Output != evidence.SumSHA256(files["IMAGES/0001/"+box.Bates+".pdf"]) || box.Correction != (plan.Rect{-2, -2, 2, 2}) || event.Actor != "tester" || box.Rule == "" {
+		if box.Output != evidence.SumSHA256(files["IMAGES/0001/"+box.Bates+".pdf"]) || box.Correction != (plan.Rect{-2, -2, 2, 2}) ||
+			event.Actor != "tester" || box.Rule == "" {
 			t.Errorf("got %s", event.Data)
 		}
 		for name, data := range files {
@@ -67,7 +68,8 @@ func TestProduction(t *testing.T) {
 	}
 	history, err := json.Marshal(b.events())
 	must(t, err)
-	for _, secret := range []string{ssn, "bluebird", string(evidence.SumSHA256([]byte(ssn))), string(evidence.SumSHA256([]byte(rulesFile)))[:32]} {
+	digest := func(text string) string { return string(evidence.SumSHA256([]byte(text))) }
+	for _, secret := range []string{ssn, "bluebird", digest(ssn), digest(rulesFile)[:32]} {
 		if strings.Contains(strings.ToLower(string(history)+b.log.String()), secret) {
 			t.Errorf("an event or a log line has %q", secret)
 		}
@@ -225,7 +227,8 @@ func TestDecisions(t *testing.T) {
 		"another source": {func(d *plan.Decision) { d.Source = job.Plan }, redaction.ErrOutdated},
 		"a page unseen":  {func(d *plan.Decision) { d.Pages = nil }, plan.ErrIncomplete},
 		"a box left out": {func(d *plan.Decision) { d.Pages[0].Accepted = []bool{true} }, plan.ErrIncomplete},
-		"off the page":   {func(d *plan.Decision) { d.Pages[0].Drawn = []plan.Drawn{{At: plan.Rect{-9, -9, 0, 0}, Reason: "x"}} }, plan.ErrIncomplete},
+		"off the page": {func(d *plan.Decision) { d.Pages[0].Drawn = []plan.Drawn{{At: plan.Rect{-9, -9, 0, 0}, Reason: "x"}} },
+			plan.ErrIncomplete},
 		"a telling reason": {func(d *plan.Decision) {
 			d.Pages[0].Drawn = []plan.Drawn{{At: plan.Rect{0, 0, 9, 9}, Reason: "Bluebird"}}
 		},

@@ -17,7 +17,8 @@ func withProse(content string) []byte {
 // unmapped returns a page that shows a word in a font whose map of characters says nothing of use.
 func unmapped(word string) []byte {
 	var b pdftest.Builder
-	characters := b.Stream("", "begincmap 1 begincodespacerange <00> <ff> endcodespacerange 1 beginbfrange <00> <ff> <e000> endbfrange endcmap")
+	characters := b.Stream("", "begincmap 1 begincodespacerange <00> <ff> endcodespacerange "+
+		"1 beginbfrange <00> <ff> <e000> endbfrange endcmap")
 	font := b.EmbeddedFont("/ToUnicode " + characters)
 	form := b.Stream("/Subtype/Form/BBox[0 0 612 792]/Resources<</Font<</U "+font+">>>>", "BT /U 12 Tf 72 720 Td ("+word+") Tj ET")
 	prose := strings.Repeat("This page has plenty of ordinary words of its own\n", 8)

@@ -57,7 +57,8 @@ func encode(t *testing.T, picture image.Image) []byte {
 func docx(t *testing.T, body string) []byte {
 	const (
 		schemas   = "http://schemas.openxmlformats.org/"
-		relations = `<Relationships xmlns="` + schemas + `package/2006/relationships"><Relationship Id="r1" Type="` + schemas + `officeDocument/2006/relationships/`
+		relations = `<Relationships xmlns="` + schemas + `package/2006/relationships"><Relationship Id="r1" Type="` +
+			schemas + `officeDocument/2006/relationships/`
 	)
 	testprog.Path(t, "soffice")
 	var file bytes.Buffer
@@ -65,11 +66,14 @@ func docx(t *testing.T, body string) []byte {
 	for _, part := range [][2]string{
 		{"[Content_Types].xml", `<Types xmlns="` + schemas + `package/2006/content-types">` +
 			`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>` +
-			`<Override PartName="/word/document.xml" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"/></Types>`},
+			`<Override PartName="/word/document.xml" ` +
+			`ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"/></Types>`},
 		{"_rels/.rels", relations + `officeDocument" Target="word/document.xml"/></Relationships>`},
 		{"word/_rels/document.xml.rels", relations + `hyperlink" Target="outside.txt" TargetMode="External"/></Relationships>`},
-		{"word/document.xml", `<w:document xmlns:w="` + schemas + `wordprocessingml/2006/main" xmlns:r="` + schemas + `officeDocument/2006/relationships"><w:body>` + body +
-			`<w:sectPr><w:pgSz w:w="6400" w:h="2400"/><w:pgMar w:top="400" w:left="500" w:right="400" w:bottom="400"/></w:sectPr></w:body></w:document>`},
+		{"word/document.xml", `<w:document xmlns:w="` + schemas + `wordprocessingml/2006/main" xmlns:r="` +
+			schemas + `officeDocument/2006/relationships"><w:body>` + body +
+			`<w:sectPr><w:pgSz w:w="6400" w:h="2400"/>` +
+			`<w:pgMar w:top="400" w:left="500" w:right="400" w:bottom="400"/></w:sectPr></w:body></w:document>`},
 	} {
 		w, err := archive.Create(part[0])
 		must(t, err)
@@ -96,7 +100,8 @@ func hiding(*testing.T) []byte {
 	later, object := pdftest.Lines(sentence), len(file)
 	previous := bytes.Index(file, []byte("xref\n0 "))
 	file = fmt.Appendf(file, "4 0 obj\n<</Length %d>>\nstream\n%s\nendstream\nendobj\n", len(later), later)
-	return fmt.Appendf(file, "xref\n4 1\n%010d 00000 n \ntrailer\n<</Size 10/Root 1 0 R/Info 3 0 R/Prev %d>>\nstartxref\n%d\n%%%%EOF\n", object, previous, len(file))
+	return fmt.Appendf(file, "xref\n4 1\n%010d 00000 n \ntrailer\n<</Size 10/Root 1 0 R/Info 3 0 R/Prev %d>>\nstartxref\n%d\n%%%%EOF\n",
+		object, previous, len(file))
 }
 
 func TestTraps(t *testing.T) {
@@ -128,23 +133,30 @@ func TestTraps(t *testing.T) {
 		{"an annotation's text", func(*testing.T) []byte {
 			var b pdftest.Builder
 			look := b.Stream("/Subtype/Form/BBox[0 0 200 20]"+pdftest.Resources, "BT /F 12 Tf 2 5 Td (Before "+ssn+" after) Tj ET")
-			b.Page(pdftest.Lines("The next line stays"), small+"/Annots[<</Subtype/FreeText/Rect[72 680 272 700]/Contents("+ssn+")/AP<</N "+look+">>>>]")
+			b.Page(pdftest.Lines("The next line stays"),
+				small+"/Annots[<</Subtype/FreeText/Rect[72 680 272 700]/Contents("+ssn+")/AP<</N "+look+">>>>]")
 			return b.Bytes()
 		}, "", number, around},
 		{"a form that leaves its appearance to the viewer", func(*testing.T) []byte {
-			b := pdftest.Builder{Catalog: "/AcroForm<</NeedAppearances true/Fields[5 0 R]/DR" + strings.TrimPrefix(pdftest.Resources, "/Resources") + ">>"}
+			b := pdftest.Builder{Catalog: "/AcroForm<</NeedAppearances true/Fields[5 0 R]/DR" +
+				strings.TrimPrefix(pdftest.Resources, "/Resources") + ">>"}
 			empty := b.Stream("/Subtype/Form/BBox[0 0 200 20]", "/Tx BMC EMC")
-			field := b.Object("<</Subtype/Widget/FT/Tx/F 4/T(a)/DA(/F 12 Tf 0 g)/Rect[72 680 272 700]/V(Before " + ssn + " after)/AP<</N " + empty + ">>>>")
+			field := b.Object("<</Subtype/Widget/FT/Tx/F 4/T(a)/DA(/F 12 Tf 0 g)/Rect[72 680 272 700]/V(Before " +
+				ssn + " after)/AP<</N " + empty + ">>>>")
 			b.Page(pdftest.Lines("The next line stays"), small+"/Annots["+field+"]")
 			return b.Bytes()
 		}, "", number, around},
-		{"a hyphen at a line's end", fixed(smallPDF("Before the project Blue-\nbird after\nThe next line stays")), "", []string{"Blue", "bird"}, around},
-		{"a number that runs over a page", fixed(smallPDF("Before the number 123-45-", "6789 after\nThe next line stays")), plan.Interrupted, number, around},
+		{"a hyphen at a line's end", fixed(smallPDF("Before the project Blue-\nbird after\nThe next line stays")),
+			"", []string{"Blue", "bird"}, around},
+		{"a number that runs over a page", fixed(smallPDF("Before the number 123-45-", "6789 after\nThe next line stays")),
+			plan.Interrupted, number, around},
 		{"a capture group", fixed(smallPDF("Before card 4111 2222 9876 after")), "", []string{"4111", "2222"}, []string{"card", "9876"}},
 		{"Japanese with no embedded font", func(*testing.T) []byte {
 			var b pdftest.Builder
-			form := b.Stream("/Subtype/Form/BBox[0 0 612 792]/Resources<</Font<</J<</Type/Font/Subtype/Type0/BaseFont/HeiseiMin-W3/Encoding/UniJIS-UCS2-H"+
-				"/DescendantFonts[<</Type/Font/Subtype/CIDFontType0/BaseFont/HeiseiMin-W3/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>"+
+			form := b.Stream("/Subtype/Form/BBox[0 0 612 792]/Resources<</Font<</J<</Type/Font/Subtype/Type0"+
+				"/BaseFont/HeiseiMin-W3/Encoding/UniJIS-UCS2-H"+
+				"/DescendantFonts[<</Type/Font/Subtype/CIDFontType0/BaseFont/HeiseiMin-W3"+
+				"/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>"+
 				"/FontDescriptor<</Type/FontDescriptor/FontName/HeiseiMin-W3/Flags 6/FontBBox[0 -200 1000 900]/Ascent 880/Descent -120>>>>]>>>>>>",
 				"BT /J 12 Tf 72 680 Td <30533093306b3061306f> Tj ET")
 			b.Page(pdftest.Lines(sentence), small+"/Annots[<</Subtype/Stamp/Rect[0 0 612 792]/AP<</N "+form+">>>>]")
@@ -153,7 +165,8 @@ func TestTraps(t *testing.T) {
 		{"metadata, bookmarks, attachments and a revision", hiding, "",
 			append(number, "Bluebird", "111-11", "222-22", "333-33", "444-44", "555-55", "666-66", "777-77", "888-88", "earlier"), around},
 		{"a Word document", func(t *testing.T) []byte {
-			return docx(t, `<w:p>`+wordRun("Before 123-4")+wordRun("5-6789 ")+`<w:hyperlink r:id="r1">`+wordRun("after")+`</w:hyperlink></w:p><w:p>`+wordRun("The next line stays")+`</w:p>`)
+			return docx(t, `<w:p>`+wordRun("Before 123-4")+wordRun("5-6789 ")+`<w:hyperlink r:id="r1">`+wordRun("after")+
+				`</w:hyperlink></w:p><w:p>`+wordRun("The next line stays")+`</w:p>`)
 		}, "", number, around},
 		{"a tracked deletion inside a number", func(t *testing.T) []byte {
 			return docx(t, `<w:p>`+wordRun("Before 123-45-67")+`<w:del w:id="1" w:author="A"><w:r><w:delText>xx</w:delText></w:r></w:del>`+
@@ -161,7 +174,8 @@ func TestTraps(t *testing.T) {
 		}, plan.Interrupted, []string{"123-", "-45", "-67", "89 after"}, around},
 		{"a mail", func(t *testing.T) []byte {
 			testprog.Path(t, "soffice")
-			return []byte("From: ada@example.com\r\nTo: bob@example.com\r\nSubject: Bluebird news\r\nMIME-Version: 1.0\r\nContent-Type: text/html\r\n\r\n" +
+			return []byte("From: ada@example.com\r\nTo: bob@example.com\r\nSubject: Bluebird news\r\n" +
+				"MIME-Version: 1.0\r\nContent-Type: text/html\r\n\r\n" +
 				"<p>Before <b>123</b>-45-6789 after</p><p>The next line stays &amp; &lt;more&gt;</p>")
 		}, "", append(number, "Bluebird"), append(around, "news")},
 	} {

@@ -68,7 +68,8 @@ func Parse(data []byte) (*Set, error) {
 		f := finder{set: set, taken: map[*Rule][]bool{}, text: rule.ID + ";" + rule.Reason}
 		f.terms(normalise(f.text), adding)
 		if len(f.hits) > 0 {
-			return nil, mistake(list.Content[i], "this rule's id or reason holds one of the terms to be removed, and ids and reasons are published; reword it")
+			return nil, mistake(list.Content[i],
+				"this rule's id or reason holds one of the terms to be removed, and ids and reasons are published; reword it")
 		}
 	}
 	return set, nil
@@ -244,10 +245,12 @@ func (r *Rule) addPattern(node *yaml.Node) error {
 	source := strings.TrimRight(node.Value, "\n")
 	// Each of these would compile, and then never match.
 	if strings.ContainsFunc(source, unicode.IsControl) {
-		return mistake(node, `the pattern holds a line break, tab or control character, as \b and \t become in double quotes; put it on one line in 'single quotes'`)
+		return mistake(node, `the pattern holds a line break, tab or control character, as \b and \t become in double quotes; `+
+			`put it on one line in 'single quotes'`)
 	}
 	if strings.ContainsAny(source, "‘’“”") || source != normaliseSigns(source) {
-		return mistake(node, "the pattern holds a curly quote, long dash or special space, and is matched against text with plain ones; type those")
+		return mistake(node,
+			"the pattern holds a curly quote, long dash or special space, and is matched against text with plain ones; type those")
 	}
 	if node.Style&yaml.DoubleQuotedStyle == 0 && regexp.MustCompile(`(^|[^\\])\\\\[dsw][{+*]`).MatchString(source) {
 		return mistake(node, `the pattern has a doubled backslash, which outside double quotes looks for a backslash; write \d, not \\d`)

@@ -10,7 +10,8 @@ import (
 func TestSieveLosesNoMatch(t *testing.T) {
 	random, parts := rand.New(rand.NewPCG(1, 2)), strings.Split("1|23|456|-| |\n|a|B|k|K|é|É|@|.|青", "|")
 	for _, expression := range []string{
-		`\d{3}-\d{2}`, `\b\d{2,}\b`, `(?m)^a\d*$`, `(?i)ké?(\d|@)`, `\pL+@\w+`, `a.{2}B|\d{4}`, `[^ ]+\.`, `(?:\d[ -]?){3}`, `\A\d`, `\d\z`, `\B青+`,
+		`\d{3}-\d{2}`, `\b\d{2,}\b`, `(?m)^a\d*$`, `(?i)ké?(\d|@)`, `\pL+@\w+`, `a.{2}B|\d{4}`, `[^ ]+\.`,
+		`(?:\d[ -]?){3}`, `\A\d`, `\d\z`, `\B青+`,
 	} {
 		p, err := compile(expression)
 		if err != nil {
@@ -40,7 +41,8 @@ func BenchmarkTouches(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	text := strings.Repeat("On 12 March 2019 the parties’ counsel met again, and agreed on $14,500 for the long-\nterm lease of Suite 410.\n", 10_000)
+	text := strings.Repeat("On 12 March 2019 the parties’ counsel met again, "+
+		"and agreed on $14,500 for the long-\nterm lease of Suite 410.\n", 10_000)
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
 		if hit, err := set.Touches(strings.NewReader(text)); hit || err != nil {
