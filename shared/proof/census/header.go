@@ -97,7 +97,7 @@ func ParseSigned(lines []string) (Signed, bool) {
 	version, titled := strings.CutPrefix(lines[0], signedTitle)
 	format, err := strconv.Atoi(version)
 	switch {
-	case !titled || err != nil || format < 1:
+	case !titled || err != nil || format < 1 || strconv.Itoa(format) != version:
 		return Signed{}, false
 	case format > Format:
 		return Signed{Format: format}, true

@@ -9,7 +9,8 @@ import (
 // delivery or production. The record has already inherited from its root.
 func standing(r, root *evidence.Record) census.Disposition {
 	switch {
-	case r.Status == evidence.Missing, r.IsRoot() && r.Status == evidence.Excepted && r.SHA256 == "":
+	case r.Status == evidence.Missing, r.IsRoot() && r.Status == evidence.Excepted && r.Version == "":
+		// The second is a file that could not be read where it lay, and so was never uploaded.
 		return census.Missing
 	case r.Withdrawn != "" || root.Withdrawn != "":
 		return census.Withdrawn

@@ -259,7 +259,7 @@ func (r *reader) addSubject(events []derive.Entry) error {
 func outline(r *evidence.Record) evidence.Record {
 	o := evidence.Record{
 		ItemID: r.ItemID, ParentID: r.ParentID, RootID: r.RootID, Depth: r.Depth, Generation: r.Generation,
-		Status: r.Status, Integrity: r.Integrity, Withdrawn: r.Withdrawn, Retired: r.Retired,
+		Version: r.Version, Status: r.Status, Integrity: r.Integrity, Withdrawn: r.Withdrawn, Retired: r.Retired,
 	}
 	o.Kind = r.Kind
 	return o
@@ -280,7 +280,6 @@ func (items *Items) All() iter.Seq2[*Item, error] {
 				return
 			}
 			r := &item.Outline
-			r.SHA256 = item.Record.SHA256
 			if r.RootID == root.ItemID {
 				r.Inherit(root)
 			} else {
