@@ -63,7 +63,8 @@ func fieldHash(fields ...string) string {
 
 func (o plainOpening) commitment(token string) string {
 	r := o.Record
-	record := fieldHash("record", token, o.RecordSalt, r.ItemID, r.Collection, r.Path, strconv.Itoa(r.Size), r.SHA256, r.SHA1, r.MD5, r.MessageID)
+	size := strconv.Itoa(r.Size)
+	record := fieldHash("record", token, o.RecordSalt, r.ItemID, r.Collection, r.Path, size, r.SHA256, r.SHA1, r.MD5, r.MessageID)
 	return fieldHash("line", fieldHash("content", token, o.ContentSalt, r.SHA256), record)
 }
 

@@ -30,10 +30,10 @@ type cut struct {
 
 	checkpoint seal.Checkpoint
 	history    *derive.History
-	// log holds the entries, and ends where each of its parts ends.
+	// log holds the entries. Ends has the offset in it at which each file of the export ends.
 	log  *spool
 	ends []int64
-	// rows holds, by id, each row's count of events and its note.
+	// rows holds each row of the ledger by id, as observedRow.encode gives it.
 	rows           *disksort.Sorter
 	notes, listing *spool
 }
@@ -69,7 +69,8 @@ func (c *cut) take(ctx context.Context, options Options) error {
 		if err := c.await(ctx, absent, options); err != nil {
 			return err
 		}
-		// The cut has moved. Rows that are ahead of it by now are work in flight.
+		// The log has grown, so the rows must be read again. Any that are ahead of it
+		// by now belong to work that began after the export did.
 		if err := c.readRows(ctx); err != nil {
 			return err
 		}
@@ -113,7 +114,6 @@ func (c *cut) readRows(ctx context.Context) error {
 	if err := c.rows.Close(); err != nil {
 		return err
 	}
-	var value []byte
 	for row, err := range c.matter.Table.Rows(ctx) {
 		if err != nil {
 			return fmt.Errorf("reading the ledger: %w", err)
@@ -122,34 +122,53 @@ func (c *cut) readRows(ctx context.Context) error {
 		if row.Events == 0 && s.Lane == "" && reconcile.Auxiliary(s.Class) {
 			continue
 		}
-		// The flag says that the note is needed even if the log has every event.
-		value = append(binary.BigEndian.AppendUint64(value[:0], uint64(row.Events)), 0)
-		if row.Events == 0 || s.Lane != "" || s.GivenUp || len(s.Versions) > 0 {
-			value[8] = 1
-		}
+		observed := observedRow{events: row.Events, needsNote: row.Events == 0 || s.Lane != "" || s.GivenUp || len(s.Versions) > 0}
 		if s.Record != nil {
 			s.Record = reconcile.Outline(s.Record)
 		}
-		data, err := json.Marshal(s)
-		if err != nil {
+		if observed.subject, err = json.Marshal(s); err != nil {
 			return err
 		}
-		if err := c.rows.Add([]byte(row.ID), append(value, data...)); err != nil {
+		if err := c.rows.Add([]byte(row.ID), observed.encode()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// An observedRow is a row of the ledger while it is being sorted.
+type observedRow struct {
+	events int64
+	// needsNote is set if the row says something that no event does.
+	needsNote bool
+	// subject is a reconcile.Subject in JSON. Most rows need no note, and are never decoded.
+	subject []byte
+}
+
+func (r observedRow) encode() []byte {
+	var flag byte
+	if r.needsNote {
+		flag = 1
+	}
+	return append(binary.AppendVarint([]byte{flag}, r.events), r.subject...)
+}
+
+func decodeObservedRow(data []byte) *observedRow {
+	events, length := binary.Varint(data[1:])
+	return &observedRow{events: events, needsNote: data[0] == 1, subject: data[1+length:]}
+}
+
 // await reads on in the log until it has every event of the rows as they were read.
 func (c *cut) await(ctx context.Context, absent int64, options Options) error {
-	deadline, progress := time.Now().Add(options.Wait), time.Now()
+	deadline := time.Now().Add(options.Wait)
+	progress := time.Now()
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
 		size := c.checkpoint.Size
 		if err := c.readLog(ctx); err != nil {
 			return err
 		}
-		// The stream is only slow for as long as it keeps bringing what we lack.
+		// While missing events keep arriving, the sealer is only slow. Once none has come
+		// for an eighth of the wait, the rest are taken to be lost and are offered again.
 		var reseal func(evidence.ItemID, int64) error
 		if time.Since(progress) >= options.Wait/8 {
 			progress = time.Now()
@@ -205,7 +224,7 @@ func (c *cut) compare(lacking func(evidence.ItemID, int64) error) (int64, error)
 		for j.err == nil && j.more && j.entry.Subject < id {
 			j.subject(j.entry.Subject, nil)
 		}
-		j.subject(id, row.Value)
+		j.subject(id, decodeObservedRow(row.Value))
 		if j.err != nil {
 			return 0, j.err
 		}
@@ -228,39 +247,45 @@ type join struct {
 }
 
 // subject passes over one subject's entries. Row is nil if the ledger has none.
-func (j *join) subject(id evidence.ItemID, row []byte) {
+func (j *join) subject(id evidence.ItemID, row *observedRow) {
 	var events, logged int64
 	if row != nil {
-		events = int64(binary.BigEndian.Uint64(row))
+		events = row.events
 	}
 	for j.err == nil && j.more && j.entry.Subject == id {
 		if row != nil {
-			j.lack(id, logged+1, j.entry.Seq-1)
+			j.noteMissing(id, logged+1, j.entry.Seq-1)
 		}
 		logged = j.entry.Seq
 		if j.err == nil {
 			j.entry, j.err, j.more = j.next()
 		}
 	}
-	j.lack(id, logged+1, events)
-	if j.err != nil || events == logged && (row == nil || row[8] == 0) {
+	j.noteMissing(id, logged+1, events)
+	if j.err != nil || events == logged && (row == nil || !row.needsNote) {
 		return
 	}
 	n := derive.Note{Behind: events < logged}
 	n.ID = id
 	if row != nil {
-		j.err = json.Unmarshal(row[9:], &n.Subject)
+		j.err = json.Unmarshal(row.subject, &n.Subject)
 	}
 	n.Ahead = events > logged
 	if logged > 0 {
-		n.Record, n.HashList, n.Collection, n.Matter, n.Data = nil, nil, nil, nil, nil
+		// The log has the subject's state, so the note keeps only what no event says.
+		n.Record = nil
+		n.HashList = nil
+		n.Collection = nil
+		n.Matter = nil
+		n.Data = nil
 	}
 	if j.err == nil {
 		j.err = j.notes.jsonLine(n)
 	}
 }
 
-func (j *join) lack(id evidence.ItemID, from, through int64) {
+// noteMissing counts a run of events that the ledger has and the log does not.
+func (j *join) noteMissing(id evidence.ItemID, from, through int64) {
 	j.absent += max(0, through-from+1)
 	for seq := from; seq <= through && j.lacking != nil && j.err == nil; seq++ {
 		j.err = j.lacking(id, seq)

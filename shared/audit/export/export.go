@@ -113,7 +113,7 @@ func ToFolder(ctx context.Context, m *matter.Matter, dir string, options Options
 }
 
 // earlierFiles returns what dir holds, if that is no more than an export of this
-// matter, whole or interrupted. It never takes another's file for ours.
+// matter, whole or interrupted. Any other file makes it refuse the folder.
 func earlierFiles(dir, origin string) ([]string, error) {
 	var names []string
 	var hasExportFiles bool

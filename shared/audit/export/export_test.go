@@ -52,7 +52,10 @@ func TestDeadLettersDescribeThemselves(t *testing.T) {
 	c := exporttest.New(t)
 	root := c.Root("a.txt", "a")
 	c.Bury(root.ItemID, "connection reset")
-	c.Edit(root.ItemID, ledger.WrittenOff, func(row *ledger.Row) { row.Item.Record.WrittenOff, row.Work = "Agreed.", ledger.Work{} })
+	c.Edit(root.ItemID, ledger.WrittenOff, func(row *ledger.Row) {
+		row.Item.Record.WrittenOff = "Agreed."
+		row.Work = ledger.Work{}
+	})
 	c.Message(ledger.Message{Body: "<not\njson>"})
 	data, err := os.ReadFile(filepath.Join(toFolder(t, c, t.TempDir()).Location, derive.DeadLettersFile))
 	c.Must(err)
@@ -84,7 +87,8 @@ func TestAnItemWithNoEventMakesItUnfinished(t *testing.T) {
 
 func TestWorkDuringAnExportIsNoImbalance(t *testing.T) {
 	c := exporttest.New(t)
-	sealNow, name := c.Seal, ""
+	sealNow := c.Seal
+	name := ""
 	c.Seal = func(ctx context.Context) error {
 		name += "x"
 		defer c.Archive(name, "a", "b")
@@ -100,7 +104,8 @@ func TestARowThatLeftTheLedger(t *testing.T) {
 	c := exporttest.New(t)
 	c.Root("a.txt", "a")
 	c.Must(c.Seal(t.Context()))
-	c.Table, c.Seal = new(memledger.Table), noSealer
+	c.Table = new(memledger.Table)
+	c.Seal = noSealer
 	if result := sound(t, c, toFolder(t, c, t.TempDir()).Location); result.Items != 1 || result.Report.Imbalances.Count != 2 {
 		t.Errorf("%+v", result.Report)
 	}
@@ -124,7 +129,8 @@ func TestAStreamThatRepeatsReordersAndLoses(t *testing.T) {
 		log, err := seal.Open(t.Context(), c.Matter)
 		c.Must(err)
 		// The archive's first event is lost, and its second is there.
-		lost, rest := all[1], slices.Concat(all[:1], all[2:])
+		lost := all[1]
+		rest := slices.Concat(all[:1], all[2:])
 		slices.Reverse(rest)
 		c.Must(log.Append(t.Context(), slices.Concat(rest, rest)))
 
@@ -141,14 +147,16 @@ func TestAStreamThatRepeatsReordersAndLoses(t *testing.T) {
 			}
 			return log.Append(t.Context(), []ledger.Entry{lost})
 		}}
-		if result := sound(t, c, toFolder(t, c, dir).Location); result.Events != 5 || result.Entries != 9 || result.Report.State != reconcile.Done {
+		result := sound(t, c, toFolder(t, c, dir).Location)
+		if result.Events != 5 || result.Entries != 9 || result.Report.State != reconcile.Done {
 			t.Errorf("%+v", result)
 		}
 	})
 }
 
 func TestAFolderIsReplacedOrRefused(t *testing.T) {
-	c, dir := exporttest.New(t), t.TempDir()
+	c := exporttest.New(t)
+	dir := t.TempDir()
 	toFolder(t, c, dir)
 	c.Root("a.txt", "a")
 	for _, name := range []string{"items/000001.parquet", "items/.partial-1"} {
@@ -160,7 +168,8 @@ func TestAFolderIsReplacedOrRefused(t *testing.T) {
 
 	other := exporttest.New(t)
 	other.ID = "other"
-	if _, err := export.ToFolder(t.Context(), other.Matter, dir, export.Options{}); err == nil || !strings.Contains(err.Error(), "not an export of this matter") {
+	_, err := export.ToFolder(t.Context(), other.Matter, dir, export.Options{})
+	if err == nil || !strings.Contains(err.Error(), "not an export of this matter") {
 		t.Errorf("over another matter's export: %v", err)
 	}
 	sound(t, c, dir)
@@ -189,9 +198,11 @@ func (f *failingStore) Put(ctx context.Context, key string, content store.Conten
 }
 
 func TestAthenaSeesTheNewestWholeExport(t *testing.T) {
-	c, dir := exporttest.New(t), t.TempDir()
+	c := exporttest.New(t)
+	dir := t.TempDir()
 	exports := &failingStore{folder.Folder(dir), 100}
-	c.Exports, c.ExportsURL = exports, dir+"/"
+	c.Exports = exports
+	c.ExportsURL = dir + "/"
 	seen := func() string {
 		data, err := store.ReadAll(t.Context(), exports, export.AthenaItems+"symlink.txt")
 		c.Must(err)

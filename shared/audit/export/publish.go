@@ -90,8 +90,8 @@ func (t *storedExport) put(ctx context.Context, name string, content store.Conte
 	return t.blobs.Put(ctx, t.prefix+name, content)
 }
 
-// name depends on all that the export is derived from. Two exports with one name
-// therefore write the same bytes, and in a bucket may race or resume without harm.
+// name is a hash of everything that the export is derived from. Two exports with one name
+// therefore write the same bytes, so in a bucket they can run at once, or resume, without harm.
 func (c *cut) name() (string, error) {
 	inputs := []string{fmt.Sprint(evidence.Format), release.Version(), c.checkpoint.Root.String()}
 	for _, s := range []*spool{c.notes, c.listing} {

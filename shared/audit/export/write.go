@@ -59,7 +59,7 @@ func (t *target) write(ctx context.Context, c *cut, key seal.Key) (*reconcile.Re
 	if err != nil {
 		return nil, err
 	}
-	// The header goes first, and marks the place as ours to a later export.
+	// The header goes first, and tells a later export that the folder is this matter's to replace.
 	if err := t.put(ctx, derive.FormatFile, store.Bytes(append(header, '\n'))); err != nil {
 		return nil, err
 	}

@@ -30,8 +30,8 @@ type Log struct {
 	tree Tree
 }
 
-// Open finds the end of the log. It signs the last segment if its writer did not
-// live to, so it needs the right to sign and to write. A Reader needs neither.
+// Open finds the end of the log. It signs the last segment if its writer died before
+// doing so, and therefore needs the right to sign and to write. A Reader needs neither.
 func Open(ctx context.Context, m *matter.Matter) (*Log, error) {
 	key, err := PublicKey(ctx, m)
 	if err != nil {
@@ -63,7 +63,7 @@ func (l *Log) Append(ctx context.Context, entries []ledger.Entry) error {
 		return l.catchUp(ctx)
 	}
 	for {
-		// Each lost race is another appender's progress.
+		// The loop ends, since a race is lost only when another appender has added a segment.
 		if err := l.extend(ctx, entries); !errors.Is(err, ErrMoved) {
 			return err
 		}
@@ -95,7 +95,8 @@ func (l *Log) extend(ctx context.Context, entries []ledger.Entry) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	n, tree := l.last+1, l.tree
+	n := l.last + 1
+	tree := l.tree
 	segment, err := encodeSegment(&tree, entries)
 	if err != nil {
 		return err
@@ -126,7 +127,7 @@ func (l *Log) sign(ctx context.Context, n int64, tree *Tree) error {
 	if err != nil {
 		return err
 	}
-	// Whoever else signs this segment signs the same text.
+	// Another appender may have signed this segment first. It will have signed the same text.
 	if err := l.matter.Log.Create(ctx, keyOf(checkpoints, n), store.Bytes(signed)); errors.Is(err, store.ErrExists) {
 		if err := l.confirm(ctx, n, tree); err != nil {
 			return err
@@ -134,7 +135,8 @@ func (l *Log) sign(ctx context.Context, n int64, tree *Tree) error {
 	} else if err != nil {
 		return fmt.Errorf("storing the log's checkpoint: %w", err)
 	}
-	l.last, l.tree = n, *tree
+	l.last = n
+	l.tree = *tree
 	return nil
 }
 
@@ -157,13 +159,14 @@ func (l *Log) adopt(ctx context.Context, n int64) error {
 	}
 	switch err := l.confirm(ctx, n, &after); {
 	case err == nil:
-		l.last, l.tree = n, after
+		l.last = n
+		l.tree = after
 		return nil
 	case !errors.Is(err, store.ErrNotFound):
 		return err
 	}
-	// Nobody writes a segment before the one before it is signed. So its claim
-	// about the earlier tree can be checked, and we never sign a rewritten past.
+	// A segment is written only once the previous one is signed. Its header's account of the
+	// earlier tree can therefore be checked, which keeps us from signing a rewritten history.
 	if n == 1 && before.Size() != 0 {
 		return damaged(keyOf(segments, n), "it does not start the log")
 	}

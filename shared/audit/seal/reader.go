@@ -11,7 +11,7 @@ import (
 
 // A Reader reads a matter's log from its start, and writes nothing to it.
 type Reader struct {
-	matter     *matter.Matter
+	log        store.Blobs
 	key        Key
 	last       int64
 	tree       Tree
@@ -19,7 +19,7 @@ type Reader struct {
 }
 
 // NewReader returns a Reader of m's log, whose public key is key.
-func NewReader(m *matter.Matter, key Key) *Reader { return &Reader{matter: m, key: key} }
+func NewReader(m *matter.Matter, key Key) *Reader { return &Reader{log: m.Log, key: key} }
 
 // Read gives each the entries not yet read, up to the newest checkpoint, which
 // it returns. An entry is valid until each returns, and is to be trusted only if
@@ -27,7 +27,7 @@ func NewReader(m *matter.Matter, key Key) *Reader { return &Reader{matter: m, ke
 //
 // An empty log has no stored checkpoint, and gives one that is not Signed.
 func (r *Reader) Read(ctx context.Context, each func(entry []byte) error) (Checkpoint, error) {
-	n, err := newest(ctx, r.matter.Log, checkpoints)
+	n, err := newest(ctx, r.log, checkpoints)
 	switch {
 	case err != nil:
 		return Checkpoint{}, err
@@ -38,7 +38,7 @@ func (r *Reader) Read(ctx context.Context, each func(entry []byte) error) (Check
 	case n == r.last:
 		return r.checkpoint, nil
 	}
-	if r.checkpoint, err = readCheckpoint(ctx, r.matter.Log, r.key, n); err != nil {
+	if r.checkpoint, err = readCheckpoint(ctx, r.log, r.key, n); err != nil {
 		return Checkpoint{}, err
 	}
 	for r.last < n {
@@ -46,7 +46,7 @@ func (r *Reader) Read(ctx context.Context, each func(entry []byte) error) (Check
 			return Checkpoint{}, err
 		}
 		r.last++
-		before, after, err := readSegment(ctx, r.matter.Log, r.last, each)
+		before, after, err := readSegment(ctx, r.log, r.last, each)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 			return Checkpoint{}, damaged(keyOf(segments, r.last), "it has gone")

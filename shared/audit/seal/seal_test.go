@@ -169,8 +169,10 @@ func TestAFaultAtEachCall(t *testing.T) {
 	}
 	for _, mode := range []faulty{{}, {applied: true}, {applied: true, dies: true}} {
 		for mode.failAt = 1; ; mode.failAt++ {
-			m, f := mattertest.New(t), mode
-			f.real, m.Log = m.Log, &f
+			m := mattertest.New(t)
+			f := mode
+			f.real = m.Log
+			m.Log = &f
 			_ = catchUp(m)
 			m.Log = &faulty{real: f.real}
 			err := catchUp(m)
@@ -201,34 +203,52 @@ func TestCostDoesNotGrowWithTheLog(t *testing.T) {
 
 func TestDamageIsNeitherReadNorSigned(t *testing.T) {
 	rewrite := func(m *matter.Matter, key, from, to string) error {
-		return m.Log.Put(t.Context(), key, strings.NewReader(strings.Replace(string(must(store.ReadAll(t.Context(), m.Log, key))), from, to, 1)))
+		stored := string(must(store.ReadAll(t.Context(), m.Log, key)))
+		return m.Log.Put(t.Context(), key, strings.NewReader(strings.Replace(stored, from, to, 1)))
 	}
 	for name, test := range map[string]struct {
-		damage     func(*matter.Matter) error
-		read, open bool
+		damage               func(*matter.Matter) error
+		readFails, openFails bool
 	}{
-		"an early entry":     {func(m *matter.Matter) error { return rewrite(m, keyOf(segments, 1), "one", "won") }, true, false},
-		"the last entry":     {func(m *matter.Matter) error { return rewrite(m, keyOf(segments, 2), "two", "too") }, true, true},
-		"a segment has gone": {func(m *matter.Matter) error { return m.Log.Delete(t.Context(), keyOf(segments, 1)) }, true, false},
-		"another key": {func(m *matter.Matter) error {
-			m.Key = matter.LocalKey(ed25519.NewKeyFromSeed([]byte(strings.Repeat("k", 32))))
-			return nil
-		}, true, true},
-		"a segment with another past": {func(m *matter.Matter) error {
-			return m.Log.Create(t.Context(), keyOf(segments, 3), store.Bytes(must(encodeSegment(new(Tree), entries("x")))))
-		}, false, true},
+		"an early entry": {
+			damage:    func(m *matter.Matter) error { return rewrite(m, keyOf(segments, 1), "one", "won") },
+			readFails: true,
+		},
+		"the last entry": {
+			damage:    func(m *matter.Matter) error { return rewrite(m, keyOf(segments, 2), "two", "too") },
+			readFails: true, openFails: true,
+		},
+		"a segment has gone": {
+			damage:    func(m *matter.Matter) error { return m.Log.Delete(t.Context(), keyOf(segments, 1)) },
+			readFails: true,
+		},
+		"another key": {
+			damage: func(m *matter.Matter) error {
+				m.Key = matter.LocalKey(ed25519.NewKeyFromSeed([]byte(strings.Repeat("k", 32))))
+				return nil
+			},
+			readFails: true, openFails: true,
+		},
+		"a segment with another past": {
+			damage: func(m *matter.Matter) error {
+				return m.Log.Create(t.Context(), keyOf(segments, 3), store.Bytes(must(encodeSegment(new(Tree), entries("x")))))
+			},
+			openFails: true,
+		},
 	} {
-		m := mattertest.New(t)
-		add(t, m, "one")
-		add(t, m, "two")
-		if err := test.damage(m); err != nil {
-			t.Fatal(err)
-		}
-		_, _, readErr := readAll(t, m)
-		_, openErr := Open(t.Context(), m)
-		if errors.Is(readErr, ErrDamaged) != test.read || errors.Is(openErr, ErrDamaged) != test.open {
-			t.Errorf("%s: reading gave %v, and opening %v", name, readErr, openErr)
-		}
+		t.Run(name, func(t *testing.T) {
+			m := mattertest.New(t)
+			add(t, m, "one")
+			add(t, m, "two")
+			if err := test.damage(m); err != nil {
+				t.Fatal(err)
+			}
+			_, _, readErr := readAll(t, m)
+			_, openErr := Open(t.Context(), m)
+			if errors.Is(readErr, ErrDamaged) != test.readFails || errors.Is(openErr, ErrDamaged) != test.openFails {
+				t.Errorf("reading gave %v, and opening %v", readErr, openErr)
+			}
+		})
 	}
 }
 

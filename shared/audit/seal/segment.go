@@ -89,7 +89,7 @@ func damaged(key, format string, args ...any) error {
 	return fmt.Errorf("%w: %s: %s", ErrDamaged, key, fmt.Sprintf(format, args...))
 }
 
-// readSegment returns the trees before and after segment n, by its own account.
+// readSegment returns the trees before and after segment n, as its header and entries give them.
 // Each, unless it is nil, sees every entry.
 func readSegment(ctx context.Context, blobs store.Blobs, n int64, each func([]byte) error) (before, after Tree, err error) {
 	key := keyOf(segments, n)

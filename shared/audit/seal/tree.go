@@ -23,7 +23,8 @@ func (t *Tree) subtrees() []tlog.Hash { return t.edge[:bits.OnesCount64(uint64(t
 
 // Add appends one leaf.
 func (t *Tree) Add(entry []byte) {
-	hash, n := tlog.RecordHash(entry), len(t.subtrees())
+	hash := tlog.RecordHash(entry)
+	n := len(t.subtrees())
 	for carry := t.size; carry&1 == 1; carry >>= 1 {
 		n--
 		hash = tlog.NodeHash(t.edge[n], hash)

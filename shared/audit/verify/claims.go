@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
@@ -31,7 +32,7 @@ func describeItem(part string, r *evidence.Record) string {
 }
 
 // addEvent takes the claims of a subject's last event.
-func (d *dataCheck) addEvent(event *ledger.Event) error {
+func (d *dataCheck) addEvent(ctx context.Context, event *ledger.Event) error {
 	switch {
 	case d.Data == nil:
 		return nil
@@ -44,7 +45,35 @@ func (d *dataCheck) addEvent(event *ledger.Event) error {
 			Key:  store.HashListKey(list.Collection, list.Name), Version: list.Version, SHA256: list.SHA256, Size: &list.Size,
 		})
 	}
-	return d.add(recordClaims(event)...)
+	claims := recordClaims(event)
+	for _, c := range claims {
+		if c.SHA256 != "" && strings.HasPrefix(c.Key, planPrefix) {
+			claims = append(claims, d.pageClaims(ctx, c.Key)...)
+		}
+	}
+	return d.add(claims...)
+}
+
+const planPrefix = "redact/plans/"
+
+// pageClaims gives the pictures of the pages that a redaction's plan names. It gives
+// none for a plan that cannot be read, which the plan's own claim reports.
+func (d *dataCheck) pageClaims(ctx context.Context, planKey string) []claim {
+	var plan struct {
+		Pages []struct {
+			Image evidence.Digest `json:"image"`
+		} `json:"pages"`
+	}
+	data, err := store.ReadAll(ctx, d.Data.Derived, planKey)
+	if err != nil || json.Unmarshal(data, &plan) != nil {
+		return nil
+	}
+	var claims []claim
+	for i, page := range plan.Pages {
+		key := "redact/pages/" + string(page.Image)
+		claims = append(claims, claim{What: fmt.Sprintf("%s, which is page %d of %s,", key, i+1, planKey), Key: key, SHA256: page.Image})
+	}
+	return claims
 }
 
 func itemClaims(r *evidence.Record) []claim {
@@ -60,12 +89,15 @@ func itemClaims(r *evidence.Record) []claim {
 	return claims
 }
 
-// recordClaims gives the objects that a delivery or a redaction names. The keys are part of
-// the stored format, and are repeated here so that the verifier imports none of the writers.
+// recordClaims gives the objects that a delivery, a production or a redaction names.
+// The keys are part of the stored format, and are repeated here so that the verifier
+// imports none of the writers.
 func recordClaims(event *ledger.Event) []claim {
 	var data struct {
 		Documents evidence.Digest `json:"documents_sha256"`
 		Masters   evidence.Digest `json:"masters_sha256"`
+		Fates     evidence.Digest `json:"dispositions_sha256"`
+		Files     evidence.Digest `json:"files_sha256"`
 		Plan      evidence.Digest `json:"plan_sha256"`
 		State     string          `json:"state"`
 		Output    struct {
@@ -83,11 +115,15 @@ func recordClaims(event *ledger.Event) []claim {
 	}
 	switch event.Class {
 	case "delivery":
-		for _, list := range []evidence.Digest{data.Documents, data.Masters} {
+		for _, list := range []evidence.Digest{data.Documents, data.Masters, data.Fates} {
 			add("deliveries/"+string(list)+".jsonl.gz", list)
 		}
+	case "production":
+		for _, list := range []evidence.Digest{data.Documents, data.Files} {
+			add("productions/"+string(list)+".jsonl", list)
+		}
 	case "redaction":
-		add("redact/plans/"+string(data.Plan), data.Plan)
+		add(planPrefix+string(data.Plan), data.Plan)
 		if data.State == "published" {
 			output := fmt.Sprintf("redact/output/%s/%019d", event.Subject, data.Output.Fence)
 			add(output+".pdf", data.Output.PDF)
@@ -125,10 +161,10 @@ func (d *dataCheck) addOtherUploads(ctx context.Context) error {
 }
 
 // namedByDigest matches the keys of the derived store that hold their object's SHA-256.
-var namedByDigest = regexp.MustCompile(`^(?:blobs|ledger|deliveries|productions|proofs|redact/plans|redact/pages)/([0-9a-f]{64})(?:\.|$)`)
+var namedByDigest = regexp.MustCompile(`^(?:blobs|ledger|deliveries|productions|redact/plans|redact/pages)/([0-9a-f]{64})(?:\.|$)`)
 
 // addListedObjects takes every object of the derived store whose name is its SHA-256. That
-// covers what no last event names: earlier text, the pages of a redaction, and the like.
+// covers what no last event names: earlier text, an earlier plan, and the like.
 func (d *dataCheck) addListedObjects(ctx context.Context) error {
 	for key, err := range d.Data.Derived.Keys(ctx, "", "") {
 		if err != nil {

@@ -95,6 +95,20 @@ func TestReadingTheDataCoversEverythingStored(t *testing.T) {
 			problem: "0002.pdf, which redaction",
 		},
 		{
+			name:    "a lost list of a production",
+			prepare: func(s *scene) { s.addRow("production", fmt.Sprintf(`{"files_sha256":%q}`, digestOf("list"))) },
+			problem: ".jsonl, which production",
+		},
+		{
+			name: "a lost page of a redaction",
+			prepare: func(s *scene) {
+				plan := fmt.Sprintf(`{"pages":[{"image":%q}]}`, digestOf("page"))
+				s.Must(s.Derived.Put(s.t.Context(), "redact/plans/"+string(digestOf(plan)), strings.NewReader(plan)))
+				s.addRow("redaction", fmt.Sprintf(`{"plan_sha256":%q}`, digestOf(plan)))
+			},
+			problem: "which is page 1 of redact/plans/",
+		},
+		{
 			name: "an altered object that no event names",
 			prepare: func(s *scene) {
 				s.Must(s.Derived.Put(s.t.Context(), "redact/pages/"+string(digestOf("page")), strings.NewReader("altered")))

@@ -36,7 +36,7 @@ func (c *checker) list() error {
 	}
 	if !IsExport(c.dir) {
 		return fmt.Errorf("%s is not an export: it has no %s or %s; nor does it hold a proof; "+
-"name a folder that `custody export`, `prove` or `produce` wrote",
+			"name a folder that `custody export`, `prove` or `produce` wrote",
 			c.dir, derive.SignatureFile, derive.FormatFile)
 	}
 	err := fs.WalkDir(os.DirFS(c.dir), ".", func(name string, entry fs.DirEntry, err error) error {

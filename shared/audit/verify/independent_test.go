@@ -48,7 +48,8 @@ func treeHash(entries []string) [32]byte {
 	for 2*k < len(entries) {
 		k *= 2
 	}
-	left, right := treeHash(entries[:k]), treeHash(entries[k:])
+	left := treeHash(entries[:k])
+	right := treeHash(entries[k:])
 	return sha256.Sum256(slices.Concat([]byte{1}, left[:], right[:]))
 }
 
@@ -74,12 +75,14 @@ func independentLog(export fs.FS, key string) (entries []string, err error) {
 		}
 	}
 	origin, _, _ := strings.Cut(key, "+")
-	size, root := fmt.Sprint(len(entries)), treeHash(entries)
+	size := fmt.Sprint(len(entries))
+	root := treeHash(entries)
 	for _, want := range [][]string{
 		{"index.sig", "custody export 2", origin, size, fmt.Sprintf("%x", sha256.Sum256([]byte(index)))},
 		{"checkpoint", origin, size, base64.StdEncoding.EncodeToString(root[:])},
 	} {
-		name, want := want[0], want[1:]
+		name := want[0]
+		want = want[1:]
 		if lines, err := openNote(key, files[name]); err != nil || !slices.Equal(lines, want) || index != string(files["index.sha256"]) {
 			return nil, fmt.Errorf("%s says %q, not %q: %w", name, lines, want, err)
 		}
@@ -101,7 +104,9 @@ func independentVerify(export fs.FS, key string) (paths []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	events, last, items := map[string]map[int]string{}, map[string]int{}, map[string]*plainRecord{}
+	events := map[string]map[int]string{}
+	last := map[string]int{}
+	items := map[string]*plainRecord{}
 	for _, entry := range entries {
 		var event struct {
 			Subject string

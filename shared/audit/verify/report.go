@@ -22,7 +22,9 @@ func (c *checker) checkReport() error {
 	derivedJSON := asJSON.Bytes()
 	if c.Release != release.Version() {
 		c.Reworded = !bytes.Equal(storedJSON, derivedJSON) || !bytes.Equal(storedText, asText.Bytes())
-		storedJSON, derivedJSON, haveText = facts(storedJSON), facts(derivedJSON), false
+		storedJSON = facts(storedJSON)
+		derivedJSON = facts(derivedJSON)
+		haveText = false
 	}
 	if haveJSON {
 		c.compareReport(derive.ReportFile, storedJSON, derivedJSON)
@@ -51,7 +53,8 @@ func (c *checker) compareReport(name string, stored, derived []byte) {
 	if bytes.Equal(stored, derived) {
 		return
 	}
-	have, want := append(bytes.SplitAfter(stored, []byte("\n")), nil), append(bytes.SplitAfter(derived, []byte("\n")), nil)
+	have := append(bytes.SplitAfter(stored, []byte("\n")), nil)
+	want := append(bytes.SplitAfter(derived, []byte("\n")), nil)
 	line := 0
 	for bytes.Equal(have[line], want[line]) {
 		line++

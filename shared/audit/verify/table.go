@@ -174,9 +174,11 @@ func (t *table) finish() error {
 		}
 		if string(pair.Key) != key {
 			t.judge(key, rows)
-			key, rows = string(pair.Key), [2][]byte{}
+			key = string(pair.Key)
+			rows = [2][]byte{}
 		}
-		side, row := pair.Value[0], pair.Value[1:]
+		side := pair.Value[0]
+		row := pair.Value[1:]
 		if rows[side] != nil {
 			t.checker.problem("%s: %s%s is there more than once", t.name, key, t.label(row))
 		}

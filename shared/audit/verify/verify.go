@@ -16,6 +16,7 @@ import (
 	"custody/shared/audit/manifest"
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 	"custody/shared/internal/sidecar"
 	"custody/shared/matter"
@@ -145,7 +146,7 @@ func (c *checker) checkLog(ctx context.Context, statement *derive.Statement, his
 			}
 			err := history.Add(entry)
 			if _, newer := errors.AsType[*evidence.NewerFormat](err); newer {
-				// An export of a format that we know holds no such event.
+				// The export's format is one that we know, so an event of a newer one is damage.
 				err = history.Add(nil)
 			}
 			return errors.Join(err, ctx.Err())
@@ -229,7 +230,8 @@ func (c *checker) checkDerived(ctx context.Context, history *derive.History) err
 			// Finishing the events now keeps one reader in memory at a time.
 			return errors.Join(events.finish(), items.expect(row))
 		},
-		Last: data.addEvent, Flaw: func(detail string) { c.problem("%s", detail) },
+		Last: func(event *ledger.Event) error { return data.addEvent(ctx, event) },
+		Flaw: func(detail string) { c.problem("%s", detail) },
 	}
 	var err error
 	if c.Report, err = derivation.Run(ctx); err != nil {

@@ -42,7 +42,10 @@ func newScene(t testing.TB) *scene {
 	s := &scene{Case: exporttest.New(t), t: t, dir: t.TempDir()}
 	s.Archive("x.zip", "first", "second", "third")
 	s.Bury(s.Root("dead.txt", "dead").ItemID, "connection reset")
-	s.Edit(evidence.DeriveID("delivery"), "delivered", func(row *ledger.Row) { row.Class, row.Data = "delivery", []byte(`{"volume":7}`) })
+	s.Edit(evidence.DeriveID("delivery"), "delivered", func(row *ledger.Row) {
+		row.Class = "delivery"
+		row.Data = []byte(`{"volume":7}`)
+	})
 	s.options.Key = s.Key()
 	s.export()
 	return s
@@ -124,7 +127,8 @@ func (s *scene) signIndex(format int) {
 	}
 	s.write(derive.IndexFile, index)
 	size := int64(strings.Count(s.read(logFile), "\n"))
-	s.sign(derive.SignatureFile, derive.Statement{Format: format, Origin: "custody/test", Size: size, Index: evidence.SumSHA256([]byte(index))}.Text())
+	statement := derive.Statement{Format: format, Origin: "custody/test", Size: size, Index: evidence.SumSHA256([]byte(index))}
+	s.sign(derive.SignatureFile, statement.Text())
 }
 
 // forgeLog rewrites the log as only the key's holder can.
@@ -147,12 +151,14 @@ func (s *scene) verify() (result *verify.Result, problems string) {
 
 func TestASoundExport(t *testing.T) {
 	s := newScene(t)
-	s.options.Since, s.options.Data = new(s.export()), s.Matter
+	s.options.Since = new(s.export())
+	s.options.Data = s.Matter
 	s.Archive("y.zip", "first")
 	s.export()
 	result, problems := s.verify()
 	// Three roots, three children, and the text of each. One child is there twice.
-	if result.Problems != 0 || result.Items != 7 || result.Objects != 12 || !strings.Contains(result.Summary(), "9 entries under the earlier checkpoint are intact, and 3 follow") {
+	intact := strings.Contains(result.Summary(), "9 entries under the earlier checkpoint are intact, and 3 follow")
+	if result.Problems != 0 || result.Items != 7 || result.Objects != 12 || !intact {
 		t.Errorf("%+v\n%s%s", result, problems, result.Summary())
 	}
 	var data []string
@@ -173,68 +179,184 @@ func TestDamageIsNamed(t *testing.T) {
 		count int64
 		says  []string
 	}{
-		"an altered row": {func(s *scene) {
-			index, signature := s.read(derive.IndexFile), s.read(derive.SignatureFile)
-			s.editItems(replacing("second", "sekond"))
-			s.write(derive.IndexFile, index)
-			s.write(derive.SignatureFile, signature)
-		}, 2, []string{itemsFile + ": it was altered", `name is "sekond", not "second"`}},
-		"an altered row, signed again": {func(s *scene) { s.editItems(replacing("second", "sekond")) }, 1, []string{`("x.zip/second") differs from the log`}},
-		"a dropped child":              {func(s *scene) { s.editItems(dropping("first")) }, 1, []string{`("x.zip/first") was dropped`}},
-		"a repeated row":               {func(s *scene) { s.editItems(func(r []string) []string { return append(r, r[0]) }) }, 1, []string{`("dead.txt") was added`}},
-		"rows out of order":            {func(s *scene) { s.editItems(func(r []string) []string { slices.Reverse(r); return r }) }, 1, []string{"not in the order"}},
-		"an altered event": {func(s *scene) {
-			s.editRows(eventsFile, manifest.EventColumns(evidence.Format), replacing("reset", "fine!"))
-		}, 1,
-			[]string{"event 2 of", `detail is "connection fine!"`}},
-		"a hidden dead letter": {func(s *scene) { s.write(derive.DeadLettersFile, ""); s.signIndex(evidence.Format) }, 1, []string{`("dead.txt") was dropped`}},
-		"an altered report":    {func(s *scene) { s.replace(derive.ReportFile, `"problem"`, `"done"`); s.signIndex(evidence.Format) }, 1, []string{"reconciliation.json is not", "line 2"}},
-		"an altered summary":   {func(s *scene) { s.write(derive.ReportTextFile, "Done."); s.signIndex(evidence.Format) }, 1, []string{"reconciliation.txt is not"}},
-		"a shortened log":      {func(s *scene) { s.editLog(dropping("delivered")) }, 0, []string{"the log was shortened: it has 8 entries"}},
-		"a lengthened log":     {func(s *scene) { s.editLog(func(l []string) []string { return append(l, l[0]) }) }, 3, []string{"the log was added to"}},
-		"a log cut in a line":  {func(s *scene) { s.write(logFile, s.read(logFile)[:500]) }, 0, []string{"a line has no end"}},
-		"an altered log":       {func(s *scene) { s.editLog(replacing("reset", "fine!")); s.signIndex(evidence.Format) }, 0, []string{"the log was altered"}},
-		"a newer event":        {func(s *scene) { s.editLog(replacing(`"format":2`, `"format":3`)) }, 0, []string{"Entry 0 of the log is not an event"}},
-		"a child dropped from a forged log": {func(s *scene) { s.forgeLog(dropping("x.zip/first")) }, 0,
-			[]string{`("x.zip/first") was added`, "reconciliation.json is not"}},
-		"a gap": {func(s *scene) { s.forgeLog(dropping(`"path":"x.zip"`)) }, 0, []string{"gap: event 1 of"}},
-		"a conflicting duplicate": {func(s *scene) {
-			s.forgeLog(func(l []string) []string { return append(l, strings.Replace(l[0], "test", "else", 1)) })
-		}, 0, []string{"Entry 9 of the log conflicts"}},
-		"swapped files": {func(s *scene) {
-			items := s.read(itemsFile)
-			s.write(itemsFile, s.read(eventsFile))
-			s.write(eventsFile, items)
-		}, 0, []string{itemsFile + ": it was altered or swapped", eventsFile + ": it was altered or swapped", "its columns are not"}},
-		"an added file":       {func(s *scene) { s.write("items/.partial-1\n", "") }, 1, []string{`items/.partial-1\n: it was added`}},
-		"an added part":       {func(s *scene) { s.write("items/000001.parquet", s.read(itemsFile)) }, 6, []string{"not in the signed index"}},
-		"a removed file":      {func(s *scene) { s.Must(os.Remove(filepath.Join(s.dir, seal.CheckpointFile))) }, 1, []string{"checkpoint: it is missing"}},
-		"no signature":        {func(s *scene) { s.Must(os.Remove(filepath.Join(s.dir, derive.SignatureFile))) }, 1, []string{"was interrupted"}},
-		"an altered index":    {func(s *scene) { s.write(derive.IndexFile, s.read(derive.IndexFile)+"x\n") }, 2, []string{"not the index that was signed"}},
-		"a format of its own": {func(s *scene) { s.replace(derive.SignatureFile, "export 2", "export 3") }, 2, []string{"does not match its text"}},
-		"a wrong key": {func(s *scene) {
-			s.Matter.Key = matter.LocalKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, 32)))
-			s.options.Key = s.Key()
-		}, 2, []string{"index.sig: it is signed by another key", "checkpoint: it is signed by another key"}},
-		"a rewritten history": {func(s *scene) {
-			other := exporttest.New(s.t)
-			other.Root("other", "")
-			result, err := export.ToMatter(s.t.Context(), other.Matter, export.Options{})
-			s.Must(err)
-			s.options.Since = &result.Checkpoint
-		}, 1, []string{"history was rewritten: the log's first 2 entries"}},
-		"an older export": {func(s *scene) {
-			s.Root("later", "")
-			result, err := export.ToMatter(s.t.Context(), s.Matter, export.Options{})
-			s.Must(err)
-			s.options.Since = &result.Checkpoint
-		}, 1, []string{"covers 10 entries, and this log has only 9"}},
-		"stored bytes": {func(s *scene) {
-			s.options.Data, s.Evidence = s.Matter, new(memstore.Evidence)
-			s.Store("acme/x.zip", "x.zap")
-			s.Must(s.Derived.Delete(s.t.Context(), store.BlobKey(evidence.SumSHA256([]byte("first")))))
-			s.Must(s.Derived.Put(s.t.Context(), store.BlobKey(evidence.SumSHA256([]byte("THIRD"))), strings.NewReader("3")))
-		}, 4, []string{`("acme/x.zip") was altered`, `("acme/dead.txt") is missing`, `("acme/x.zip/first") is missing`, "the stored text of"}},
+		"an altered row": {
+			damage: func(s *scene) {
+				index := s.read(derive.IndexFile)
+				signature := s.read(derive.SignatureFile)
+				s.editItems(replacing("second", "sekond"))
+				s.write(derive.IndexFile, index)
+				s.write(derive.SignatureFile, signature)
+			},
+			count: 2,
+			says:  []string{itemsFile + ": it was altered", `name is "sekond", not "second"`},
+		},
+		"an altered row, signed again": {
+			damage: func(s *scene) { s.editItems(replacing("second", "sekond")) },
+			count:  1,
+			says:   []string{`("x.zip/second") differs from the log`},
+		},
+		"a dropped child": {
+			damage: func(s *scene) { s.editItems(dropping("first")) },
+			count:  1,
+			says:   []string{`("x.zip/first") was dropped`},
+		},
+		"a repeated row": {
+			damage: func(s *scene) { s.editItems(func(r []string) []string { return append(r, r[0]) }) },
+			count:  1,
+			says:   []string{`("dead.txt") was added`},
+		},
+		"rows out of order": {
+			damage: func(s *scene) { s.editItems(func(r []string) []string { slices.Reverse(r); return r }) },
+			count:  1,
+			says:   []string{"not in the order"},
+		},
+		"an altered event": {
+			damage: func(s *scene) {
+				s.editRows(eventsFile, manifest.EventColumns(evidence.Format), replacing("reset", "fine!"))
+			},
+			count: 1,
+			says:  []string{"event 2 of", `detail is "connection fine!"`},
+		},
+		"a hidden dead letter": {
+			damage: func(s *scene) {
+				s.write(derive.DeadLettersFile, "")
+				s.signIndex(evidence.Format)
+			},
+			count: 1,
+			says:  []string{`("dead.txt") was dropped`},
+		},
+		"an altered report": {
+			damage: func(s *scene) {
+				s.replace(derive.ReportFile, `"problem"`, `"done"`)
+				s.signIndex(evidence.Format)
+			},
+			count: 1,
+			says:  []string{"reconciliation.json is not", "line 2"},
+		},
+		"an altered summary": {
+			damage: func(s *scene) {
+				s.write(derive.ReportTextFile, "Done.")
+				s.signIndex(evidence.Format)
+			},
+			count: 1,
+			says:  []string{"reconciliation.txt is not"},
+		},
+		"a shortened log": {
+			damage: func(s *scene) { s.editLog(dropping("delivered")) },
+			says:   []string{"the log was shortened: it has 8 entries"},
+		},
+		"a lengthened log": {
+			damage: func(s *scene) { s.editLog(func(l []string) []string { return append(l, l[0]) }) },
+			count:  3,
+			says:   []string{"the log was added to"},
+		},
+		"a log cut in a line": {
+			damage: func(s *scene) { s.write(logFile, s.read(logFile)[:500]) },
+			says:   []string{"a line has no end"},
+		},
+		"an altered log": {
+			damage: func(s *scene) {
+				s.editLog(replacing("reset", "fine!"))
+				s.signIndex(evidence.Format)
+			},
+			says: []string{"the log was altered"},
+		},
+		"a newer event": {
+			damage: func(s *scene) { s.editLog(replacing(`"format":2`, `"format":3`)) },
+			says:   []string{"Entry 0 of the log is not an event"},
+		},
+		"a child dropped from a forged log": {
+			damage: func(s *scene) { s.forgeLog(dropping("x.zip/first")) },
+			says:   []string{`("x.zip/first") was added`, "reconciliation.json is not"},
+		},
+		"a gap": {
+			damage: func(s *scene) { s.forgeLog(dropping(`"path":"x.zip"`)) },
+			says:   []string{"gap: event 1 of"},
+		},
+		"a conflicting duplicate": {
+			damage: func(s *scene) {
+				s.forgeLog(func(l []string) []string { return append(l, strings.Replace(l[0], "test", "else", 1)) })
+			},
+			says: []string{"Entry 9 of the log conflicts"},
+		},
+		"swapped files": {
+			damage: func(s *scene) {
+				items := s.read(itemsFile)
+				s.write(itemsFile, s.read(eventsFile))
+				s.write(eventsFile, items)
+			},
+			says: []string{itemsFile + ": it was altered or swapped", eventsFile + ": it was altered or swapped", "its columns are not"},
+		},
+		"an added file": {
+			damage: func(s *scene) { s.write("items/.partial-1\n", "") },
+			count:  1,
+			says:   []string{`items/.partial-1\n: it was added`},
+		},
+		"an added part": {
+			damage: func(s *scene) { s.write("items/000001.parquet", s.read(itemsFile)) },
+			count:  6,
+			says:   []string{"not in the signed index"},
+		},
+		"a removed file": {
+			damage: func(s *scene) { s.Must(os.Remove(filepath.Join(s.dir, seal.CheckpointFile))) },
+			count:  1,
+			says:   []string{"checkpoint: it is missing"},
+		},
+		"no signature": {
+			damage: func(s *scene) { s.Must(os.Remove(filepath.Join(s.dir, derive.SignatureFile))) },
+			count:  1,
+			says:   []string{"was interrupted"},
+		},
+		"an altered index": {
+			damage: func(s *scene) { s.write(derive.IndexFile, s.read(derive.IndexFile)+"x\n") },
+			count:  2,
+			says:   []string{"not the index that was signed"},
+		},
+		"a format of its own": {
+			damage: func(s *scene) { s.replace(derive.SignatureFile, "export 2", "export 3") },
+			count:  2,
+			says:   []string{"does not match its text"},
+		},
+		"a wrong key": {
+			damage: func(s *scene) {
+				s.Matter.Key = matter.LocalKey(ed25519.NewKeyFromSeed(bytes.Repeat([]byte{1}, 32)))
+				s.options.Key = s.Key()
+			},
+			count: 2,
+			says:  []string{"index.sig: it is signed by another key", "checkpoint: it is signed by another key"},
+		},
+		"a rewritten history": {
+			damage: func(s *scene) {
+				other := exporttest.New(s.t)
+				other.Root("other", "")
+				result, err := export.ToMatter(s.t.Context(), other.Matter, export.Options{})
+				s.Must(err)
+				s.options.Since = &result.Checkpoint
+			},
+			count: 1,
+			says:  []string{"history was rewritten: the log's first 2 entries"},
+		},
+		"an older export": {
+			damage: func(s *scene) {
+				s.Root("later", "")
+				result, err := export.ToMatter(s.t.Context(), s.Matter, export.Options{})
+				s.Must(err)
+				s.options.Since = &result.Checkpoint
+			},
+			count: 1,
+			says:  []string{"covers 10 entries, and this log has only 9"},
+		},
+		"stored bytes": {
+			damage: func(s *scene) {
+				s.options.Data = s.Matter
+				s.Evidence = new(memstore.Evidence)
+				s.Store("acme/x.zip", "x.zap")
+				s.Must(s.Derived.Delete(s.t.Context(), store.BlobKey(evidence.SumSHA256([]byte("first")))))
+				s.Must(s.Derived.Put(s.t.Context(), store.BlobKey(evidence.SumSHA256([]byte("THIRD"))), strings.NewReader("3")))
+			},
+			count: 4,
+			says:  []string{`("acme/x.zip") was altered`, `("acme/dead.txt") is missing`, `("acme/x.zip/first") is missing`, "the stored text of"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)

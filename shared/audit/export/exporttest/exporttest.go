@@ -78,7 +78,10 @@ func (c *Case) Edit(id evidence.ItemID, event ledger.EventType, edit func(*ledge
 // SetCollection sets the state of the collection.
 func (c *Case) SetCollection(state ledger.Collection) {
 	state.Name = Collection
-	c.Edit(ledger.CollectionID(Collection), ledger.Closed, func(row *ledger.Row) { row.Class, row.Collection = ledger.CollectionClass, &state })
+	c.Edit(ledger.CollectionID(Collection), ledger.Closed, func(row *ledger.Row) {
+		row.Class = ledger.CollectionClass
+		row.Collection = &state
+	})
 }
 
 // Store puts an object in the evidence store, with no row, and returns its version.
@@ -90,12 +93,19 @@ func (c *Case) Store(key, content string) string {
 
 // fill makes r the record of an extracted file whose text is its content in capitals.
 func (c *Case) fill(r *evidence.Record, content string) {
-	data, text := []byte(content), []byte(strings.ToUpper(content))
-	r.Collection, r.Name, r.Status, r.Size = Collection, r.Path[strings.LastIndex(r.Path, "/")+1:], evidence.Extracted, new(int64(len(data)))
+	data := []byte(content)
+	text := []byte(strings.ToUpper(content))
+	r.Collection = Collection
+	r.Name = r.Path[strings.LastIndex(r.Path, "/")+1:]
+	r.Status = evidence.Extracted
+	r.Size = new(int64(len(data)))
 	r.Digests = evidence.Digests{
-		SHA256: evidence.SumSHA256(data), SHA1: evidence.Digest(fmt.Sprintf("%x", sha1.Sum(data))), MD5: evidence.Digest(fmt.Sprintf("%x", md5.Sum(data))),
+		SHA256: evidence.SumSHA256(data),
+		SHA1:   evidence.Digest(fmt.Sprintf("%x", sha1.Sum(data))),
+		MD5:    evidence.Digest(fmt.Sprintf("%x", md5.Sum(data))),
 	}
-	r.TextSHA256, r.Type = evidence.SumSHA256(text), evidence.Type{MediaType: "text/plain", Kind: evidence.Document}
+	r.TextSHA256 = evidence.SumSHA256(text)
+	r.Type = evidence.Type{MediaType: "text/plain", Kind: evidence.Document}
 	c.Must(c.Derived.Put(c.t.Context(), store.BlobKey(r.TextSHA256), store.Bytes(text)))
 }
 
@@ -108,7 +118,8 @@ func (c *Case) Root(path, content string) *evidence.Record {
 	}
 	c.fill(r, content)
 	c.Edit(id, ledger.Committed, func(row *ledger.Row) {
-		row.Class, row.Item = ledger.ItemClass, &ledger.Item{Record: *r, Custody: &ledger.Custody{Uploads: []ledger.Upload{{Version: r.Version}}}}
+		row.Class = ledger.ItemClass
+		row.Item = &ledger.Item{Record: *r, Custody: &ledger.Custody{Uploads: []ledger.Upload{{Version: r.Version}}}}
 	})
 	return r
 }
@@ -128,7 +139,8 @@ func (c *Case) Child(parent *evidence.Record, name string, status evidence.Statu
 		event = ""
 	}
 	c.Edit(r.ItemID, event, func(row *ledger.Row) {
-		row.Class, row.Item = ledger.ItemClass, (&ledger.Item{Record: *r})
+		row.Class = ledger.ItemClass
+		row.Item = &ledger.Item{Record: *r}
 		if status.Open() {
 			row.Work.Offer(evidence.IngestLane, 0)
 		}
@@ -143,7 +155,8 @@ func (c *Case) Declare(parent *evidence.Record, names ...string) {
 		list.Add(evidence.ChildID(parent.ItemID, name))
 	}
 	c.Edit(parent.ItemID, ledger.Committed, func(row *ledger.Row) {
-		row.Item.Record.Children, row.Item.Record.ChildrenDigest = &list.Count, list.XOR
+		row.Item.Record.Children = &list.Count
+		row.Item.Record.ChildrenDigest = list.XOR
 	})
 }
 
@@ -160,7 +173,8 @@ func (c *Case) Archive(path string, names ...string) *evidence.Record {
 // Bury makes an item a dead letter after five attempts.
 func (c *Case) Bury(id evidence.ItemID, lastError string) {
 	c.Edit(id, ledger.DeadLettered, func(row *ledger.Row) {
-		row.Item.Record.Status, row.Work = evidence.DeadLetter, ledger.Work{Attempts: 5, LastError: lastError}
+		row.Item.Record.Status = evidence.DeadLetter
+		row.Work = ledger.Work{Attempts: 5, LastError: lastError}
 	})
 }
 
@@ -168,7 +182,10 @@ func (c *Case) Bury(id evidence.ItemID, lastError string) {
 func (c *Case) Message(message ledger.Message) {
 	data, err := json.Marshal(message)
 	c.Must(err)
-	c.Edit(evidence.DeriveID("message", message.Body), ledger.DeadLettered, func(row *ledger.Row) { row.Class, row.Data = ledger.MessageClass, data })
+	c.Edit(evidence.DeriveID("message", message.Body), ledger.DeadLettered, func(row *ledger.Row) {
+		row.Class = ledger.MessageClass
+		row.Data = data
+	})
 }
 
 // Key returns the matter's public key.
