@@ -73,8 +73,11 @@ func TestPackagesKeepToTheirLayer(t *testing.T) {
 			forbidden: ours("audit", "handover", "production", "proof"),
 			allowed:   []string{"audit/seal", "proof/census"},
 		},
-		{name: "an analysis comes before a production", packages: []string{"analysis/..."}, forbidden: ours("production", "proof")},
-		{name: "a delivery comes before a production", packages: []string{"handover/..."}, forbidden: ours("production", "proof")},
+		{
+			name:      "analysis and delivery come before a production",
+			packages:  []string{"analysis/...", "handover/..."},
+			forbidden: ours("production", "proof"),
+		},
 		{
 			name:      "a production uses only a delivery's records and load files",
 			packages:  []string{"production/..."},

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"slices"
 	"testing"
 
 	"custody/shared/audit/seal"
@@ -67,9 +68,11 @@ func (m *mailboxTable) Advance(ctx context.Context, row *ledger.Row, event *ledg
 
 func (m *mailboxTable) Rows(ctx context.Context, classes ...ledger.Class) iter.Seq2[*ledger.Row, error] {
 	return func(yield func(*ledger.Row, error) bool) {
-		for row := range m.madeUpRows() {
-			if !yield(row, nil) {
-				return
+		if len(classes) == 0 || slices.Contains(classes, ledger.ItemClass) {
+			for row := range m.madeUpRows() {
+				if !yield(row, nil) {
+					return
+				}
 			}
 		}
 		m.Table.Rows(ctx, classes...)(yield)
