@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/internal/fsync"
 	"custody/shared/internal/scratch"
@@ -62,6 +63,8 @@ type draft struct {
 	file *scratch.File
 	out  *bufio.Writer
 	sum  hash.Hash
+	// content is set by end.
+	content store.Content
 }
 
 func newDraft(dir string) (*draft, error) {
@@ -89,13 +92,10 @@ func encodeLine(w io.Writer, value any) error {
 
 // end follows the last line, and returns the file's digest.
 func (d *draft) end() (evidence.Digest, error) {
-	err := d.out.Flush()
-	return evidence.DigestOf(d.sum), err
-}
-
-func (d *draft) copyTo(path string) error {
-	if _, err := d.file.Seek(0, io.SeekStart); err != nil {
-		return err
+	if err := d.out.Flush(); err != nil {
+		return "", err
 	}
-	return fsync.Replace(path, d.file)
+	size, err := d.file.Seek(0, io.SeekCurrent)
+	d.content = io.NewSectionReader(d.file, 0, size)
+	return evidence.DigestOf(d.sum), err
 }

@@ -9,6 +9,9 @@ import (
 	"slices"
 
 	"custody/shared/audit/seal"
+	"custody/shared/backend/store"
+	"custody/shared/evidence"
+	"custody/shared/internal/fsync"
 	"custody/shared/matter"
 	"custody/shared/production/record"
 	"custody/shared/proof/census"
@@ -17,23 +20,65 @@ import (
 
 // WriteForProduction writes proof/ in dir, which holds a production that has been recorded,
 // and replaces any that is there. It then verifies the whole folder as the other side will.
+//
+// A production that has had a proof gets that very proof again, since a new census would
+// show later decisions and no longer fit its files. The Result then has only its Header.
 func WriteForProduction(ctx context.Context, m *matter.Matter, dir string, options Options) (*Result, error) {
 	p, err := productionIn(ctx, m, dir)
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{matter: m, Options: options, dir: filepath.Join(dir, census.Folder)}
+	own := filepath.Join(dir, census.Folder)
+	header, err := writeCopy(ctx, m, own, p.Volume())
+	if err != nil {
+		return nil, err
+	}
+	if header != nil && verifyOwn(ctx, m, dir) == nil {
+		return &Result{Header: *header}, nil
+	}
+	w := &writer{matter: m, Options: options, dir: own}
 	w.Header.Type = census.ProductionType
 	w.Header.Volume = p.Volume()
 	w.served = func(ctx context.Context, out *draft) error { return w.listFiles(ctx, p, out) }
 	result, err := w.write(ctx)
+	if err == nil {
+		err = verifyOwn(ctx, m, dir)
+	}
+	if err != nil {
+		return nil, errors.Join(err, clearFolder(own, nil))
+	}
+	return result, nil
+}
+
+// storedKey is where the derived store keeps a file of a production's proof.
+func storedKey(sha256 evidence.Digest) string { return "proofs/" + string(sha256) }
+
+// writeCopy writes the last proof of a production again, and returns its header. It
+// returns nil if there is none, or its files have been lost.
+func writeCopy(ctx context.Context, m *matter.Matter, dir, volume string) (*census.Header, error) {
+	proofs, err := loadProofs(ctx, m.Table)
 	if err != nil {
 		return nil, err
 	}
-	if err := verifyOwn(ctx, m, dir); err != nil {
-		return nil, errors.Join(err, clearFolder(w.dir, nil))
+	for _, p := range slices.Backward(proofs) {
+		header := new(census.Header)
+		if census.Decode([]byte(p.Header), header) != nil || header.Volume != volume {
+			continue
+		}
+		for name, digest := range map[string]evidence.Digest{census.CensusFile: header.Census, census.FilesFile: header.Files} {
+			r, err := m.Derived.Open(ctx, storedKey(digest))
+			if errors.Is(err, store.ErrNotFound) {
+				return nil, nil
+			} else if err != nil {
+				return nil, err
+			}
+			if err := errors.Join(fsync.Replace(filepath.Join(dir, name), r), r.Close()); err != nil {
+				return nil, err
+			}
+		}
+		return header, writeSigned(ctx, m, dir, []byte(p.Header))
 	}
-	return result, nil
+	return nil, nil
 }
 
 // productionIn finds a production by the name of its load file.

@@ -14,7 +14,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"custody/shared/audit/export"
+	"custody/shared/audit/seal"
 	"custody/shared/backend/ledger"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/internal/fsync"
 	"custody/shared/matter"
@@ -112,7 +114,7 @@ func (w *writer) write(ctx context.Context) (_ *Result, err error) {
 	if err := clearFolder(w.dir, stale); err != nil {
 		return nil, err
 	}
-	return &w.Result, w.publish(ctx, snapshot, header)
+	return &w.Result, w.publish(ctx, header)
 }
 
 // draft has fill write one file, and returns its digest.
@@ -159,6 +161,13 @@ func (w *writer) draftAll(ctx context.Context, snapshot *export.Snapshot) error 
 
 // record completes the header, puts it in the ledger and returns its bytes.
 func (w *writer) record(ctx context.Context, snapshot *export.Snapshot) ([]byte, error) {
+	if w.Header.Type == census.ProductionType {
+		for _, d := range w.drafts {
+			if err := w.matter.Derived.Put(ctx, storedKey(evidence.DigestOf(d.sum)), d.content); err != nil {
+				return nil, fmt.Errorf("storing the proof: %w", err)
+			}
+		}
+	}
 	p := &sealed.Proof{
 		Format: census.Format, LogSize: snapshot.Checkpoint.Size, LogSalt: census.HashOf(randomBytes()), SecretCheck: w.secret.check(),
 	}
@@ -179,20 +188,28 @@ func (w *writer) record(ctx context.Context, snapshot *export.Snapshot) ([]byte,
 	return header, w.recorder.finish(ctx, w.Header.Number(), p, detail)
 }
 
-// publish writes the proof's folder, and the signature last.
-func (w *writer) publish(ctx context.Context, snapshot *export.Snapshot, header []byte) error {
+// publish writes the proof's folder.
+func (w *writer) publish(ctx context.Context, header []byte) error {
 	for name, d := range w.drafts {
-		if err := d.copyTo(filepath.Join(w.dir, name)); err != nil {
+		if err := fsync.Replace(filepath.Join(w.dir, name), store.Stream(d.content)); err != nil {
 			return err
 		}
 	}
-	if err := fsync.Replace(filepath.Join(w.dir, census.HeaderFile), bytes.NewReader(header)); err != nil {
-		return err
-	}
-	text := census.Signed{Format: census.Format, Origin: w.Header.Origin, Header: evidence.SumSHA256(header)}.Text()
-	signed, err := snapshot.Key.Sign(ctx, w.matter, text)
+	return writeSigned(ctx, w.matter, w.dir, header)
+}
+
+// writeSigned writes a header and then its signature, which makes the proof whole.
+func writeSigned(ctx context.Context, m *matter.Matter, dir string, header []byte) error {
+	key, err := seal.PublicKey(ctx, m)
 	if err != nil {
 		return err
 	}
-	return fsync.Replace(filepath.Join(w.dir, census.SignatureFile), bytes.NewReader(signed))
+	signed, err := key.Sign(ctx, m, census.Signed{Format: census.Format, Origin: key.Origin(), Header: evidence.SumSHA256(header)}.Text())
+	if err != nil {
+		return err
+	}
+	if err := fsync.Replace(filepath.Join(dir, census.HeaderFile), bytes.NewReader(header)); err != nil {
+		return err
+	}
+	return fsync.Replace(filepath.Join(dir, census.SignatureFile), bytes.NewReader(signed))
 }

@@ -248,6 +248,18 @@ func TestAProductionThatWouldNotVerifyIsNotSigned(t *testing.T) {
 	}
 }
 
+func TestACopyOfAProductionHasItsOwnProof(t *testing.T) {
+	d := newDispute(t)
+	d.production(document{item: d.withheld, outcome: record.Produced})
+	want, _ := d.readAll(d.served)
+	d.Must(os.RemoveAll(ownFolder(d.served)))
+	_, err := proof.WriteForProduction(t.Context(), d.Matter, d.served, d.options())
+	d.Must(err)
+	if got, _ := d.readAll(d.served); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
 // A failingTable fails one write, after a number of others.
 type failingTable struct {
 	ledger.Table

@@ -89,7 +89,7 @@ func itemClaims(r *evidence.Record) []claim {
 	return claims
 }
 
-// recordClaims gives the objects that a delivery, a production or a redaction names.
+// recordClaims gives the objects that a delivery, a production, a proof or a redaction names.
 // The keys are part of the stored format, and are repeated here so that the verifier
 // imports none of the writers.
 func recordClaims(event *ledger.Event) []claim {
@@ -99,6 +99,7 @@ func recordClaims(event *ledger.Event) []claim {
 		Fates     evidence.Digest `json:"dispositions_sha256"`
 		Files     evidence.Digest `json:"files_sha256"`
 		Plan      evidence.Digest `json:"plan_sha256"`
+		Header    string          `json:"header"`
 		State     string          `json:"state"`
 		Output    struct {
 			Fence int64           `json:"fence"`
@@ -121,6 +122,16 @@ func recordClaims(event *ledger.Event) []claim {
 	case "production":
 		for _, list := range []evidence.Digest{data.Documents, data.Files} {
 			add("productions/"+string(list)+".jsonl", list)
+		}
+	case "proof":
+		var header struct {
+			Census evidence.Digest `json:"census_sha256"`
+			Files  evidence.Digest `json:"files_sha256"`
+		}
+		// Only a production's proof is stored.
+		if json.Unmarshal([]byte(data.Header), &header) == nil && header.Files != "" {
+			add("proofs/"+string(header.Census), header.Census)
+			add("proofs/"+string(header.Files), header.Files)
 		}
 	case "redaction":
 		add(planPrefix+string(data.Plan), data.Plan)
@@ -161,7 +172,7 @@ func (d *dataCheck) addOtherUploads(ctx context.Context) error {
 }
 
 // namedByDigest matches the keys of the derived store that hold their object's SHA-256.
-var namedByDigest = regexp.MustCompile(`^(?:blobs|ledger|deliveries|productions|redact/plans|redact/pages)/([0-9a-f]{64})(?:\.|$)`)
+var namedByDigest = regexp.MustCompile(`^(?:blobs|ledger|deliveries|productions|proofs|redact/plans|redact/pages)/([0-9a-f]{64})(?:\.|$)`)
 
 // addListedObjects takes every object of the derived store whose name is its SHA-256. That
 // covers what no last event names: earlier text, an earlier plan, and the like.

@@ -100,6 +100,13 @@ func TestReadingTheDataCoversEverythingStored(t *testing.T) {
 			problem: ".jsonl, which production",
 		},
 		{
+			name: "a lost file of a production's proof",
+			prepare: func(s *scene) {
+				s.addRow("proof", fmt.Sprintf(`{"header":"{\"files_sha256\":\"%s\"}"}`, digestOf("list")))
+			},
+			problem: "which proof",
+		},
+		{
 			name: "a lost page of a redaction",
 			prepare: func(s *scene) {
 				plan := fmt.Sprintf(`{"pages":[{"image":%q}]}`, digestOf("page"))

@@ -79,7 +79,7 @@ func TestPackagesKeepToTheirLayer(t *testing.T) {
 			forbidden: ours("production", "proof"),
 		},
 		{
-			name:      "a production uses only a delivery's records and load files",
+			name:      "a production uses only a delivery's records, fields and load files",
 			packages:  []string{"production/..."},
 			forbidden: ours("handover", "proof"),
 			allowed:   []string{"handover/loadfile", "handover/deliveries", "handover/options"},
