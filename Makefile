@@ -5,20 +5,11 @@ GOBUILD := go build -ldflags '-s -w -X custody/shared/release.version=$(VERSION)
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 MODULES := . localstack
 PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
-DEMO := .local/demo
 
-.PHONY: build demo install dist test test-race simulate fuzz bench lint clean
+.PHONY: build install dist test test-race simulate fuzz bench lint clean
 
 build:
 	$(GOBUILD) -o bin/custody ./cmd/custody
-
-demo: build
-	rm -rf $(DEMO)
-	go run ./tools/demo $(DEMO)
-	bin/custody run $(DEMO)/collection --matter $(DEMO)/matter --hashlist $(DEMO)/SHA256SUMS --passwords $(DEMO)/passwords.txt
-	bin/custody key --matter $(DEMO)/matter >$(DEMO)/matter.key
-	bin/custody export --matter $(DEMO)/matter --out $(DEMO)/export
-	bin/custody verify $(DEMO)/export --key $(DEMO)/matter.key
 
 install: build
 	mkdir -p '$(DESTDIR)$(PREFIX)/bin'

@@ -9,10 +9,15 @@ import (
 )
 
 // Demo writes a small dispute over pumps to dir: the folder "collection", its
-// collector's SHA256SUMS, and passwords.txt. Everyone in it is made up.
+// collector's SHA256SUMS, passwords.txt, and production-list.csv, which is what a
+// review of the first delivery might give. Everyone in it is made up.
 func Demo(dir string) error {
-	const ada, bo, cy = "Ada Marsh <ada@example.com>", "Bo Lindqvist <bo@example.net>", "Cy Okafor <cy@example.com>"
-	const password = "correct horse"
+	const (
+		ada      = "Ada Marsh <ada@example.com>"
+		bo       = "Bo Lindqvist <bo@example.net>"
+		cy       = "Cy Okafor <cy@example.com>"
+		password = "correct horse"
+	)
 	agreement := File{"supply-agreement.pdf", pdftest.Text(
 		"Supply agreement\nThe supplier delivers forty pumps within thirty days.",
 		"Signed for the buyer by Ada Marsh, SSN 078-05-1120.")}
@@ -49,5 +54,17 @@ func Demo(dir string) error {
 			return err
 		}
 	}
-	return Write(dir, File{"SHA256SUMS", sums}, File{"passwords.txt", []byte(password + "\n")})
+	return Write(dir,
+		File{"SHA256SUMS", sums},
+		File{"passwords.txt", []byte(password + "\n")},
+		File{"production-list.csv", []byte(productionList)},
+	)
 }
+
+// productionList names the order, its attachment and the prices, and withholds Marsh's notes.
+const productionList = `ControlNumber,Treatment,Legend,Reason
+DOC00000002,produce,,
+DOC00000003,produce,CONFIDENTIAL,
+DOC00000036,native,,
+DOC00000039,withhold,,Work product
+`
