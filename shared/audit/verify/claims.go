@@ -94,13 +94,15 @@ func itemClaims(r *evidence.Record) []claim {
 // imports none of the writers.
 func recordClaims(event *ledger.Event) []claim {
 	var data struct {
-		Documents evidence.Digest `json:"documents_sha256"`
-		Masters   evidence.Digest `json:"masters_sha256"`
-		Fates     evidence.Digest `json:"dispositions_sha256"`
-		Files     evidence.Digest `json:"files_sha256"`
-		Plan      evidence.Digest `json:"plan_sha256"`
-		Header    string          `json:"header"`
-		State     string          `json:"state"`
+		Documents evidence.Digest   `json:"documents_sha256"`
+		Masters   evidence.Digest   `json:"masters_sha256"`
+		Fates     evidence.Digest   `json:"dispositions_sha256"`
+		Files     evidence.Digest   `json:"files_sha256"`
+		Plan      evidence.Digest   `json:"plan_sha256"`
+		Layout    evidence.Digest   `json:"layout_sha256"`
+		Batches   []evidence.Digest `json:"batches"`
+		Header    string            `json:"header"`
+		State     string            `json:"state"`
 		Output    struct {
 			Fence int64           `json:"fence"`
 			PDF   evidence.Digest `json:"pdf_sha256"`
@@ -133,7 +135,13 @@ func recordClaims(event *ledger.Event) []claim {
 			add("proofs/"+string(header.Census), header.Census)
 			add("proofs/"+string(header.Files), header.Files)
 		}
+	case "imaging":
+		add("redact/layouts/"+string(data.Layout), data.Layout)
+		for _, batch := range data.Batches {
+			add("redact/images/"+string(batch), batch)
+		}
 	case "redaction":
+		add("redact/layouts/"+string(data.Layout), data.Layout)
 		add(planPrefix+string(data.Plan), data.Plan)
 		if data.State == "published" {
 			output := fmt.Sprintf("redact/output/%s/%019d", event.Subject, data.Output.Fence)
@@ -172,7 +180,8 @@ func (d *dataCheck) addOtherUploads(ctx context.Context) error {
 }
 
 // namedByDigest matches the keys of the derived store that hold their object's SHA-256.
-var namedByDigest = regexp.MustCompile(`^(?:blobs|ledger|deliveries|productions|proofs|redact/plans|redact/pages)/([0-9a-f]{64})(?:\.|$)`)
+var namedByDigest = regexp.MustCompile(
+	`^(?:blobs|ledger|deliveries|productions|proofs|redact/(?:plans|pages|layouts|images))/([0-9a-f]{64})(?:\.|$)`)
 
 // addListedObjects takes every object of the derived store whose name is its SHA-256. That
 // covers what no last event names: earlier text, an earlier plan, and the like.

@@ -107,6 +107,11 @@ func TestReadingTheDataCoversEverythingStored(t *testing.T) {
 			problem: "which proof",
 		},
 		{
+			name:    "lost images of a produced document",
+			prepare: func(s *scene) { s.addRow("imaging", fmt.Sprintf(`{"batches":[%q]}`, digestOf("pages"))) },
+			problem: "which imaging",
+		},
+		{
 			name: "a lost page of a redaction",
 			prepare: func(s *scene) {
 				plan := fmt.Sprintf(`{"pages":[{"image":%q}]}`, digestOf("page"))

@@ -82,7 +82,7 @@ func TestPackagesKeepToTheirLayer(t *testing.T) {
 			name:      "a production uses only a delivery's records, fields and load files",
 			packages:  []string{"production/..."},
 			forbidden: ours("handover", "proof"),
-			allowed:   []string{"handover/loadfile", "handover/deliveries", "handover/options"},
+			allowed:   []string{"handover/loadfile", "handover/deliveries", "handover/options", "handover/volume"},
 		},
 	} {
 		t.Run(rule.name, func(t *testing.T) {

@@ -12,7 +12,7 @@ func standing(r, root *evidence.Record) census.Disposition {
 	case r.Status == evidence.Missing, r.IsRoot() && r.Status == evidence.Excepted && r.Version == "":
 		// The second is a file that could not be read where it lay, and so was never uploaded.
 		return census.Missing
-	case r.Withdrawn != "" || root.Withdrawn != "":
+	case r.Withdrawn != "":
 		return census.Withdrawn
 	case r.Retired || r.Generation != root.Generation:
 		return census.Superseded
