@@ -293,7 +293,7 @@ func (r *Result) openedSection() Section {
 func limits() Section {
 	return Section{Title: "What this does not prove", Points: []string{
 		"That everything was collected. It accounts only for what the producer's record says was received or expected.",
-		"That the culling or the review was honest. It fixes each decision, so that any can be questioned and none denied.",
+		"That the culling or the review was honest. It puts each decision on record, so that any can be questioned and none denied.",
 		"That an image or a text file is a true picture of its source. Only a native is tied to the received bytes.",
 		"That the list was true when it was first signed. A neutral expert who may see the producer's export can check that.",
 		"When it was made, or by whom. The time is the producer's own, and the key must have reached you apart from this proof.",
