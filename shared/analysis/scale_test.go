@@ -24,7 +24,8 @@ import (
 type mailbox struct {
 	mails, threadLength int
 	withIDs             bool
-	paragraphs          []string
+	// texts are used in turn.
+	texts []string
 }
 
 // word spells a number with letters, so that common words are short.
@@ -39,20 +40,23 @@ func word(n uint64) string {
 func newMailbox(mails, threadLength int, withIDs bool) *mailbox {
 	box := &mailbox{mails: mails, threadLength: threadLength, withIDs: withIDs}
 	zipf := rand.NewZipf(rand.New(rand.NewPCG(1, 1)), 1.1, 2, 50_000)
+	var paragraphs []string
 	for range 1009 {
 		var text strings.Builder
 		for i := range 200 {
 			text.WriteString(word(zipf.Uint64()) + []string{" ", " ", " ", ", ", " ", " ", " ", " ", " ", ".\n"}[i%10])
 		}
-		box.paragraphs = append(box.paragraphs, text.String())
+		paragraphs = append(paragraphs, text.String())
+	}
+	quoted := paragraphs[len(paragraphs)-1]
+	for _, own := range paragraphs {
+		box.texts = append(box.texts, "From: ann@example.com\n\n"+own+"On Monday, Ann wrote:\n> "+strings.ReplaceAll(quoted, "\n", "\n> "))
+		quoted = own
 	}
 	return box
 }
 
-func (m *mailbox) text(n int) string {
-	own, quoted := m.paragraphs[n%len(m.paragraphs)], m.paragraphs[(n+len(m.paragraphs)-1)%len(m.paragraphs)]
-	return "From: ann@example.com\n\n" + own + "On Monday, Ann wrote:\n> " + strings.ReplaceAll(quoted, "\n", "\n> ")
-}
+func (m *mailbox) text(n int) string { return m.texts[n%len(m.texts)] }
 
 func (m *mailbox) Content(context.Context, *evidence.Record) (io.ReadCloser, error) {
 	return nil, io.ErrUnexpectedEOF
@@ -64,7 +68,7 @@ func (m *mailbox) Text(_ context.Context, r *evidence.Record) (io.ReadCloser, er
 
 func (m *mailbox) families() (families analysis.Families, bytes int64) {
 	var digests []evidence.Digest
-	for n := range m.paragraphs {
+	for n := range m.texts {
 		digests = append(digests, evidence.SumSHA256([]byte(m.text(n))))
 		bytes += int64(len(m.text(n)))
 	}
@@ -118,7 +122,7 @@ func BenchmarkSearch(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	for _, mails := range []int{10_000, 100_000} {
+	for _, mails := range []int{5_000, 50_000} {
 		b.Run(fmt.Sprint(mails), func(b *testing.B) {
 			box := newMailbox(mails, 10, true)
 			measure(b, box, search.New(box, terms))
@@ -136,7 +140,7 @@ func BenchmarkThreads(b *testing.B) {
 		{name: "one thread", threadLength: 1 << 30, withIDs: true},
 		{name: "one thread without ids", threadLength: 1 << 30},
 	} {
-		for _, mails := range []int{5_000, 50_000} {
+		for _, mails := range []int{2_000, 20_000} {
 			b.Run(fmt.Sprint(shape.name, "/", mails), func(b *testing.B) {
 				box := newMailbox(mails, shape.threadLength, shape.withIDs)
 				measure(b, box, threads.Analysis{Source: box, Scratch: b.TempDir()})

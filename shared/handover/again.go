@@ -40,6 +40,14 @@ func (j *job) withoutWithheld(ctx context.Context, documents volume.Documents) v
 				yield(nil, err)
 				return
 			}
+			if root.WrittenOff != "" && d.Record.IsRoot() && !d.NativeLost {
+				// The file may have been lost and written off since it was delivered.
+				d.NativeLost, err = nativeIsLost(ctx, j.matter, d.Record)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
 			// Only the verdict is taken. The rest of the row must stay as it was delivered.
 			now := *d.Record
 			now.Inherit(root)

@@ -116,7 +116,12 @@ func (j *job) deliver(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	defer lists.close()
-	culled, err := j.cull(ctx, culling{options: o, tables: j.tables(), numbering: true, visit: lists.add})
+	culled, err := j.cull(ctx, culling{options: o, tables: j.tables(), numbering: true, visit: func(f *cull.Family) error {
+		if err := markLosses(ctx, j.matter, f.Documents); err != nil {
+			return err
+		}
+		return lists.add(f)
+	}})
 	if err != nil {
 		return nil, err
 	}

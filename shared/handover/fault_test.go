@@ -21,30 +21,30 @@ import (
 
 func smallMatter(t *testing.T) *fixture {
 	f := newFixture(t)
-	f.collect("c", mail("ann/m", "s", 2020, file("a.txt", "a")), file("bob/b.txt", "b"))
+	f.Collect("c", mail("ann/m", "s", 2020, file("a.txt", "a")), file("bob/b.txt", "b"))
 	return f
 }
 
 func (f *fixture) finished(out string) bool {
 	found, err := filepath.Glob(filepath.Join(f.dir, out, "*.dat"))
-	f.must(err)
+	f.Must(err)
 	return len(found) > 0
 }
 
 func TestAMatterThatIsNotReadyIsRefused(t *testing.T) {
 	for name, spoil := range map[string]func(*fixture){
 		"halted": func(f *fixture) {
-			f.edit(ledger.CollectionID("c"), func(row *ledger.Row) { row.Collection.Halted = "A file differs." })
+			f.Edit(ledger.CollectionID("c"), func(row *ledger.Row) { row.Collection.Halted = "A file differs." })
 		},
 		"quarantined": func(f *fixture) { f.quarantine("c", "ann/m", "") },
 		"open": func(f *fixture) {
-			f.edit(ledger.CollectionID("c"), func(row *ledger.Row) { row.Collection.Closed = false })
+			f.Edit(ledger.CollectionID("c"), func(row *ledger.Row) { row.Collection.Closed = false })
 		},
 		"a child short": func(f *fixture) {
-			f.edit(evidence.RootID("c", "ann/m"), func(row *ledger.Row) { row.Item.Record.Children = new(int64(2)) })
+			f.Edit(evidence.RootID("c", "ann/m"), func(row *ledger.Row) { row.Item.Record.Children = new(int64(2)) })
 		},
 		"working": func(f *fixture) {
-			f.edit(evidence.RootID("c", "bob/b.txt"), func(row *ledger.Row) {
+			f.Edit(evidence.RootID("c", "bob/b.txt"), func(row *ledger.Row) {
 				row.Item.Record.Status = evidence.Hashed
 				row.Work.Offer(evidence.IngestLane, 0)
 			})
@@ -57,7 +57,7 @@ func TestAMatterThatIsNotReadyIsRefused(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 			var page strings.Builder
-			f.must(f.open().Report(t.Context(), options.Default(), &page, ""))
+			f.Must(f.open().Report(t.Context(), options.Default(), &page, ""))
 			if !strings.Contains(page.String(), "cannot be delivered") {
 				t.Error("the report does not say so")
 			}
@@ -68,7 +68,7 @@ func TestAMatterThatIsNotReadyIsRefused(t *testing.T) {
 func TestAChangeAfterTheReconciliationIsNoticed(t *testing.T) {
 	for name, change := range map[string]func(*fixture){
 		"quarantine": func(f *fixture) { f.quarantine("c", "ann/m", "") },
-		"upload":     func(f *fixture) { f.collect("d", file("cy/c", "c")) },
+		"upload":     func(f *fixture) { f.Collect("d", file("cy/c", "c")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := smallMatter(t)
@@ -136,12 +136,12 @@ func TestAnInterruptedDeliveryCanBeRunAgain(t *testing.T) {
 		for _, out := range []string{"v", "elsewhere"} {
 			t.Run(fmt.Sprint(step, out), func(t *testing.T) {
 				f := smallMatter(t)
-				sound, fuse := *f.Matter, &fuse{steps: step}
+				sound, fuse := *f.Matter.Matter, &fuse{steps: step}
 				f.Table, f.Derived = fusedTable{f.Table, fuse}, fusedBlobs{f.Derived, fuse}
 				if _, err := f.open().Deliver(t.Context(), f.order("v")); !errors.Is(err, errBlown) || f.finished("v") != (step >= 8) {
 					t.Fatalf("got %v, and finished is %v", err, f.finished("v"))
 				}
-				*f.Matter = sound
+				*f.Matter.Matter = sound
 				result := f.deliver(out)
 				if step == 9 && out != "v" {
 					// The first was finished and recorded, and only the reply was lost.
@@ -150,7 +150,10 @@ func TestAnInterruptedDeliveryCanBeRunAgain(t *testing.T) {
 						t.Fatalf("delivered %s again", result.Range)
 					}
 				}
-				f.expect(out+"/VOL001.dat", "ControlNumber FilePath", "#1|ann/m", "#2|ann/m/a.txt", "#3|bob/b.txt")
+				f.expect(out+"/VOL001.dat",
+					row{"ControlNumber": "DOC00000001", "FilePath": "ann/m"},
+					row{"ControlNumber": "DOC00000002", "FilePath": "ann/m/a.txt"},
+					row{"ControlNumber": "DOC00000003", "FilePath": "bob/b.txt"})
 				if history := f.open().History; !history[0].Finished {
 					t.Error("the delivery is not recorded as finished")
 				}
@@ -161,13 +164,15 @@ func TestAnInterruptedDeliveryCanBeRunAgain(t *testing.T) {
 
 func TestWhatAKilledRunLeftIsCleared(t *testing.T) {
 	f := smallMatter(t)
-	for _, name := range []string{"UNFINISHED/lock", "UNFINISHED/load.part", "UNFINISHED/tables/files.csv", "NATIVES/0001/OLD00000001.txt", "report.html"} {
+	for _, name := range []string{
+		"UNFINISHED/lock", "UNFINISHED/load.part", "UNFINISHED/tables/files.csv", "NATIVES/0001/OLD00000001.txt", "report.html",
+	} {
 		name = filepath.Join(f.dir, "v", name)
-		f.must(errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte("half"), 0o600)))
+		f.Must(errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte("half"), 0o600)))
 	}
 	f.deliver("v")
 	entries, err := filepath.Glob(filepath.Join(f.dir, "v", "*"))
-	f.must(err)
+	f.Must(err)
 	if len(entries) != 6 {
 		t.Errorf("the volume holds %q", entries)
 	}
@@ -181,12 +186,12 @@ func TestAFolderInUseIsLeftAlone(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", out, err, want)
 		}
 	}
-	f.must(os.MkdirAll(filepath.Join(f.dir, "mine", "TEXT"), 0o700))
+	f.Must(os.MkdirAll(filepath.Join(f.dir, "mine", "TEXT"), 0o700))
 	refused("mine", "is not empty")
 	busy, err := volume.Open(filepath.Join(f.dir, "v"))
-	f.must(err)
+	f.Must(err)
 	refused("v", "another delivery is being written")
-	f.must(busy.Close())
+	f.Must(busy.Close())
 
 	f.deliver("v")
 	before := f.read("v/VOL001.dat")
@@ -194,7 +199,7 @@ func TestAFolderInUseIsLeftAlone(t *testing.T) {
 		t.Errorf("the same command again gave %+v", again)
 	}
 	refused("v", "already holds VOL001", func(t *options.Options) { t.Prefix = "X" })
-	f.collect("d", file("cy/c", "c"))
+	f.Collect("d", file("cy/c", "c"))
 	refused("v", "already holds VOL001")
 	if f.read("v/VOL001.dat") != before || len(f.open().History) != 1 {
 		t.Error("the finished volume or the register changed")
@@ -203,9 +208,9 @@ func TestAFolderInUseIsLeftAlone(t *testing.T) {
 
 func TestSomebodyElsesUnfinishedFolderIsLeftAlone(t *testing.T) {
 	f := newFixture(t)
-	f.collect("c", file("ann/a", "a"))
-	f.must(os.MkdirAll(filepath.Join(f.dir, "v", "UNFINISHED"), 0o700))
-	f.must(os.WriteFile(filepath.Join(f.dir, "v", "UNFINISHED", "brief.txt"), []byte("draft"), 0o600))
+	f.Collect("c", file("ann/a", "a"))
+	f.Must(os.MkdirAll(filepath.Join(f.dir, "v", "UNFINISHED"), 0o700))
+	f.Must(os.WriteFile(filepath.Join(f.dir, "v", "UNFINISHED", "brief.txt"), []byte("draft"), 0o600))
 	if _, err := f.open().Deliver(t.Context(), f.order("v")); err == nil || f.read("v/UNFINISHED/brief.txt") != "draft" {
 		t.Errorf("delivering to a folder with a file in it gave %v", err)
 	}
@@ -226,9 +231,9 @@ func TestOfTwoDeliveriesAtOnceOneWins(t *testing.T) {
 	}
 	var events []ledger.EventType
 	for entry, err := range f.Table.Events(t.Context(), evidence.DeriveID("delivery", "1")) {
-		f.must(err)
+		f.Must(err)
 		event, err := ledger.DecodeEvent(entry.JSON)
-		f.must(err)
+		f.Must(err)
 		events = append(events, event.Type)
 	}
 	if !slices.Equal(events, []ledger.EventType{deliveries.Numbered, deliveries.Delivered}) {
@@ -238,15 +243,17 @@ func TestOfTwoDeliveriesAtOnceOneWins(t *testing.T) {
 
 func TestDamageInTheMatterStopsADelivery(t *testing.T) {
 	for want, content := range map[string]string{
-		"does not have the SHA-256": mail("inner", "t", 2019).content, "text no longer has its digest": mail("inner", "t", 2019).text, "no longer holds": "",
+		"does not have the SHA-256":     mail("inner", "t", 2019).Content,
+		"text no longer has its digest": mail("inner", "t", 2019).Text,
+		"no longer holds":               "",
 	} {
 		t.Run(want, func(t *testing.T) {
 			f := newFixture(t)
-			f.collect("c", mail("ann/m", "s", 2020, mail("inner", "t", 2019), file("a", "a")))
+			f.Collect("c", mail("ann/m", "s", 2020, mail("inner", "t", 2019), file("a", "a")))
 			if content == "" {
-				f.must(f.Derived.Delete(t.Context(), store.BlobKey(evidence.SumSHA256([]byte("a")))))
+				f.Must(f.Derived.Delete(t.Context(), store.BlobKey(evidence.SumSHA256([]byte("a")))))
 			} else {
-				f.must(f.Derived.Put(t.Context(), store.BlobKey(evidence.SumSHA256([]byte(content))), strings.NewReader("rot")))
+				f.Must(f.Derived.Put(t.Context(), store.BlobKey(evidence.SumSHA256([]byte(content))), strings.NewReader("rot")))
 			}
 			_, err := f.open().Deliver(t.Context(), f.order("v"))
 			if !errors.Is(err, volume.ErrDamaged) || !strings.Contains(err.Error(), want) || f.finished("v") || len(f.open().History) > 0 {
@@ -264,12 +271,12 @@ func TestADamagedRegisterStopsTheNextDelivery(t *testing.T) {
 		func() error { return f.Derived.Put(t.Context(), key, strings.NewReader("something else")) },
 		func() error { return f.Derived.Delete(t.Context(), key) },
 	} {
-		f.must(damage())
+		f.Must(damage())
 		if _, err := f.open().Deliver(t.Context(), f.order("2")); !errors.Is(err, deliveries.ErrDamaged) {
 			t.Errorf("got %v", err)
 		}
 	}
-	f.edit(evidence.DeriveID("delivery", "1"), func(row *ledger.Row) { row.Data = []byte(`{"format":99}`) })
+	f.Edit(evidence.DeriveID("delivery", "1"), func(row *ledger.Row) { row.Data = []byte(`{"format":99}`) })
 	if _, err := deliveries.Load(t.Context(), f.Table); !strings.Contains(fmt.Sprint(err), "newer release") {
 		t.Errorf("a later format gave %v", err)
 	}
@@ -305,14 +312,14 @@ func TestTheCheckCanFail(t *testing.T) {
 			d, dir := f.deliver("v").Delivery, filepath.Join(f.dir, "v")
 			var documents []*deliveries.Document
 			for document, err := range d.ListDocuments(t.Context(), f.Derived) {
-				f.must(err)
+				f.Must(err)
 				documents = append(documents, document)
 			}
-			f.must(damage(dir, documents))
+			f.Must(damage(dir, documents))
 			v, err := volume.Open(dir)
-			f.must(err)
+			f.Must(err)
 			layout, err := volume.LayoutOf(d)
-			f.must(err)
+			f.Must(err)
 			err = v.Check(t.Context(), layout, d, func(yield func(*deliveries.Document, error) bool) {
 				for i := 0; i < len(documents) && yield(documents[i], nil); i++ {
 				}

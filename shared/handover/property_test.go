@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"custody/shared/evidence"
+	"custody/shared/handover/handovertest"
 	"custody/shared/handover/options"
-	"custody/shared/matter/mattertest"
 )
 
 func TestMain(m *testing.M) {
@@ -44,8 +44,8 @@ func drawItem(t *rapid.T, name string, depth int) item {
 		return mail(name, "s", rapid.IntRange(2020, 2021).Draw(t, "year"), children...)
 	}
 	f := file(name, rapid.SampledFrom([]string{"a", "b", "known", "torn"}).Draw(t, "content"))
-	if f.content == "torn" {
-		return f.failing(evidence.Corrupt)
+	if f.Content == "torn" {
+		return f.Failing(evidence.Corrupt)
 	}
 	return f
 }
@@ -64,7 +64,8 @@ func TestProperties(t *testing.T) {
 	}
 	outer := t
 	rapid.Check(t, func(t *rapid.T) {
-		f := &fixture{Matter: mattertest.New(outer), t: t, dir: outer.TempDir(), records: map[evidence.ItemID]*evidence.Record{}}
+		f := &fixture{Matter: handovertest.New(outer), dir: outer.TempDir()}
+		f.T = t
 		p := platform{f, map[string]row{}, map[evidence.ItemID]string{}}
 		agreed := options.Default()
 		agreed.Dedupe = rapid.SampledFrom([]options.Scope{options.Global, options.Global, options.ByCustodian, options.None}).Draw(t, "scope")
@@ -76,7 +77,7 @@ func TestProperties(t *testing.T) {
 				roots = append(roots, drawItem(t, fmt.Sprint(rapid.SampledFrom([]string{"cy", "bob", "ann"}).Draw(t, "custodian"), "/", n, i), 2))
 			}
 			// A later collection sorts first, and so would take the numbers if it could.
-			f.collect(fmt.Sprint(9-n), roots...)
+			f.Collect(fmt.Sprint(9-n), roots...)
 			out := fmt.Sprint(n)
 			result := f.deliver(out, func(t *options.Options) { *t = agreed })
 			p.load(out, result.Volume())
@@ -93,7 +94,7 @@ func (p platform) load(out, volume string) {
 	for _, r := range p.rows(out + "/" + volume + ".dat") {
 		id, number := evidence.ItemID(r["ItemID"]), r["ControlNumber"]
 		if number != fmt.Sprintf("DOC%08d", len(p.byNumber)+1) || p.numberOf[id] != "" {
-			p.t.Fatalf("%s is numbered %s, after %q and %d others", r["FilePath"], number, p.numberOf[id], len(p.byNumber))
+			p.T.Fatalf("%s is numbered %s, after %q and %d others", r["FilePath"], number, p.numberOf[id], len(p.byNumber))
 		}
 		p.byNumber[number], p.numberOf[id] = r, number
 	}
@@ -104,7 +105,7 @@ func (p platform) load(out, volume string) {
 	for _, r := range p.rows(overlay) {
 		earlier := p.byNumber[r["ControlNumber"]]
 		if !strings.HasPrefix(r["AllCustodians"], earlier["AllCustodians"]+";") {
-			p.t.Fatalf("the overlay %q adds no custodian to %q", r, earlier)
+			p.T.Fatalf("the overlay %q adds no custodian to %q", r, earlier)
 		}
 		maps.Copy(earlier, r)
 	}
@@ -119,13 +120,13 @@ func (p platform) fates(out string) map[evidence.ItemID]string {
 	for _, r := range slices.Concat(p.rows(out+"/tables/duplicates.csv"), p.rows(out+"/tables/culled.csv")) {
 		id := evidence.ItemID(r["ItemID"])
 		if fates[id] != "" {
-			p.t.Fatalf("%s is %s, and suppressed too", r["Path"], fates[id])
+			p.T.Fatalf("%s is %s, and suppressed too", r["Path"], fates[id])
 		}
 		fates[id] = "suppressed " + r["Reason"] + p.byNumber[r["MasterControlNumber"]]["BegAttach"]
 	}
-	for id, r := range p.records {
+	for id, r := range p.Records {
 		if (fates[id] == "") != (r.Kind == evidence.Container) {
-			p.t.Fatalf("the %s %s is %q", r.Kind, r.Path, fates[id])
+			p.T.Fatalf("the %s %s is %q", r.Kind, r.Path, fates[id])
 		}
 	}
 	return fates
@@ -133,16 +134,16 @@ func (p platform) fates(out string) map[evidence.ItemID]string {
 
 func (p platform) checkFamilies(fates map[evidence.ItemID]string) {
 	for id, fate := range fates {
-		r := p.records[id]
+		r := p.Records[id]
 		if fate != fates[r.FamilyID] {
-			p.t.Fatalf("%s is %s, and its family %s", r.Path, fate, fates[r.FamilyID])
+			p.T.Fatalf("%s is %s, and its family %s", r.Path, fate, fates[r.FamilyID])
 		}
 	}
 	for number, r := range p.byNumber {
 		head, last := p.byNumber[r["BegAttach"]], p.byNumber[r["EndAttach"]]
-		family := p.records[evidence.ItemID(r["ItemID"])].FamilyID
+		family := p.Records[evidence.ItemID(r["ItemID"])].FamilyID
 		if number < r["BegAttach"] || number > r["EndAttach"] || head["ItemID"] != string(family) || last["BegAttach"] != r["BegAttach"] {
-			p.t.Fatalf("%q is outside its family", r)
+			p.T.Fatalf("%q is outside its family", r)
 		}
 	}
 }
@@ -154,16 +155,16 @@ func (p platform) checkCustodians(out string) {
 		holders[number] = []string{r["Custodian"]}
 	}
 	for _, r := range p.rows(out + "/tables/duplicates.csv") {
-		duplicate, master := p.records[evidence.ItemID(r["ItemID"])], p.byNumber[r["MasterControlNumber"]]
+		duplicate, master := p.Records[evidence.ItemID(r["ItemID"])], p.byNumber[r["MasterControlNumber"]]
 		if master == nil {
 			// Only a master outside the dates has no number.
-			if head := p.records[duplicate.FamilyID]; head.EmailSent.Year() != 2021 {
-				p.t.Fatalf("%s has no master", duplicate.Path)
+			if head := p.Records[duplicate.FamilyID]; head.EmailSent.Year() != 2021 {
+				p.T.Fatalf("%s has no master", duplicate.Path)
 			}
 			continue
 		}
 		if duplicate.Kind != evidence.Email && master["SHA256"] != string(duplicate.SHA256) {
-			p.t.Fatalf("%s is no copy of %s", duplicate.Path, master["FilePath"])
+			p.T.Fatalf("%s is no copy of %s", duplicate.Path, master["FilePath"])
 		}
 		holders[master["ControlNumber"]] = append(holders[master["ControlNumber"]], duplicate.Custodian)
 	}
@@ -171,7 +172,7 @@ func (p platform) checkCustodians(out string) {
 		got := slices.Sorted(strings.SplitSeq(p.byNumber[number]["AllCustodians"], ";"))
 		slices.Sort(want)
 		if !slices.Equal(got, slices.Compact(want)) {
-			p.t.Fatalf("%s names %q, and was held by %q", number, got, want)
+			p.T.Fatalf("%s names %q, and was held by %q", number, got, want)
 		}
 	}
 }
@@ -188,7 +189,7 @@ func (p platform) checkNoCopies(scope options.Scope) {
 			key += r["Custodian"]
 		}
 		if seen[key] != "" {
-			p.t.Fatalf("%s and %s are the same file", number, seen[key])
+			p.T.Fatalf("%s and %s are the same file", number, seen[key])
 		}
 		seen[key] = number
 	}
@@ -198,19 +199,19 @@ func (p platform) checkWaterfall(out string) {
 	running := 0
 	for _, step := range p.rows(out + "/tables/waterfall.csv") {
 		n, err := strconv.Atoi(step["Items"])
-		p.must(err)
+		p.Must(err)
 		switch step["Effect"] {
 		case "start", "add":
 			running += n
 		case "subtract":
 			running -= n
 		case "total", "result":
-			if want := map[string]int{"total": len(p.records), "result": len(p.byNumber)}[step["Effect"]]; n != running || n != want {
-				p.t.Fatalf("%q is %d, the steps give %d, and there are %d", step["Step"], n, running, want)
+			if want := map[string]int{"total": len(p.Records), "result": len(p.byNumber)}[step["Effect"]]; n != running || n != want {
+				p.T.Fatalf("%q is %d, the steps give %d, and there are %d", step["Step"], n, running, want)
 			}
 		}
 	}
 	if running != len(p.byNumber) {
-		p.t.Fatalf("the waterfall ends at %d, and %d were delivered", running, len(p.byNumber))
+		p.T.Fatalf("the waterfall ends at %d, and %d were delivered", running, len(p.byNumber))
 	}
 }

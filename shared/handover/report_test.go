@@ -15,7 +15,7 @@ import (
 
 func (f *fixture) report() string {
 	var page strings.Builder
-	f.must(f.open().Report(f.t.Context(), options.Default(), &page, f.dir))
+	f.Must(f.open().Report(f.T.Context(), options.Default(), &page, f.dir))
 	return page.String()
 }
 
@@ -23,9 +23,9 @@ func TestHTMLInTheEvidenceStaysText(t *testing.T) {
 	f := newFixture(t)
 	const markup = `</title><script>alert(1)</script><img src=x onerror="alert(2)">&amp;`
 	name := strings.ReplaceAll(markup, "/", "")
-	f.collect(name, mail(name+"/m", markup, 2020, file("=cmd|'x'\u202Efdp.exe", "a").failing(evidence.Corrupt)))
+	f.Collect(name, mail(name+"/m", markup, 2020, file("=cmd|'x'\u202Efdp.exe", "a").Failing(evidence.Corrupt)))
 	document, err := html.Parse(strings.NewReader(f.report()))
-	f.must(err)
+	f.Must(err)
 	var texts []string
 	for node := range document.Descendants() {
 		if node.Type == html.TextNode {
@@ -42,25 +42,28 @@ func TestHTMLInTheEvidenceStaysText(t *testing.T) {
 	if !slices.Contains(texts, markup) || !slices.Contains(texts, name) || strings.Contains(strings.Join(texts, ""), "\u202E") {
 		t.Error("the subject or the custodian is not shown as it is, or a name can reverse the text")
 	}
-	f.expect("exceptions.csv", "MailSubject", markup)
+	f.expect("exceptions.csv", row{"MailSubject": markup})
 }
 
 func TestAReportFixesNothing(t *testing.T) {
 	f := newFixture(t)
-	f.collect("c", file("ann/a", "a").failing(evidence.Corrupt))
+	f.Collect("c", file("ann/a", "a").Failing(evidence.Corrupt))
 	if page := f.report(); strings.Contains(page, "DOC0") || len(f.open().History) > 0 {
 		t.Error("a number was given before any delivery")
 	}
 	f.deliver("v")
-	f.collect("d", file("bob/a", "a").failing(evidence.Corrupt), file("bob/b", "b").failing(evidence.Corrupt))
+	f.Collect("d", file("bob/a", "a").Failing(evidence.Corrupt), file("bob/b", "b").Failing(evidence.Corrupt))
 	f.report()
-	f.expect("exceptions.csv", "Path Outcome ControlNumber", "bob/a|duplicate|#1", "ann/a|delivered_earlier|#1", "bob/b|new|")
+	f.expect("exceptions.csv",
+		row{"Path": "bob/a", "Outcome": "duplicate", "ControlNumber": "DOC00000001"},
+		row{"Path": "ann/a", "Outcome": "delivered_earlier", "ControlNumber": "DOC00000001"},
+		row{"Path": "bob/b", "Outcome": "new", "ControlNumber": ""})
 }
 
 func TestEveryExceptionHasItsOwnAdvice(t *testing.T) {
 	f := newFixture(t)
 	for _, code := range evidence.Exceptions() {
-		f.collect("c", file("ann/"+string(code), "x").failing(code))
+		f.Collect("c", file("ann/"+string(code), "x").Failing(code))
 	}
 	page, advice := f.report(), map[string]bool{}
 	for _, r := range f.rows("exceptions.csv") {
@@ -77,12 +80,18 @@ func TestEveryExceptionHasItsOwnAdvice(t *testing.T) {
 func TestGapsInMailShow(t *testing.T) {
 	f := newFixture(t)
 	sent := func(name string, months int) item {
-		return mail(name, "s", 2020).with(func(i *item) { i.EmailSent = i.EmailSent.AddDate(0, months, 0) })
+		return mail(name, "s", 2020).With(func(i *item) { i.EmailSent = i.EmailSent.AddDate(0, months, 0) })
 	}
-	f.collect("c", sent("ann/1", 5), sent("ann/2", 5), sent("ann/3", 8), file("bob/b", "b"), mail("ann/5", "s", 1970), mail("ann/6", "s", 4501),
-		mail("ann/4", "s", 2020).with(func(i *item) { i.EmailSent = time.Time{} }))
+	f.Collect("c", sent("ann/1", 5), sent("ann/2", 5), sent("ann/3", 8), file("bob/b", "b"),
+		mail("ann/5", "s", 1970), mail("ann/6", "s", 4501),
+		mail("ann/4", "s", 2020).With(func(i *item) { i.EmailSent = time.Time{} }))
 	page := f.report()
-	f.expect("mail-by-month.csv", "Custodian Month Messages", "ann|2020-11|2", "ann|2020-12|0", "ann|2021-01|0", "ann|2021-02|1", "ann|undated|3")
+	f.expect("mail-by-month.csv",
+		row{"Custodian": "ann", "Month": "2020-11", "Messages": "2"},
+		row{"Custodian": "ann", "Month": "2020-12", "Messages": "0"},
+		row{"Custodian": "ann", "Month": "2021-01", "Messages": "0"},
+		row{"Custodian": "ann", "Month": "2021-02", "Messages": "1"},
+		row{"Custodian": "ann", "Month": "undated", "Messages": "3"})
 	if strings.Count(page, `<td class="gap">0`) != 2 || !strings.Contains(page, "No mail at all:</b> <bdi>bob") {
 		t.Error("the page does not mark two months, and bob's lack of mail")
 	}
@@ -90,15 +99,17 @@ func TestGapsInMailShow(t *testing.T) {
 
 func TestTheDataSheetClaimsOnlyWhatWasChecked(t *testing.T) {
 	f := newFixture(t)
-	f.collect("c", file("ann/a", "a"))
+	f.Collect("c", file("ann/a", "a"))
 	const claim = "the hash values matched"
 	page := f.report()
-	for _, want := range []string{claim, "Unsigned", string(evidence.SumSHA256([]byte("a"))), string(evidence.SumSHA256([]byte(f.read("files.csv"))))} {
+	for _, want := range []string{
+		claim, "Unsigned", string(evidence.SumSHA256([]byte("a"))), string(evidence.SumSHA256([]byte(f.read("files.csv")))),
+	} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %q", want)
 		}
 	}
-	f.edit(evidence.RootID("c", "ann/a"), func(row *ledger.Row) { row.Item.Record.Integrity = evidence.Unverified })
+	f.Edit(evidence.RootID("c", "ann/a"), func(row *ledger.Row) { row.Item.Record.Integrity = evidence.Unverified })
 	if page := f.report(); strings.Contains(page, claim) || !strings.Contains(page, "from receipt onward") {
 		t.Error("the page claims a match without the collector's list")
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"custody/shared/handover/handovertest"
 	"custody/shared/matter/embedded"
 	"custody/shared/testkit/usage"
 )
@@ -17,12 +18,12 @@ import (
 // with an attachment each, in which every fifth mail is also in another.
 func mailboxes(b *testing.B, items int) *fixture {
 	dir := filepath.Join(b.TempDir(), "matter")
-	f := &fixture{t: b, dir: b.TempDir()}
-	f.must(embedded.Create(b.Context(), dir))
+	f := &fixture{Matter: &handovertest.Matter{T: b}, dir: b.TempDir()}
+	f.Must(embedded.Create(b.Context(), dir))
 	folder, err := embedded.Open(b.Context(), dir)
-	f.must(err)
-	b.Cleanup(func() { f.must(folder.Close()) })
-	f.Matter = folder.Matter
+	f.Must(err)
+	b.Cleanup(func() { f.Must(folder.Close()) })
+	f.Matter.Matter = folder.Matter
 
 	const writers = 100
 	var group sync.WaitGroup
@@ -33,7 +34,7 @@ func mailboxes(b *testing.B, items int) *fixture {
 				for n := box * 40; n < box*40+50; n++ {
 					mails = append(mails, mail(fmt.Sprint("Inbox/", n), fmt.Sprint("Order ", n), 2015+n%8, file("order.txt", fmt.Sprint(n))))
 				}
-				f.collect("c", archive(fmt.Sprintf("custodian%d/%d.pst", box%20, box), mails...).with(func(i *item) { i.content = i.name }))
+				f.Collect("c", archive(fmt.Sprintf("custodian%d/%d.pst", box%20, box), mails...).With(func(i *item) { i.Content = i.Name }))
 			}
 		})
 	}

@@ -4,8 +4,10 @@ package search
 
 import (
 	"context"
+	"errors"
 	"io"
 	"runtime"
+	"slices"
 
 	"custody/shared/analysis"
 	"custody/shared/analysis/search/query"
@@ -43,19 +45,24 @@ func (a *Analysis) Apply(ctx context.Context, families analysis.Families) analys
 }
 
 func (a *Analysis) search(ctx context.Context, _ *analysis.Family, d *analysis.Document) (analysis.Hits, error) {
-	var result query.Result
-	err := analysis.ReadText(ctx, a.source, d.Record, func(text io.Reader) (err error) {
+	hits := analysis.Hits{Unsearchable: unsearchable(d.Record)}
+	err := analysis.ReadText(ctx, a.source, d.Record, func(text io.Reader) error {
 		scanner := <-a.scanners
-		result, err = scanner.Scan(text)
-		a.scanners <- scanner
+		defer func() { a.scanners <- scanner }()
+		result, err := scanner.Scan(text)
+		hits.TermHits = slices.Grow(hits.TermHits, len(result.Terms))
+		for _, i := range result.Terms {
+			hits.TermHits = append(hits.TermHits, a.terms[i].Text)
+		}
+		hits.Expansions = slices.Grow(hits.Expansions, len(result.Expansions))
+		for _, e := range result.Expansions {
+			hits.Expansions = append(hits.Expansions, analysis.Expansion(e))
+		}
 		return err
 	})
-	hits := analysis.Hits{Unsearchable: unsearchable(d.Record)}
-	for _, i := range result.Terms {
-		hits.TermHits = append(hits.TermHits, a.terms[i].Text)
-	}
-	for _, e := range result.Expansions {
-		hits.Expansions = append(hits.Expansions, analysis.Expansion(e))
+	if d.Record.WrittenOff != "" && errors.Is(err, analysis.ErrDamaged) {
+		// The operator has accepted the loss.
+		return analysis.Hits{Unsearchable: true}, nil
 	}
 	return hits, err
 }

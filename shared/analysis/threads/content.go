@@ -80,7 +80,7 @@ func readContent(ctx context.Context, source analysis.Source, f *analysis.Family
 	}
 	slices.Sort(c.Attachments)
 	body, rest, err := analysis.ReadMail(ctx, source, head)
-	if errors.Is(err, analysis.ErrTooLong) {
+	if errors.Is(err, analysis.ErrTooLong) || errors.Is(err, analysis.ErrDamaged) && head.WrittenOff != "" {
 		c.Reason = unread
 	} else if err != nil {
 		return nil, err

@@ -47,7 +47,7 @@ func readHeaders(ctx context.Context, source analysis.Source, r *evidence.Record
 	fields := map[string]string{"in-reply-to": r.EmailInReplyTo, "references": r.EmailReferences, "thread-index": r.EmailConversationIndex}
 	// The first version of the mail reader did not put these in the record.
 	unrecorded := strings.HasSuffix(r.Extractor, "/1") && r.EmailInReplyTo+r.EmailReferences+r.EmailConversationIndex == ""
-	if unrecorded && r.MediaType == "message/rfc822" && r.Size != nil {
+	if unrecorded && r.MediaType == "message/rfc822" && r.Size != nil && r.WrittenOff == "" {
 		if err := readStoredFields(ctx, source, r, fields); err != nil {
 			return headers{}, fmt.Errorf("reading the headers of %q: %w", r.Path, err)
 		}

@@ -39,6 +39,9 @@ type Document struct {
 	Undated    bool      `json:"undated,omitempty"`
 	FamilyDate time.Time `json:"family_date,omitzero"`
 	Analysed
+	// NativeLost and TextLost are set for an item that was written off, when the matter no longer holds them.
+	NativeLost bool `json:"native_lost,omitempty"`
+	TextLost   bool `json:"text_lost,omitempty"`
 
 	Record *evidence.Record `json:"record"`
 }

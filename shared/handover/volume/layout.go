@@ -151,7 +151,7 @@ func (l *Layout) rows(documents Documents) iter.Seq2[*row, error] {
 			if !d.Overlay {
 				stem := "/" + loadfile.Folder(n) + "/" + d.Number + "."
 				r.text = textFolder + stem + "txt"
-				if r.Size != nil && r.SHA256 != "" && !r.withheld() {
+				if r.Size != nil && r.SHA256 != "" && !r.withheld() && !d.NativeLost {
 					r.native = nativeFolder + stem + nativeExtension(r.Record)
 				}
 				n++

@@ -177,7 +177,7 @@ func (v *Volume) copyText(ctx context.Context, m *matter.Matter, r *row, w *work
 			// A bufio.Writer keeps its error for the next write.
 			_, _ = w.out.WriteString("\uFEFF")
 		}
-		if r.TextSHA256 == "" || r.withheld() {
+		if r.TextSHA256 == "" || r.withheld() || r.TextLost {
 			return nil
 		}
 		text, err := m.Text(ctx, r.Record)

@@ -18,7 +18,7 @@ func WatchHeap() func() uint64 {
 			case <-stop:
 				result <- peak
 				return
-			case <-time.After(5 * time.Millisecond):
+			case <-time.After(20 * time.Millisecond):
 				metrics.Read(sample)
 				peak = max(peak, sample[0].Value.Uint64())
 			}

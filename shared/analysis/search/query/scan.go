@@ -1,6 +1,7 @@
 package query
 
 import (
+	"encoding/binary"
 	"io"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 const (
 	// maxKnownWords bounds a Scanner's memory of the words that it has met.
 	maxKnownWords = 1 << 16
+	recentBits    = 14
 	// minWindow is how many words a Scanner reads before it lets go of their positions.
 	minWindow = 1 << 14
 	// MaxExpansions is how many of the words that one pattern matches in a text are named.
@@ -32,7 +34,8 @@ type Scanner struct {
 	splitter *splitter
 	window   int64
 	// known says of each word that has been met what it matches. It is nil for most.
-	known map[string]*match
+	known  map[string]*match
+	recent [1 << recentBits]recentWord
 
 	// text counts the texts, and position the words of the present one, both from 1.
 	text, position int64
@@ -43,7 +46,11 @@ type Scanner struct {
 	touched []int32
 	// found says of each positional step whether it has matched.
 	found      []bool
+	matched    []int
 	expansions []Expansion
+	// These are used again for each positional step, which saves allocating them.
+	phrases      []span
+	starts, ends []int64
 	// onHit, unless it is nil, is told of every span that a positional step matches.
 	onHit func(*step, span)
 }
@@ -74,7 +81,7 @@ func (s *Set) NewScanner() *Scanner {
 	return scanner
 }
 
-// Scan reads a text to its end.
+// Scan reads a text to its end. The result is valid until the next scan.
 func (s *Scanner) Scan(text io.Reader) (Result, error) {
 	s.reset()
 	s.addEnd(s.set.first, 0)
@@ -83,13 +90,13 @@ func (s *Scanner) Scan(text io.Reader) (Result, error) {
 	}
 	s.addEnd(s.set.last, s.position+1)
 	s.settle(math.MaxInt64)
-	result := Result{Expansions: s.expansions}
+	s.matched = s.matched[:0]
 	for i, term := range s.set.terms {
 		if s.holds(term) {
-			result.Terms = append(result.Terms, i)
+			s.matched = append(s.matched, i)
 		}
 	}
-	return result, nil
+	return Result{Terms: s.matched, Expansions: s.expansions}, nil
 }
 
 func (s *Scanner) reset() {
@@ -101,7 +108,7 @@ func (s *Scanner) reset() {
 	s.text++
 	s.position = 0
 	s.settled = 0
-	s.expansions = nil
+	s.expansions = s.expansions[:0]
 }
 
 func (s *Scanner) addEnd(id int32, position int64) {
@@ -112,11 +119,7 @@ func (s *Scanner) addEnd(id int32, position int64) {
 
 func (s *Scanner) addWord(word []byte, _, _ int64) {
 	s.position++
-	m, known := s.known[string(word)]
-	if !known {
-		m = s.learn(string(word))
-	}
-	if m != nil {
+	if m := s.lookUp(word); m != nil {
 		s.addMatch(m)
 	}
 	if s.position-s.settled >= s.window {
@@ -124,9 +127,42 @@ func (s *Scanner) addWord(word []byte, _, _ int64) {
 	}
 }
 
+// A recentWord is a word of up to 16 bytes, padded with zeros, and what it matches.
+type recentWord struct {
+	low, high uint64
+	match     *match
+}
+
+// lookUp returns what a word matches. Most words of a text are short and have just been
+// met, and comparing two numbers finds those in a fraction of the time that a map takes.
+func (s *Scanner) lookUp(word []byte) *match {
+	const size = 16
+	if len(word) > size || cap(word) < size {
+		return s.recall(word)
+	}
+	padded := word[:size]
+	// A shift of 64 or more gives 0, and so a mask of all ones.
+	low := binary.LittleEndian.Uint64(padded) & (1<<(8*uint(len(word))) - 1)
+	high := binary.LittleEndian.Uint64(padded[8:]) & (1<<(8*uint(max(0, len(word)-8))) - 1)
+	const goldenRatio = 0x9E3779B97F4A7C15
+	slot := &s.recent[(low^high*31)*goldenRatio>>(64-recentBits)]
+	if slot.low != low || slot.high != high {
+		*slot = recentWord{low: low, high: high, match: s.recall(word)}
+	}
+	return slot.match
+}
+
+func (s *Scanner) recall(word []byte) *match {
+	if m, known := s.known[string(word)]; known {
+		return m
+	}
+	return s.learn(string(word))
+}
+
 func (s *Scanner) learn(word string) *match {
 	if len(s.known) >= maxKnownWords {
 		clear(s.known)
+		clear(s.recent[:])
 	}
 	var m *match
 	if leaves := s.set.leavesOf(word); len(leaves) > 0 {
@@ -139,9 +175,9 @@ func (s *Scanner) learn(word string) *match {
 func (s *Scanner) addMatch(m *match) {
 	for _, id := range m.leaves {
 		s.addLeaf(id, s.position)
-		if m.text != s.text && s.set.leaves[id].expands() && s.leaves[id].expansions < MaxExpansions {
+		if pattern := s.set.leaves[id].pattern; m.text != s.text && pattern != "" && s.leaves[id].expansions < MaxExpansions {
 			s.leaves[id].expansions++
-			s.expansions = append(s.expansions, Expansion{Pattern: s.set.leaves[id].String(), Word: m.word})
+			s.expansions = append(s.expansions, Expansion{Pattern: pattern, Word: m.word})
 		}
 	}
 	m.text = s.text
@@ -175,6 +211,7 @@ func (s *Scanner) settle(end int64) {
 		if s.found[i] && s.onHit == nil || !s.possible(step) {
 			continue
 		}
+		s.phrases = s.phrases[:0]
 		for _, hit := range s.spans(step) {
 			if hit.start < s.settled || hit.start >= end {
 				continue

@@ -18,7 +18,8 @@ type Set struct {
 }
 
 type leaf struct {
-	word
+	// pattern is the word as it is printed, if it can match several.
+	pattern string
 	// positional is set if it matters where the word is, and not only whether it is there.
 	positional bool
 }
@@ -83,7 +84,10 @@ func (c *compiler) leaf(w word) int32 {
 	}
 	id := int32(len(c.leaves))
 	c.known[w] = id
-	c.leaves = append(c.leaves, leaf{word: w})
+	c.leaves = append(c.leaves, leaf{})
+	if w.expands() {
+		c.leaves[id].pattern = w.String()
+	}
 	switch w.kind {
 	case literal:
 		c.literals[w.text] = append(c.literals[w.text], id)

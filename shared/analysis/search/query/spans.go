@@ -44,14 +44,17 @@ func (s *Scanner) spans(st *step) []span {
 			return found
 		})
 	}
-	return ordered(append(satisfied, near(ordered(others), satisfied, st.distance, where.reversed())...))
+	if len(satisfied) == 0 {
+		return nil
+	}
+	return ordered(append(satisfied, s.near(ordered(others), satisfied, st.distance, where.reversed())...))
 }
 
 // satisfy returns the candidates that have what st asks for within distance, and every hit of st's members.
 func (s *Scanner) satisfy(candidates []span, st *step, distance int64, where sides) (satisfied, hits []span) {
 	if !st.hasAnd() {
 		hits = s.spans(st)
-		return near(candidates, hits, distance, where), hits
+		return s.near(candidates, hits, distance, where), hits
 	}
 	for _, operand := range st.operands {
 		some, more := s.satisfy(candidates, operand, distance, where)
@@ -68,17 +71,17 @@ func (s *Scanner) satisfy(candidates []span, st *step, distance int64, where sid
 
 // near returns the candidates that have one of others within distance, measured between
 // their nearer ends. Spans that overlap are not near, so no word serves as both sides.
-func near(candidates, others []span, distance int64, where sides) []span {
-	starts := make([]int64, len(others))
-	ends := make([]int64, len(others))
-	for i, other := range others {
-		starts[i] = other.start
-		ends[i] = other.end
+func (s *Scanner) near(candidates, others []span, distance int64, where sides) []span {
+	s.starts = s.starts[:0]
+	s.ends = s.ends[:0]
+	for _, other := range others {
+		s.starts = append(s.starts, other.start)
+		s.ends = append(s.ends, other.end)
 	}
-	slices.Sort(ends)
+	slices.Sort(s.ends)
 	var kept []span
 	for _, c := range candidates {
-		if where.after && anyBetween(starts, c.end+1, c.end+distance) || where.before && anyBetween(ends, c.start-distance, c.start-1) {
+		if where.after && anyBetween(s.starts, c.end+1, c.end+distance) || where.before && anyBetween(s.ends, c.start-distance, c.start-1) {
 			kept = append(kept, c)
 		}
 	}
@@ -91,7 +94,7 @@ func anyBetween(sorted []int64, low, high int64) bool {
 }
 
 func (s *Scanner) phraseSpans(leaves []int32) []span {
-	var spans []span
+	first := len(s.phrases)
 starts:
 	for _, start := range s.leaves[leaves[0]].positions {
 		for i, id := range leaves[1:] {
@@ -99,9 +102,9 @@ starts:
 				continue starts
 			}
 		}
-		spans = append(spans, span{start, start + int64(len(leaves)) - 1})
+		s.phrases = append(s.phrases, span{start, start + int64(len(leaves)) - 1})
 	}
-	return spans
+	return slices.Clip(s.phrases[first:])
 }
 
 func compareSpans(a, b span) int {

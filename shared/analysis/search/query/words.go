@@ -104,7 +104,7 @@ type splitter struct {
 
 // newSplitter returns a splitter that also keeps the characters of extra within words.
 func newSplitter(extra string, emit func(word []byte, start, end int64)) *splitter {
-	s := &splitter{emit: emit}
+	s := &splitter{emit: emit, word: make([]byte, 0, MaxWord)}
 	for _, c := range []byte("abcdefghijklmnopqrstuvwxyz0123456789_" + extra) {
 		s.ascii[c] = c
 	}
@@ -154,6 +154,12 @@ func (s *splitter) write(data []byte, offset int64, last bool) int {
 				}
 			}
 			s.word = word
+			if i < len(data) && data[i] == ' ' && len(word) <= MaxWord && !s.unicode {
+				// This is endWord for the usual case, in which it has nothing to do but emit.
+				s.emit(word, s.start, offset+int64(i))
+				s.word = word[:0]
+				i++
+			}
 		case c < utf8.RuneSelf:
 			if c != '%' && len(s.word) > 0 {
 				s.endWord(offset + int64(i))
