@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"custody/localstack/emulator"
@@ -51,10 +52,22 @@ func TestSmokePassesOnASoundStack(t *testing.T) {
 	testprog.Path(t, "tesseract")
 	testprog.Path(t, "soffice")
 	d := deploy(t, map[string]string{"LongSize": "1MiB"})
+	var fetchedCode sync.Map
+	d.SetFaults(emulator.Faults{Only: func(call emulator.Call) bool {
+		if call.Operation == "GetObject" && strings.Contains(call.Resource, "/code/") {
+			fetchedCode.Store(call.Principal, true)
+		}
+		return false
+	}})
 	// The steps before the export make 2, 1, 21, 1, 1, 1, 1 and 11 items.
 	said := d.smoke(0, []string{"ATHENA_COUNT=39"}, "-all", "-items", "10")
 	requireLines(t, said, `^12 passed, 0 failed, 0 skipped\.$`, `10 mails took`, `Seconds an item: \d+\.\d*[1-9]\d* in its stages`)
 	d.custody(emulator.Auditor, 0, "status")
+	for _, role := range []string{"OcrRole", "RedactRole"} {
+		if _, fetched := fetchedCode.Load(role); !fetched {
+			t.Errorf("%s compiled PDFium for itself", role)
+		}
+	}
 }
 
 func TestSmokeNamesEachStepThatFails(t *testing.T) {

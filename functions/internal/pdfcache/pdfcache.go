@@ -21,9 +21,9 @@ import (
 // codePrefix is where the derived store keeps machine code.
 const codePrefix = "code/"
 
-// An Extractor implements extract.Extractor.
+// An Extractor implements extract.Extractor and extract.Renderer.
 type Extractor struct {
-	*subprocess.Pool
+	pool    *subprocess.Pool
 	derived store.Blobs
 	log     *slog.Logger
 
@@ -33,22 +33,33 @@ type Extractor struct {
 }
 
 // New returns an Extractor. It makes no request and starts no process. The
-// program's main must honour helper.Invoked.
+// program's main must honour subprocess.Invoked.
 func New(derived store.Blobs, log *slog.Logger) *Extractor {
-	return &Extractor{Pool: subprocess.NewPool(subprocess.Config{Size: 1}), derived: derived, log: log}
+	return &Extractor{pool: subprocess.NewPool(subprocess.Config{Size: 1}), derived: derived, log: log}
 }
 
 // Extract implements extract.Extractor.
 func (e *Extractor) Extract(ctx context.Context, job extract.Job, to extract.Receiver) (extract.Result, error) {
 	if mayBePDF(job) {
-		e.Prepare(ctx)
+		e.prepare(ctx)
 	}
-	return e.Pool.Extract(ctx, job, to)
+	return e.pool.Extract(ctx, job, to)
 }
 
-// Prepare gives this instance PDFium's code: from the store, or else by compiling
+// Render implements extract.Renderer.
+func (e *Extractor) Render(ctx context.Context, job extract.Job, render extract.Render, to extract.PageReceiver) error {
+	if mayBePDF(job) {
+		e.prepare(ctx)
+	}
+	return e.pool.Render(ctx, job, render, to)
+}
+
+// Close ends the helper process.
+func (e *Extractor) Close() error { return e.pool.Close() }
+
+// prepare gives this instance PDFium's code: from the store, or else by compiling
 // and storing it. A failure costs only time, since a helper can compile for itself.
-func (e *Extractor) Prepare(ctx context.Context) {
+func (e *Extractor) prepare(ctx context.Context) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.shared {
