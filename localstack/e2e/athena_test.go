@@ -107,19 +107,22 @@ func troubledMatter(t *testing.T) deployment {
 	return d
 }
 
-// want requires these columns of the rows to be lines, in order.
-func want(t *testing.T, rows []row, columns string, lines ...string) {
+// cells holds some columns of a row, as plain writes them.
+type cells map[string]string
+
+// want requires exactly these rows, in order. Columns that are not named may hold anything.
+func want(t *testing.T, rows []row, wanted ...cells) {
 	t.Helper()
-	var got []string
-	for _, r := range rows {
-		var values []string
-		for column := range strings.FieldsSeq(columns) {
-			values = append(values, plain(r[column]))
-		}
-		got = append(got, strings.Join(values, "|"))
+	if len(rows) != len(wanted) {
+		t.Errorf("got the rows %v, want %v", rows, wanted)
+		return
 	}
-	if !slices.Equal(got, lines) {
-		t.Errorf("%s are\n%s\nwant\n%s", columns, strings.Join(got, "\n"), strings.Join(lines, "\n"))
+	for i, r := range rows {
+		for column, value := range wanted[i] {
+			if got := plain(r[column]); got != value {
+				t.Errorf("row %d has the %s %q, want %q", i+1, column, got, value)
+			}
+		}
 	}
 }
 
@@ -161,7 +164,7 @@ func sameValues(t *testing.T, got, items []row) {
 	}
 	for _, item := range items {
 		for column, value := range item {
-			want(t, where(got, "item_id", plain(item["item_id"])), column, plain(value))
+			want(t, where(got, "item_id", plain(item["item_id"])), cells{column: plain(value)})
 		}
 	}
 }
@@ -177,47 +180,73 @@ func answers(items []row, started time.Time) map[string]check {
 			if paths := tally(chain, "path"); len(paths) != 2 || chain[0]["path"] != "alice/first.eml" || plain(chain[0]["seq"]) != "1" {
 				t.Errorf("the chain is %v", chain)
 			}
-			want(t, where(chain, "event_type", "committed"), "path status", "alice/first.eml|extracted", memo+"|extracted")
-			want(t, chain[len(chain)-1:], "sha256", fmt.Sprintf("%x", sha256.Sum256([]byte("The same memo.\n"))))
+			want(t, where(chain, "event_type", "committed"),
+				cells{"path": "alice/first.eml", "status": "extracted"},
+				cells{"path": memo, "status": "extracted"})
+			want(t, chain[len(chain)-1:], cells{"sha256": fmt.Sprintf("%x", sha256.Sum256([]byte("The same memo.\n")))})
 			retried := ask(string(evidence.RootID("d", "carol/cursed once.txt")))
 			steps := slices.DeleteFunc(retried, func(r row) bool {
 				return !slices.Contains([]any{"dead_lettered", "retried", "committed"}, r["event_type"])
 			})
-			want(t, steps, "event_type", "dead_lettered", "retried", "committed")
-			want(t, ask("c/no such file"), "path")
+			want(t, steps, cells{"event_type": "dead_lettered"}, cells{"event_type": "retried"}, cells{"event_type": "committed"})
+			want(t, ask("c/no such file"))
 		},
 		"exceptions": func(t *testing.T, ask func(string) []row) {
-			want(t, ask(""), "exception collection custodian path size", "empty|c|bob|bob/also empty.txt|0", "empty|c|bob|bob/empty.txt|0")
+			want(t, ask(""),
+				cells{"exception": "empty", "collection": "c", "custodian": "bob", "path": "bob/also empty.txt", "size": "0"},
+				cells{"exception": "empty", "collection": "c", "custodian": "bob", "path": "bob/empty.txt", "size": "0"})
 		},
 		"dead-letters": func(t *testing.T, ask func(string) []row) {
 			letters := ask("")
-			want(t, letters, "class path written_off", "item|carol/cursed.txt|true", "message|null|false")
+			want(t, letters,
+				cells{"class": "item", "path": "carol/cursed.txt", "written_off": "true"},
+				cells{"class": "message", "path": "null", "written_off": "false"})
 			if len(letters) == 2 && (sum(letters[:1], "attempts") < 5 || !strings.Contains(plain(letters[0]["last_error"]), "an injected failure") ||
 				!strings.Contains(plain(letters[1]["data"]), "not what S3 sends")) {
 				t.Errorf("the dead letters are %v", letters)
 			}
 		},
 		"integrity-by-collection": func(t *testing.T, ask func(string) []row) {
-			want(t, ask(""), "collection files matched mismatch missing unlisted unverified unchecked of_which_written_off",
-				"c|7|5|0|1|1|0|0|0", "d|2|0|0|0|0|2|0|1", "e|1|0|1|0|0|0|0|0")
+			want(t, ask(""),
+				cells{
+					"collection": "c", "files": "7", "matched": "5", "mismatch": "0", "missing": "1",
+					"unlisted": "1", "unverified": "0", "unchecked": "0", "of_which_written_off": "0",
+				},
+				cells{
+					"collection": "d", "files": "2", "matched": "0", "mismatch": "0", "missing": "0",
+					"unlisted": "0", "unverified": "2", "unchecked": "0", "of_which_written_off": "1",
+				},
+				cells{
+					"collection": "e", "files": "1", "matched": "0", "mismatch": "1", "missing": "0",
+					"unlisted": "0", "unverified": "0", "unchecked": "0", "of_which_written_off": "0",
+				})
 		},
 		"inventory": func(t *testing.T, ask func(string) []row) {
 			groups := ask("")
-			want(t, where(groups, "custodian", "alice"), "kind media_type items not_extracted",
-				"container|application/mbox|1|0", "container|application/zip|1|0", "document|text/plain|2|0", "email|message/rfc822|3|0")
+			want(t, where(groups, "custodian", "alice"),
+				cells{"kind": "container", "media_type": "application/mbox", "items": "1", "not_extracted": "0"},
+				cells{"kind": "container", "media_type": "application/zip", "items": "1", "not_extracted": "0"},
+				cells{"kind": "document", "media_type": "text/plain", "items": "2", "not_extracted": "0"},
+				cells{"kind": "email", "media_type": "message/rfc822", "items": "3", "not_extracted": "0"})
 			if sum(groups, "items") != len(items) || sum(groups, "bytes") != sum(items, "size") || sum(groups, "not_extracted") != 5 {
 				t.Errorf("the groups do not add up to the %d items: %v", len(items), groups)
 			}
 		},
 		"duplicates": func(t *testing.T, ask func(string) []row) {
-			want(t, ask(""), "copies size path", "2|15|"+memo, "2|15|bob/memo's copy é.txt")
+			want(t, ask(""),
+				cells{"copies": "2", "size": "15", "path": memo},
+				cells{"copies": "2", "size": "15", "path": "bob/memo's copy é.txt"})
 		},
 		"family-tree": func(t *testing.T, ask func(string) []row) {
 			for _, member := range []string{"c/" + memo, string(evidence.RootID("c", "alice/first.eml"))} {
-				want(t, ask(member), "depth path", "0|alice/first.eml", "1|alice/first.eml/papers.zip", "2|"+memo,
-					"2|alice/first.eml/papers.zip/terms.txt")
+				want(t, ask(member),
+					cells{"depth": "0", "path": "alice/first.eml"},
+					cells{"depth": "1", "path": "alice/first.eml/papers.zip"},
+					cells{"depth": "2", "path": memo},
+					cells{"depth": "2", "path": "alice/first.eml/papers.zip/terms.txt"})
 			}
-			want(t, ask("c/bob/memo's copy é.txt"), "depth parent_id", "0|null")
+			want(t, ask("c/bob/memo's copy é.txt"),
+				cells{"depth": "0", "parent_id": "null"})
 		},
 		"throughput-by-hour": func(t *testing.T, ask func(string) []row) {
 			hours := ask("")
