@@ -1201,8 +1201,11 @@ Resources:
               # verify --read-data reads whatever an event names by its digest.
               - !Sub ${DerivedBucket.Arn}/deliveries/*
               - !Sub ${DerivedBucket.Arn}/productions/*
+              - !Sub ${DerivedBucket.Arn}/proofs/*
               - !Sub ${DerivedBucket.Arn}/redact/plans/*
               - !Sub ${DerivedBucket.Arn}/redact/pages/*
+              - !Sub ${DerivedBucket.Arn}/redact/layouts/*
+              - !Sub ${DerivedBucket.Arn}/redact/images/*
               - !Sub ${DerivedBucket.Arn}/redact/output/*
               - !Sub ${LogBucket.Arn}/*
               - !Sub ${ExportsBucket.Arn}/*
