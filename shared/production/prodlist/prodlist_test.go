@@ -36,6 +36,11 @@ func TestListsAsTheyAreSaved(t *testing.T) {
 			}
 		})
 	}
+	t.Run("a legend whose accents are apart", func(t *testing.T) {
+		if got, err := readAll("ControlNumber,Legend\nDOC00000001,Prive\u0301"); err != nil || got[0].Legend != "Privé" {
+			t.Errorf("got %+v, %v", got, err)
+		}
+	})
 	t.Run("bare control numbers", func(t *testing.T) {
 		if got, err := readAll("\nDOC00000001\n"); !slices.Equal(got, want[:1]) {
 			t.Errorf("got %+v, %v", got, err)

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"custody/shared/internal/charset"
 )
 
@@ -135,7 +137,7 @@ func tidy(line int, cells []string) row {
 				return -1
 			}
 			return r
-		}, cell)
+		}, norm.NFC.String(cell))
 		cells[i] = strings.Join(strings.Fields(visible), " ")
 	}
 	return row{line, cells}

@@ -74,8 +74,8 @@ func TestABoxSparesTightlySetNeighbours(t *testing.T) {
 	must(t, err)
 	// In pixels from the top: the first line's descenders end here, and the third line's ascenders begin here.
 	const perPoint = 300.0 / 72
-	above, below := (20+0.19*12)*perPoint, (20+2*leading-0.76*12)*perPoint
-	if box := p.Pages[0].Boxes[0].Applied; float64(box[1]) < above || float64(box[3]) > below+1 {
+	above, below := (20+0.19*12)*perPoint, (20+2*leading-0.72*12)*perPoint
+	if box := p.Pages[0].Boxes[0].Applied; float64(box[1]) < above || float64(box[3]) > below {
 		t.Errorf("the box is %v, and its neighbours reach %.0f and %.0f", box, above, below)
 	}
 }

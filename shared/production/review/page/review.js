@@ -309,7 +309,8 @@ async function finish(confirmed = false) {
   const [undecided] = open.find((box) => box.verdict === "undecided");
   const [unseen] = open.unseen();
   if (undecided || unseen) {
-    const left = remaining();
+    // The message takes room from the view, so it must be there before the view is scrolled.
+    say(`Not finished: this document had ${remaining()}. Look at what is shown, and press F again.`);
     const page = Math.min(undecided?.page ?? Infinity, unseen?.page ?? Infinity);
     if (page !== at) {
       await turnTo(page);
@@ -322,7 +323,7 @@ async function finish(confirmed = false) {
       open.seen.add(unseen.key);
       noteSeen();
     }
-    return say(`Not finished: this document had ${left}. Look at what is shown, and press F again.`);
+    return;
   }
   const rejected = open.find((box) => box.verdict === "rejected" && !box.doubt && !box.drawn && box.finder !== "reviewer");
   if (rejected.length > 0 && !confirmed) {
