@@ -158,7 +158,8 @@ func TestARunThatIsStoppedCarriesOn(t *testing.T) {
 func TestAFullDiskStopsTheRunAndSpendsNothing(t *testing.T) {
 	t.Parallel()
 	dir, matter := t.TempDir(), filepath.Join(t.TempDir(), "m")
-	must(t, sample.Write(dir, sample.File{Name: "a.zip", Data: sample.ZIP(sample.File{Name: "large.txt", Data: bytes.Repeat([]byte("word "), 4<<20)})}))
+	large := sample.File{Name: "large.txt", Data: bytes.Repeat([]byte("word "), 4<<20)}
+	must(t, sample.Write(dir, sample.File{Name: "a.zip", Data: sample.ZIP(large)}))
 	// A limit on the size of files is the full disk that needs no privilege.
 	for range 6 {
 		out, err := exec.Command("sh", "-c", `ulimit -f 8192; exec custody run "$0" --matter "$1"`, dir, matter).CombinedOutput()
@@ -175,7 +176,8 @@ func TestAFullDiskStopsTheRunAndSpendsNothing(t *testing.T) {
 func TestSmallFilesPassALargeOneAndShowInTheMetrics(t *testing.T) {
 	t.Parallel()
 	dir, matter := t.TempDir(), filepath.Join(t.TempDir(), "m")
-	must(t, sample.Write(dir, sample.File{Name: "large", Data: subprocesstest.File(subprocesstest.Text(strings.Repeat("x", 100), 1), subprocesstest.Spin)}))
+	spinning := subprocesstest.File(subprocesstest.Text(strings.Repeat("x", 100), 1), subprocesstest.Spin)
+	must(t, sample.Write(dir, sample.File{Name: "large", Data: spinning}))
 	for i := range 20 {
 		must(t, sample.Write(dir, sample.File{Name: fmt.Sprint(i), Data: []byte("words")}))
 	}
@@ -201,5 +203,27 @@ func TestSmallFilesPassALargeOneAndShowInTheMetrics(t *testing.T) {
 	}
 	if got := outcomes(t, matter); got["large"] != "pending" || got["19"] != "extracted" {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestAShortageOfOpenFilesIsNoFilesException(t *testing.T) {
+	collection := filepath.Join(t.TempDir(), "c")
+	for i := range 100 {
+		must(t, sample.Write(collection, sample.File{Name: fmt.Sprint(i, ".txt"), Data: sample.Prose(i, 2000)}))
+	}
+	matter := filepath.Join(t.TempDir(), "m")
+	// This run may stop or may get through. Either way, the same command must then give every file its text.
+	out, _ := exec.Command("sh", "-c", `ulimit -n 28 && exec custody run "$0" --matter "$1"`, collection, matter).CombinedOutput()
+	if matches, _ := filepath.Glob(filepath.Join(matter, "matter.json")); len(matches) == 0 {
+		t.Fatalf("the run did not begin: %s", out)
+	}
+	if items := custody(t, "items", "--matter", matter); strings.Contains(items, "too many open files") {
+		t.Errorf("the shortage is on a file's row: %s", out)
+	}
+	custody(t, "run", collection, "--matter", matter)
+	for path, outcome := range outcomes(t, matter) {
+		if outcome != "extracted" {
+			t.Errorf("%s is %s after: %s", path, outcome, out)
+		}
 	}
 }

@@ -15,20 +15,34 @@ import (
 
 func TestFilesWaitForTheirEntryOrForClose(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.start().copy("c/a.txt", "one", "c/b.txt", "two", "c/folder/", "")
+		w.start().copyAll(file{"c/a.txt", "one"}, file{"c/b.txt", "two"}, file{"c/folder/", ""})
 		w.settle()
-		w.expect("c/a.txt", "hashed", "c/b.txt", "hashed")
-		w.copy("_hashlists/c/sums", sums("./a.txt", "one", "gone.txt", "three"))
+		w.expect(outcomes{
+			"c/a.txt": {status: evidence.Hashed},
+			"c/b.txt": {status: evidence.Hashed},
+		})
+		w.copy("_hashlists/c/sums", sums(file{"./a.txt", "one"}, file{"gone.txt", "three"}))
 		w.settle()
-		w.expect("c/a.txt", "extracted matched", "c/b.txt", "hashed")
+		w.expect(outcomes{
+			"c/a.txt": {status: evidence.Extracted, integrity: evidence.Matched},
+			"c/b.txt": {status: evidence.Hashed},
+		})
 		w.close("c")
 		w.settle()
-		w.expect("c/a.txt", "extracted matched", "c/b.txt", "extracted unlisted", "c/gone.txt", "missing")
+		w.expect(outcomes{
+			"c/a.txt":    {status: evidence.Extracted, integrity: evidence.Matched},
+			"c/b.txt":    {status: evidence.Extracted, integrity: evidence.Unlisted},
+			"c/gone.txt": {status: evidence.Missing},
+		})
 		w.expectState(reconcile.Problem)
 
 		w.copy("c/gone.txt", "three")
 		w.settle()
-		w.expect("c/a.txt", "extracted matched", "c/b.txt", "extracted unlisted", "c/gone.txt", "extracted matched")
+		w.expect(outcomes{
+			"c/a.txt":    {status: evidence.Extracted, integrity: evidence.Matched},
+			"c/b.txt":    {status: evidence.Extracted, integrity: evidence.Unlisted},
+			"c/gone.txt": {status: evidence.Extracted, integrity: evidence.Matched},
+		})
 		if events := w.events(ledger.CollectionID("c")); events[len(events)-1] != ledger.Reopened {
 			t.Errorf("the collection's events are %v", events)
 		}
@@ -37,43 +51,64 @@ func TestFilesWaitForTheirEntryOrForClose(t *testing.T) {
 
 func TestAMissingFileThatComesUnderAnotherSpellingIsNoLongerMissing(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.start().copy("c/a.txt", "one", "_hashlists/c/sums", sums("a.txt", "one", "Late.txt", "two"))
+		w.start().copyAll(
+			file{"c/a.txt", "one"},
+			file{"_hashlists/c/sums", sums(file{"a.txt", "one"}, file{"Late.txt", "two"})},
+		)
 		w.close("c")
 		w.copy("c/late.txt", "two")
 		w.close("c")
 		w.settle()
-		w.expect("c/a.txt", "extracted matched", "c/late.txt", "extracted matched")
+		w.expect(outcomes{
+			"c/a.txt":    {status: evidence.Extracted, integrity: evidence.Matched},
+			"c/late.txt": {status: evidence.Extracted, integrity: evidence.Matched},
+		})
 		w.expectState(reconcile.Done)
 	})
 }
 
 func TestAMismatchHaltsExtractionButNotHashing(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.start().copy("_hashlists/c/sums", sums("bad.zip", "other", "good.txt", "fine"), "c/bad.zip", zipOf("x", "y"))
+		w.start().copyAll(
+			file{"_hashlists/c/sums", sums(file{"bad.zip", "other"}, file{"good.txt", "fine"})},
+			file{"c/bad.zip", zipOf(file{"x", "y"})},
+		)
 		w.settle()
-		w.copy("c/good.txt", "fine", "other/a.txt", "unaffected")
+		w.copyAll(file{"c/good.txt", "fine"}, file{"other/a.txt", "unaffected"})
 		w.close("other")
 		w.settle()
-		w.expect("c/bad.zip", "quarantined mismatch", "c/good.txt", "hashed matched", "other/a.txt", "extracted unverified")
+		w.expect(outcomes{
+			"c/bad.zip":   {status: evidence.Quarantined, integrity: evidence.Mismatch},
+			"c/good.txt":  {status: evidence.Hashed, integrity: evidence.Matched},
+			"other/a.txt": {status: evidence.Extracted, integrity: evidence.Unverified},
+		})
 		if reads := w.seen["openc/bad.zip"]; reads < 2 {
 			t.Errorf("the file was read %d times before its quarantine", reads)
 		}
 		_, err := w.operator().Resume(w.ctx, nil, []string{"c"}, "")
 		w.must(err)
 		w.settle()
-		w.expect("c/bad.zip", "quarantined mismatch", "c/good.txt", "extracted matched", "other/a.txt", "extracted unverified")
+		w.expect(outcomes{
+			"c/bad.zip":   {status: evidence.Quarantined, integrity: evidence.Mismatch},
+			"c/good.txt":  {status: evidence.Extracted, integrity: evidence.Matched},
+			"other/a.txt": {status: evidence.Extracted, integrity: evidence.Unverified},
+		})
 	})
 }
 
 func TestALateMismatchQuarantinesDescendantsUntilACorrectedUploadIsAccepted(t *testing.T) {
 	scenario(t, func(w *world) {
-		right, id := zipOf("a.txt", "right"), evidence.RootID("c", "f.zip")
-		w.start().copy("c/f.zip", zipOf("a.txt", "wrong", "b.txt", "planted"))
+		right, id := zipOf(file{"a.txt", "right"}), evidence.RootID("c", "f.zip")
+		w.start().copy("c/f.zip", zipOf(file{"a.txt", "wrong"}, file{"b.txt", "planted"}))
 		w.close("c")
 		w.settle()
 		w.copy("_hashlists/c/manifest-sha512.txt", fmt.Sprintf("%x f.zip\n", sha512.Sum512([]byte(right))))
 		w.settle()
-		w.expect("c/f.zip", "quarantined mismatch", "c/f.zip/a.txt", "quarantined mismatch", "c/f.zip/b.txt", "quarantined mismatch")
+		w.expect(outcomes{
+			"c/f.zip":       {status: evidence.Quarantined, integrity: evidence.Mismatch},
+			"c/f.zip/a.txt": {status: evidence.Quarantined, integrity: evidence.Mismatch},
+			"c/f.zip/b.txt": {status: evidence.Quarantined, integrity: evidence.Mismatch},
+		})
 		if err := w.operator().Accept(w.ctx, id, "", "too early"); err == nil {
 			t.Error("an upload that differs from the list was accepted without its digest")
 		}
@@ -84,7 +119,11 @@ func TestALateMismatchQuarantinesDescendantsUntilACorrectedUploadIsAccepted(t *t
 		_, err := w.operator().Resume(w.ctx, nil, []string{"c"}, "")
 		w.must(err)
 		w.settle()
-		w.expect("c/f.zip", "extracted matched", "c/f.zip/a.txt", "extracted matched", "c/f.zip/b.txt", "quarantined mismatch")
+		w.expect(outcomes{
+			"c/f.zip":       {status: evidence.Extracted, integrity: evidence.Matched},
+			"c/f.zip/a.txt": {status: evidence.Extracted, integrity: evidence.Matched},
+			"c/f.zip/b.txt": {status: evidence.Quarantined, integrity: evidence.Mismatch},
+		})
 		if got := w.records()["c/f.zip/a.txt"].SHA256; got != evidence.SumSHA256([]byte("right")) {
 			t.Errorf("the member still has the digest %s", got)
 		}
@@ -94,12 +133,15 @@ func TestALateMismatchQuarantinesDescendantsUntilACorrectedUploadIsAccepted(t *t
 
 func TestASecondUploadIsAnEventOrAConflict(t *testing.T) {
 	scenario(t, func(w *world) {
-		w.start().copy("c/same.txt", "one", "c/changed.txt", "two")
+		w.start().copyAll(file{"c/same.txt", "one"}, file{"c/changed.txt", "two"})
 		w.close("c")
 		w.settle()
-		w.copy("c/same.txt", "one", "c/changed.txt", "2")
+		w.copyAll(file{"c/same.txt", "one"}, file{"c/changed.txt", "2"})
 		w.settle()
-		w.expect("c/same.txt", "extracted unverified", "c/changed.txt", "quarantined unverified")
+		w.expect(outcomes{
+			"c/same.txt":    {status: evidence.Extracted, integrity: evidence.Unverified},
+			"c/changed.txt": {status: evidence.Quarantined, integrity: evidence.Unverified},
+		})
 		if events := w.events(evidence.RootID("c", "same.txt")); !slices.Contains(events, ledger.Reuploaded) {
 			t.Errorf("the second upload left no event: %v", events)
 		}
@@ -123,7 +165,7 @@ func TestAListTooLongForOneInvocationLoadsInSeveral(t *testing.T) {
 		const entries = 7000
 		var list strings.Builder
 		for i := range entries {
-			list.WriteString(sums(fmt.Sprint(i), "x"))
+			list.WriteString(sums(file{fmt.Sprint(i), "x"}))
 		}
 		w.copy("_hashlists/c/sums", list.String())
 		invocations := 0
@@ -143,27 +185,10 @@ func TestAListTooLongForOneInvocationLoadsInSeveral(t *testing.T) {
 	})
 }
 
-func TestAListThatNamesItselfIsNoMismatch(t *testing.T) {
-	list := sums("a.txt", "one", "SHA256SUMS", "")
-	for _, test := range []struct{ stored, list, other string }{
-		{list, "extracted unlisted", "extracted matched"},
-		{"another file of that name", "quarantined mismatch", "extracted matched"},
-	} {
-		scenario(t, func(w *world) {
-			w.start().copy("_hashlists/c/SHA256SUMS", list, "c/a.txt", "one")
-			w.settle()
-			w.copy("c/SHA256SUMS", test.stored)
-			w.close("c")
-			w.settle()
-			w.expect("c/SHA256SUMS", test.list, "c/a.txt", test.other)
-		})
-	}
-}
-
 func TestALateMismatchQuarantinesWhatCameOutOfADeadLetter(t *testing.T) {
 	scenario(t, func(w *world) {
 		id := evidence.RootID("c", "f.zip")
-		w.start().copy("c/f.zip", zipOf("a.txt", "planted"))
+		w.start().copy("c/f.zip", zipOf(file{"a.txt", "planted"}))
 		w.close("c")
 		w.settle()
 		_, err := w.operator().Update(w.ctx, id, func(row *ledger.Row) (*ledger.Event, error) {
@@ -173,11 +198,36 @@ func TestALateMismatchQuarantinesWhatCameOutOfADeadLetter(t *testing.T) {
 		})
 		w.must(err)
 		w.must(w.operator().WriteOff(w.ctx, id, "Enough came out."))
-		w.copy("_hashlists/c/sums", sums("f.zip", "other"))
+		w.copy("_hashlists/c/sums", sums(file{"f.zip", "other"}))
 		w.settle()
-		w.expect("c/f.zip", "quarantined mismatch", "c/f.zip/a.txt", "quarantined mismatch")
+		w.expect(outcomes{
+			"c/f.zip":       {status: evidence.Quarantined, integrity: evidence.Mismatch},
+			"c/f.zip/a.txt": {status: evidence.Quarantined, integrity: evidence.Mismatch},
+		})
 		if c := w.report().Collections[0]; c.Halted == "" || c.Quarantined.Count != 2 {
 			t.Errorf("the mismatch is no problem: %+v", c)
 		}
 	})
+}
+
+func TestAListThatNamesItselfIsNoMismatch(t *testing.T) {
+	list := sums(file{"a.txt", "one"}, file{"SHA256SUMS", ""})
+	for _, test := range []struct {
+		name, stored string
+		want         outcome
+	}{
+		{name: "the list itself", stored: list, want: outcome{status: evidence.Extracted, integrity: evidence.Unlisted}},
+		{name: "another file of that name", stored: "other", want: outcome{status: evidence.Quarantined, integrity: evidence.Mismatch}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			scenario(t, func(w *world) {
+				w.start().copyAll(file{"_hashlists/c/SHA256SUMS", list}, file{"c/a.txt", "one"})
+				w.settle()
+				w.copy("c/SHA256SUMS", test.stored)
+				w.close("c")
+				w.settle()
+				w.expect(outcomes{"c/SHA256SUMS": test.want, "c/a.txt": {status: evidence.Extracted, integrity: evidence.Matched}})
+			})
+		})
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
@@ -131,12 +130,20 @@ func (a *Attempt) pinIdenticalUpload(ctx context.Context, loss error) error {
 		}
 		decision := a.worker.ledger.Decide(fmt.Sprintf("Version %s was lost, and version %s has the same bytes.", record.Version, upload.Version))
 		return a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
-			c := row.Item.Custody
-			c.Uploads = slices.DeleteFunc(c.Uploads, func(u ledger.Upload) bool { return u.Version == record.Version })
+			uploads := row.Item.Custody.Uploads
+			for i := range uploads {
+				switch uploads[i].Version {
+				case record.Version:
+					uploads[i].Rejected = true
+				case upload.Version:
+					uploads[i].Rejected = false
+				}
+			}
 			row.Item.Record.Version = upload.Version
 			return &ledger.Event{Type: ledger.Restored, Detail: decision.Reason}, row.EditHistory(func(h *ledger.History) {
 				restored := ledger.Correction{Kind: ledger.RestoreFile, Subject: store.KeyOf(&record), Decision: decision, After: string(want)}
 				h.Corrections = append(h.Corrections, restored)
+				h.LostVersions = append(h.LostVersions, record.Version)
 			})
 		})
 	}

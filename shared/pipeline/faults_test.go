@@ -18,12 +18,12 @@ import (
 	"custody/shared/intake/upload"
 )
 
-// sourceFolder takes paths and contents in turn.
-func sourceFolder(t *testing.T, files ...string) string {
+func sourceFolder(t *testing.T, files ...file) string {
 	dir := t.TempDir()
-	for i := 0; i < len(files); i += 2 {
-		path, date := filepath.Join(dir, files[i]), time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC)
-		if os.WriteFile(path, []byte(files[i+1]), 0o600) != nil || os.Chtimes(path, date, date) != nil {
+	date := time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC)
+	for _, f := range files {
+		path := filepath.Join(dir, f.name)
+		if os.WriteFile(path, []byte(f.content), 0o600) != nil || os.Chtimes(path, date, date) != nil {
 			t.Fatalf("cannot write %s", path)
 		}
 	}
@@ -41,8 +41,12 @@ func (w *world) upload(dir, collection, list string) {
 }
 
 func TestAFaultAtAnyCallEndsInTheSameRowsAndAnExportThatVerifies(t *testing.T) {
-	files := []string{"large.zip", zipOf("a.txt", "first member", "b.eml", mailWith("Terms", "thirty days")), "note.txt", "a note"}
-	dir, list := sourceFolder(t, files...), filepath.Join(sourceFolder(t, "sums", sums(files...)), "sums")
+	files := []file{
+		{"large.zip", zipOf(file{"a.txt", "first member"}, file{"b.eml", mailWith("Terms", "thirty days")})},
+		{"note.txt", "a note"},
+	}
+	dir := sourceFolder(t, files...)
+	list := filepath.Join(sourceFolder(t, file{"sums", sums(files...)}), "sums")
 
 	// run is `custody run` on a stack, with this fault at the index-th call.
 	run := func(t *testing.T, index int, kind fault) (records map[string]evidence.Record, hit *call) {
@@ -69,11 +73,13 @@ func TestAFaultAtAnyCallEndsInTheSameRowsAndAnExportThatVerifies(t *testing.T) {
 			})
 			key, err := seal.PublicKey(w.ctx, w.m)
 			w.must(err)
-			verdict, err := verify.Folder(w.ctx, result.Location, verify.Options{Key: key, Data: w.m, Problem: func(p string) { t.Errorf("%+v: %s", hit, p) }})
+			options := verify.Options{Key: key, Data: w.m, Problem: func(p string) { t.Errorf("%+v: %s", hit, p) }}
+			verdict, err := verify.Folder(w.ctx, result.Location, options)
 			w.must(err)
 			records = w.records()
 			if verdict.Report.State != reconcile.Done || verdict.Items != int64(len(records)) {
-				t.Errorf("%+v: the export is %q with %d of %d items: %q", hit, verdict.Report.State, verdict.Items, len(records), verdict.Report.Problems)
+				t.Errorf("%+v: the export is %q with %d of %d items: %q",
+					hit, verdict.Report.State, verdict.Items, len(records), verdict.Report.Problems)
 			}
 		})
 		return records, hit
@@ -83,7 +89,11 @@ func TestAFaultAtAnyCallEndsInTheSameRowsAndAnExportThatVerifies(t *testing.T) {
 	if got := clean["c/large.zip/b.eml/terms.txt"]; len(clean) != 5 || got.Status != evidence.Extracted || got.Integrity != evidence.Matched {
 		t.Fatalf("the clean run gave %+v", clean)
 	}
-	for name, kind := range map[string]fault{"failed": failBefore, "applied but reported as failed": loseReply, "followed by a crash": crashAfter} {
+	for name, kind := range map[string]fault{
+		"failed":                         failBefore,
+		"applied but reported as failed": loseReply,
+		"followed by a crash":            crashAfter,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			for index := 1; !t.Failed(); index++ {

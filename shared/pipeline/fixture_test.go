@@ -4,9 +4,11 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
-	"slices"
 	"testing"
 	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"custody/shared/audit/manifest"
 	"custody/shared/audit/reconcile"
@@ -14,30 +16,32 @@ import (
 	"custody/shared/evidence"
 )
 
-// zipOf takes names and contents in turn.
-func zipOf(members ...string) string {
+// A file is a member of an archive, a line of a hash list or an object to upload.
+type file struct{ name, content string }
+
+func zipOf(members ...file) string {
 	var b bytes.Buffer
 	w := zip.NewWriter(&b)
-	for pair := range slices.Chunk(members, 2) {
-		member, _ := w.CreateHeader(&zip.FileHeader{Name: pair[0]})
-		_, _ = member.Write([]byte(pair[1]))
+	for _, member := range members {
+		to, _ := w.CreateHeader(&zip.FileHeader{Name: member.name})
+		_, _ = to.Write([]byte(member.content))
 	}
 	w.Close()
 	return b.String()
+}
+
+// sums lists files as sha256sum does.
+func sums(files ...file) (list string) {
+	for _, f := range files {
+		list += fmt.Sprintf("%s  %s\n", evidence.SumSHA256([]byte(f.content)), f.name)
+	}
+	return list
 }
 
 func mailWith(subject, attachment string) string {
 	return "From: ada@example.com\r\nTo: bo@example.com\r\nSubject: " + subject + "\r\nDate: Mon, 2 Jan 2006 15:04:05 +0000\r\n" +
 		"MIME-Version: 1.0\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\n\r\nSee the file.\r\n" +
 		"--b\r\nContent-Disposition: attachment; filename=terms.txt\r\n\r\n" + attachment + "\r\n--b--\r\n"
-}
-
-// sums takes paths and contents in turn, and lists them as sha256sum does.
-func sums(files ...string) (list string) {
-	for pair := range slices.Chunk(files, 2) {
-		list += fmt.Sprintf("%s  %s\n", evidence.SumSHA256([]byte(pair[1])), pair[0])
-	}
-	return list
 }
 
 // scenario runs test in a world that has not been started.
@@ -49,13 +53,17 @@ func scenario(t *testing.T, test func(w *world)) {
 	})
 }
 
-// copy takes keys and contents in turn, and uploads them as `aws s3 cp` does.
-func (w *world) copy(objects ...string) {
-	for pair := range slices.Chunk(objects, 2) {
-		w.insist("uploader", func(p *process) error {
-			_, err := p.m.Evidence.Put(w.ctx, pair[0], store.Bytes([]byte(pair[1])), store.Notes{})
-			return err
-		})
+// copy uploads an object as `aws s3 cp` does.
+func (w *world) copy(key, content string) {
+	w.insist("uploader", func(p *process) error {
+		_, err := p.m.Evidence.Put(w.ctx, key, store.Bytes([]byte(content)), store.Notes{})
+		return err
+	})
+}
+
+func (w *world) copyAll(objects ...file) {
+	for _, object := range objects {
+		w.copy(object.name, object.content)
 	}
 }
 
@@ -76,29 +84,31 @@ func (w *world) records() map[string]evidence.Record {
 	for record, err := range manifest.List(w.ctx, w.m) {
 		w.must(err)
 		record.Version = ""
+		record.FileCreated, record.FileAccessed = time.Time{}, time.Time{}
 		records[record.Collection+"/"+record.Path] = *record
 	}
 	return records
 }
 
-// expect takes paths and "status exception integrity" in turn, less what is empty.
-func (w *world) expect(outcomes ...string) {
+// An outcome is the part of a record that most tests are about.
+type outcome struct {
+	status    evidence.Status
+	exception evidence.Exception
+	integrity evidence.Integrity
+	retired   bool
+}
+
+// outcomes holds each item's outcome under COLLECTION/PATH.
+type outcomes map[string]outcome
+
+func (w *world) expect(want outcomes) {
 	w.t.Helper()
-	records := w.records()
-	if len(records) != len(outcomes)/2 {
-		w.t.Errorf("there are %d rows, want %d", len(records), len(outcomes)/2)
+	got := outcomes{}
+	for path, record := range w.records() {
+		got[path] = outcome{status: record.Status, exception: record.Exception, integrity: record.Integrity, retired: record.Retired}
 	}
-	for pair := range slices.Chunk(outcomes, 2) {
-		record := records[pair[0]]
-		got := string(record.Status)
-		for _, more := range []string{string(record.Exception), string(record.Integrity)} {
-			if more != "" {
-				got += " " + more
-			}
-		}
-		if got != pair[1] {
-			w.t.Errorf("%s is %q (%s), want %q", pair[0], got, record.Detail, pair[1])
-		}
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(outcome{})); diff != "" {
+		w.t.Errorf("the outcomes differ (-want +got):\n%s", diff)
 	}
 }
 

@@ -80,7 +80,10 @@ func (in *Intake) register(ctx context.Context, listing store.Listing, known *st
 	return rows, changed, nil
 }
 
-func (in *Intake) registerList(ctx context.Context, key, version string, stat func(string) (store.Object, error)) (*ledger.Row, bool, error) {
+// A statFunc describes one version of the key that is being registered.
+type statFunc func(version string) (store.Object, error)
+
+func (in *Intake) registerList(ctx context.Context, key, version string, stat statFunc) (*ledger.Row, bool, error) {
 	collection, name, _ := store.SplitKey(key)
 	row, err := in.ledger.Find(ctx, ledger.HashListID(collection, name, version))
 	if err != nil || row.Revision > 0 {
@@ -112,7 +115,7 @@ func (in *Intake) open(ctx context.Context, name string, isNew func() (bool, err
 		if first {
 			return &ledger.Event{Type: ledger.Opened}, nil
 		}
-		if !c.Closed || isNew == nil {
+		if !c.Closed || isNew == nil || c.Withdrawn != "" {
 			return nil, ledger.ErrNoChange
 		}
 		if fresh, err := isNew(); err != nil {
@@ -127,7 +130,7 @@ func (in *Intake) open(ctx context.Context, name string, isNew func() (bool, err
 
 func pinned(row *ledger.Row) bool { return row.Item != nil && row.Item.Record.Version != "" }
 
-func (in *Intake) registerRoot(ctx context.Context, listing store.Listing, stat func(string) (store.Object, error)) (row *ledger.Row, changed bool, err error) {
+func (in *Intake) registerRoot(ctx context.Context, listing store.Listing, stat statFunc) (row *ledger.Row, changed bool, err error) {
 	collection, path, _ := store.SplitKey(listing.Key)
 	id := evidence.RootID(collection, path)
 	if row, err = in.ledger.Find(ctx, id); err != nil {
@@ -159,6 +162,8 @@ func (in *Intake) registerRoot(ctx context.Context, listing store.Listing, stat 
 			row.Class = ledger.ItemClass
 			row.Item.Received = ledger.Now()
 			row.Item.Record.Withdrawn = opened.Collection.Withdrawn
+			// Nobody will close a withdrawn collection again.
+			row.Item.Custody.Closed = opened.Collection.Withdrawn != ""
 			if err := row.EditHistory(func(h *ledger.History) { h.Listed = evidence.Digests{} }); err != nil {
 				return nil, err
 			}

@@ -19,7 +19,7 @@ type lane struct {
 }
 
 type message struct {
-	prompt   queue.Message
+	body     queue.Message
 	visible  time.Time
 	receives int64
 	dead     bool
@@ -30,9 +30,9 @@ func (l *lane) wake() {
 	l.changed = make(chan struct{})
 }
 
-func (w *world) send(c call, name evidence.Lane, prompt queue.Message) {
+func (w *world) send(c call, name evidence.Lane, body queue.Message) {
 	w.set(func() {
-		c.key += string(prompt.ID)
+		c.key += string(body.ID)
 		l, copies, disorder := w.lanes[name], 1, time.Second
 		if w.echo != nil && w.echo(c) {
 			copies, disorder = 2, 3*time.Minute
@@ -41,7 +41,7 @@ func (w *world) send(c call, name evidence.Lane, prompt queue.Message) {
 			copies = 0
 		}
 		for i := range copies {
-			l.messages = append(l.messages, &message{prompt: prompt, visible: time.Now().Add(w.within(disorder, "delay", c.id(), i))})
+			l.messages = append(l.messages, &message{body: body, visible: time.Now().Add(w.within(disorder, "delay", c.id(), i))})
 		}
 		l.sent++
 		l.wake()

@@ -10,7 +10,10 @@ import (
 
 	"custody/shared/audit/reconcile"
 	"custody/shared/backend/ledger"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
+	"custody/shared/extract"
+	"custody/shared/extract/readers"
 	"custody/shared/pipeline"
 )
 
@@ -19,7 +22,7 @@ func (w *world) invoke(limit time.Duration) {
 	m := w.receive(evidence.IngestLane, false)
 	ctx, cancel := context.WithTimeout(w.ctx, limit)
 	defer cancel()
-	w.must(w.process("function").Handle(ctx, evidence.IngestLane, m.prompt))
+	w.must(w.process("function").Handle(ctx, evidence.IngestLane, m.body))
 	w.delete(evidence.IngestLane, m)
 }
 
@@ -44,10 +47,13 @@ func TestALastingFailureIsADeadLetterUntilItIsRetried(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.failReadsOf("c/bad")
 		start := time.Now()
-		w.start().copy("c/bad.txt", "one", "c/good.txt", "two")
+		w.start().copyAll(file{"c/bad.txt", "one"}, file{"c/good.txt", "two"})
 		w.close("c")
 		w.settle()
-		w.expect("c/bad.txt", "dead_letter unverified", "c/good.txt", "extracted unverified")
+		w.expect(outcomes{
+			"c/bad.txt":  {status: evidence.DeadLetter, integrity: evidence.Unverified},
+			"c/good.txt": {status: evidence.Extracted, integrity: evidence.Unverified},
+		})
 		if detail := w.records()["c/bad.txt"].Detail; !strings.Contains(detail, errInjected.Error()) || time.Since(start) < 30*time.Minute {
 			t.Errorf("after %s the detail is %q", time.Since(start), detail)
 		}
@@ -58,7 +64,10 @@ func TestALastingFailureIsADeadLetterUntilItIsRetried(t *testing.T) {
 			t.Errorf("retried %d (%v)", count, err)
 		}
 		w.settle()
-		w.expect("c/bad.txt", "extracted unverified", "c/good.txt", "extracted unverified")
+		w.expect(outcomes{
+			"c/bad.txt":  {status: evidence.Extracted, integrity: evidence.Unverified},
+			"c/good.txt": {status: evidence.Extracted, integrity: evidence.Unverified},
+		})
 		if now := w.events(evidence.RootID("c", "good.txt")); !slices.Equal(now, neighbour) {
 			t.Errorf("the retry touched a neighbour: %v", now)
 		}
@@ -90,13 +99,15 @@ func TestTheBreakerFreezesALaneAndDeadLettersNothing(t *testing.T) {
 func TestTheBreakerIgnoresExceptionsAndAFewFailures(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.failReadsOf("c/bad")
-		encrypted := "From: a@example.com\r\nSubject: s\r\nContent-Type: multipart/encrypted; protocol=\"application/pgp-encrypted\"; boundary=b\r\n\r\n" +
+		encrypted := "From: a@example.com\r\nSubject: s\r\n" +
+			"Content-Type: multipart/encrypted; protocol=\"application/pgp-encrypted\"; boundary=b\r\n\r\n" +
 			"--b\r\nContent-Type: application/pgp-encrypted\r\n\r\nVersion: 1\r\n--b--\r\n"
 		w.copyMany("c/secret", 80, encrypted)
 		w.copyMany("c/bad", 2, "text")
 		w.close("c")
 		w.start().settle()
-		if report := w.report(); len(report.Frozen) > 0 || report.Total.Exception[evidence.Encrypted] < 80 || report.Total.Status[evidence.DeadLetter] != 2 {
+		report := w.report()
+		if len(report.Frozen) > 0 || report.Total.Exception[evidence.Encrypted] < 80 || report.Total.Status[evidence.DeadLetter] != 2 {
 			t.Errorf("frozen %v, statuses %v, exceptions %v", report.Frozen, report.Total.Status, report.Total.Exception)
 		}
 	})
@@ -105,9 +116,15 @@ func TestTheBreakerIgnoresExceptionsAndAFewFailures(t *testing.T) {
 func TestTheSweeperFindsLostEventsAndMessages(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.lose = func(c call) bool { return c.actor != "sweeper" }
-		w.start().copy("c/a.zip", zipOf("x.txt", "member"), "_hashlists/c/sums", sums("a.zip", zipOf("x.txt", "member")))
+		w.start().copyAll(
+			file{"c/a.zip", zipOf(file{"x.txt", "member"})},
+			file{"_hashlists/c/sums", sums(file{"a.zip", zipOf(file{"x.txt", "member"})})},
+		)
 		time.Sleep(20 * time.Minute)
-		w.expect("c/a.zip", "extracted matched", "c/a.zip/x.txt", "extracted matched")
+		w.expect(outcomes{
+			"c/a.zip":       {status: evidence.Extracted, integrity: evidence.Matched},
+			"c/a.zip/x.txt": {status: evidence.Extracted, integrity: evidence.Matched},
+		})
 	})
 }
 
@@ -146,12 +163,12 @@ func TestLaunchesAreCappedAndATaskThatNeverStartsIsNoticed(t *testing.T) {
 
 func TestAContainerThatOutlastsItsFunctionGoesOnInATask(t *testing.T) {
 	scenario(t, func(w *world) {
-		var members []string
+		var members []file
 		for i := range 2500 {
-			members = append(members, fmt.Sprint(i), "x")
+			members = append(members, file{fmt.Sprint(i), "x"})
 		}
 		archive, id := zipOf(members...), evidence.RootID("c", "a.zip")
-		w.copy("_hashlists/c/sums", sums("a.zip", archive))
+		w.copy("_hashlists/c/sums", sums(file{"a.zip", archive}))
 		w.invoke(time.Minute)
 		w.copy("c/a.zip", archive)
 		w.invoke(3 * time.Second)
@@ -169,25 +186,6 @@ func TestAContainerThatOutlastsItsFunctionGoesOnInATask(t *testing.T) {
 	})
 }
 
-func TestLimitsKeepWhatCameOutAndSaySo(t *testing.T) {
-	for setting, want := range map[string][]string{
-		"limit.depth":    {"c/a.zip", "extracted", "c/a.zip/b.zip", "exception limit", "c/a.zip/x", "extracted"},
-		"limit.children": {"c/a.zip", "exception limit", "c/a.zip/b.zip", "extracted", "c/a.zip/b.zip/y", "extracted"},
-	} {
-		scenario(t, func(w *world) {
-			w.must(w.operator().Configure(w.ctx, map[string]string{setting: "1"}, nil))
-			w.start().copy("c/a.zip", zipOf("b.zip", zipOf("y", "inner"), "x", "outer"))
-			w.close("c")
-			w.settle()
-			for i := 1; i < len(want); i += 2 {
-				want[i] += " unverified"
-			}
-			w.expect(want...)
-			w.expectState(reconcile.Done)
-		})
-	}
-}
-
 func TestAnUnreadableMessageIsKeptOnce(t *testing.T) {
 	scenario(t, func(w *world) {
 		for range 2 {
@@ -199,5 +197,52 @@ func TestAnUnreadableMessageIsKeptOnce(t *testing.T) {
 		}
 		w.must(w.operator().WriteOff(w.ctx, messages.First[0].ID, "A test message."))
 		w.expectState(reconcile.Done)
+	})
+}
+
+func TestLimitsKeepWhatCameOutAndSaySo(t *testing.T) {
+	extracted := outcome{status: evidence.Extracted, integrity: evidence.Unverified}
+	limited := outcome{status: evidence.Excepted, exception: evidence.Limit, integrity: evidence.Unverified}
+	for _, test := range []struct {
+		setting string
+		want    outcomes
+	}{
+		{setting: "limit.depth", want: outcomes{"c/a.zip": extracted, "c/a.zip/b.zip": limited, "c/a.zip/x": extracted}},
+		{setting: "limit.children", want: outcomes{"c/a.zip": limited, "c/a.zip/b.zip": extracted, "c/a.zip/b.zip/y": extracted}},
+	} {
+		t.Run(test.setting, func(t *testing.T) {
+			scenario(t, func(w *world) {
+				w.must(w.operator().Configure(w.ctx, map[string]string{test.setting: "1"}, nil))
+				w.start().copy("c/a.zip", zipOf(file{"b.zip", zipOf(file{"y", "inner"})}, file{"x", "outer"}))
+				w.close("c")
+				w.settle()
+				w.expect(test.want)
+				w.expectState(reconcile.Done)
+			})
+		})
+	}
+}
+
+func TestTextCountsTowardsTheExpansionLimit(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.must(w.operator().Configure(w.ctx, map[string]string{"limit.expanded": "100KiB", "limit.ratio": "1"}, nil))
+		bomb := extract.Format{
+			Name:  "bomb",
+			Sniff: func(*extract.Input) (evidence.Type, bool) { return evidence.Type{Kind: evidence.Document}, true },
+			Read: func(_ *extract.Input, out extract.Output) error {
+				_, err := out.WriteString(strings.Repeat("word ", 1<<20))
+				return err
+			},
+		}
+		w.extractor = readers.New([]extract.Format{bomb})
+		w.start().copy("c/small", "a few bytes")
+		w.close("c")
+		w.settle()
+		record := w.records()["c/small"]
+		text, err := store.ReadAll(w.ctx, w.m.Derived, store.BlobKey(record.TextSHA256))
+		w.must(err)
+		if record.Exception != evidence.Limit || len(text) != 100<<10 {
+			t.Errorf("the exception is %q, with %d bytes of text", record.Exception, len(text))
+		}
 	})
 }

@@ -111,7 +111,8 @@ func (o *Operator) RetryAndReport(ctx context.Context, s Selection, why string) 
 	count, err := plan.carryOut(ctx)
 	result.Retried.Items += count
 	if err == nil && s.OutdatedBy != nil && count > 0 {
-		err = o.ledger.RecordCorrection(ctx, ledger.Correction{Kind: ledger.RetryOutdated, Subject: s.Collection, Decision: o.ledger.Decide(why), Count: count})
+		correction := ledger.Correction{Kind: ledger.RetryOutdated, Subject: s.Collection, Decision: o.ledger.Decide(why), Count: count}
+		err = o.ledger.RecordCorrection(ctx, correction)
 	}
 	return result.Retried, err
 }

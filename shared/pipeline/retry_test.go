@@ -44,7 +44,8 @@ func (r *halvingReader) Extract(ctx context.Context, job extract.Job, to extract
 func TestARetryMendsWhatCameOutOfATruncatedMember(t *testing.T) {
 	scenario(t, func(w *world) {
 		body := strings.Repeat("and so on\n", 100)
-		w.extractor = &halvingReader{Extractor: w.extractor, mailbox: "From a@example.com Mon Jan  2 15:04:05 2006\nFrom: a@example.com\nSubject: Long\n\n" + body}
+		mailbox := "From a@example.com Mon Jan  2 15:04:05 2006\nFrom: a@example.com\nSubject: Long\n\n" + body
+		w.extractor = &halvingReader{Extractor: w.extractor, mailbox: mailbox}
 		mailSize := func() int64 {
 			for _, record := range w.records() {
 				if record.Depth == 2 && record.Status == evidence.Extracted {

@@ -26,16 +26,18 @@ var (
 // collector's list for it may come at any time, even after it is closed. "sync"
 // is copied in with a list that has prefixed paths, a wrong digest and a lost file.
 type simulation struct {
-	own   []string
+	own   []file
 	dir   string
 	clean map[string]evidence.Record
 }
 
 func newSimulation(t *testing.T) *simulation {
 	mail := mailWith("Terms", "thirty days")
-	s := &simulation{own: []string{
-		"a.eml", mail, "empty.txt", "",
-		"large.zip", zipOf("a.txt", "first", "copy.eml", mail, "inner.zip", zipOf("deep.txt", "deep down"), "z.txt", "last"),
+	inner := zipOf(file{"deep.txt", "deep down"})
+	s := &simulation{own: []file{
+		{"a.eml", mail},
+		{"empty.txt", ""},
+		{"large.zip", zipOf(file{"a.txt", "first"}, file{"copy.eml", mail}, file{"inner.zip", inner}, file{"z.txt", "last"})},
 	}}
 	s.dir = sourceFolder(t, s.own...)
 	var problems []string
@@ -111,14 +113,16 @@ func (s *simulation) play(w *world) {
 		w.close("own")
 	})
 	after(&people, 10*time.Minute, "late list", func() {
-		w.copy("_hashlists/own/late", sums(append(s.own[2:6:6], "never.txt", "lost")...))
+		w.copy("_hashlists/own/late", sums(s.own[1], s.own[2], file{"never.txt", "lost"}))
 	})
 	people.Go(func() {
 		var copies sync.WaitGroup
-		good := zipOf("x.txt", "member")
-		after(&copies, 3*time.Minute, "files", func() { w.copy("sync/good.zip", good, "sync/bad.txt", "altered", "sync/good.zip", good) })
+		good := zipOf(file{"x.txt", "member"})
+		after(&copies, 3*time.Minute, "files", func() {
+			w.copyAll(file{"sync/good.zip", good}, file{"sync/bad.txt", "altered"}, file{"sync/good.zip", good})
+		})
 		after(&copies, 3*time.Minute, "list", func() {
-			w.copy("_hashlists/sync/list", sums("/mnt/Good.zip", good, "/mnt/bad.txt", "original", "/mnt/gone.txt", "lost"))
+			w.copy("_hashlists/sync/list", sums(file{"/mnt/Good.zip", good}, file{"/mnt/bad.txt", "original"}, file{"/mnt/gone.txt", "lost"}))
 		})
 		copies.Wait()
 		w.close("sync")
@@ -141,13 +145,14 @@ func (s *simulation) check(w *world, records map[string]evidence.Record) (proble
 		problems = append(problems, "the rows differ from a clean run's:\n"+cmp.Diff(s.clean, records))
 	}
 	for path, record := range records {
-		events, outcomes := w.events(record.ItemID), 0
+		events := w.events(record.ItemID)
+		finished := 0
 		for _, event := range events {
 			if event == ledger.Committed || event == ledger.Quarantined || event == ledger.Missed {
-				outcomes++
+				finished++
 			}
 		}
-		if outcomes != 1 || record.Status.Open() {
+		if finished != 1 || record.Status.Open() {
 			problems = append(problems, fmt.Sprintf("%s is %s after the events %v", path, record.Status, events))
 		}
 	}

@@ -91,7 +91,9 @@ func (l *WorkList) collection(ctx context.Context, name string) (ledger.Collecti
 }
 
 // updateCollection applies change to a collection's row, creating it if need be.
-func (l *WorkList) updateCollection(ctx context.Context, name string, change func(*ledger.Collection, bool) (*ledger.Event, error)) (*ledger.Row, error) {
+func (l *WorkList) updateCollection(
+	ctx context.Context, name string, change func(c *ledger.Collection, isNew bool) (*ledger.Event, error),
+) (*ledger.Row, error) {
 	return l.ledger.Update(ctx, ledger.CollectionID(name), func(row *ledger.Row) (*ledger.Event, error) {
 		if row.Collection == nil {
 			row.Class, row.Collection = ledger.CollectionClass, &ledger.Collection{Name: name}

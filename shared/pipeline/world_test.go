@@ -119,9 +119,9 @@ func (w *world) poll(name string, dead bool) {
 		ctx, cancel := context.WithTimeout(w.ctx, functionTime)
 		var err error
 		if dead {
-			err = p.Sweeper().DeadLetter(ctx, evidence.IngestLane, m.prompt)
+			err = p.Sweeper().DeadLetter(ctx, evidence.IngestLane, m.body)
 		} else {
-			err = p.Handle(ctx, evidence.IngestLane, m.prompt)
+			err = p.Handle(ctx, evidence.IngestLane, m.body)
 		}
 		cancel()
 		switch {

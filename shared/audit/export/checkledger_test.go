@@ -1,0 +1,46 @@
+package export_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"custody/shared/audit/export"
+	"custody/shared/audit/export/exporttest"
+	"custody/shared/backend/ledger"
+	"custody/shared/evidence"
+)
+
+func TestARowThatDiffersFromTheLogIsNoticedAndPutBack(t *testing.T) {
+	child := evidence.ChildID(evidence.RootID(exporttest.Collection, "x.zip"), "a")
+	for _, test := range []struct {
+		name   string
+		id     evidence.ItemID
+		damage func(*ledger.Row)
+	}{
+		{name: "a column", id: child, damage: func(row *ledger.Row) { row.Item.Record.Title = "another" }},
+		{name: "a mark of retirement", id: child, damage: func(row *ledger.Row) { row.Item.Record.Retired = true }},
+		{name: "too many events", id: child, damage: func(row *ledger.Row) { row.Events += 2 }},
+		{name: "too few events", id: child, damage: func(row *ledger.Row) { row.Events-- }},
+		{name: "a collection", id: ledger.CollectionID(exporttest.Collection), damage: func(row *ledger.Row) { row.Collection.Closed = false }},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			c := exporttest.New(t)
+			c.Archive("x.zip", "a", "b")
+			c.Must(export.CheckLedger(t.Context(), c.Matter))
+
+			c.Edit(test.id, "", test.damage)
+			err := export.CheckLedger(t.Context(), c.Matter)
+			if !errors.Is(err, ledger.ErrDamaged) || !strings.Contains(err.Error(), "custody retry --damaged") {
+				t.Fatalf("got %v", err)
+			}
+			restored, err := export.RestoreLedger(t.Context(), c.Matter, "test", "A bad bit.")
+			c.Must(errors.Join(err, export.CheckLedger(t.Context(), c.Matter)))
+			result, err := export.ToMatter(t.Context(), c.Matter, export.Options{})
+			c.Must(err)
+			if report := result.Report; restored != 1 || report.Corrections.Count != 1 || len(report.Problems) > 0 {
+				t.Errorf("%d rows were restored, with %+v and the problems %q", restored, report.Corrections, report.Problems)
+			}
+		})
+	}
+}
