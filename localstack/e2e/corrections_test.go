@@ -27,6 +27,7 @@ func TestEachCorrectionWorksUnderTheOperatorsPolicy(t *testing.T) {
 	dir := collection.write(t)
 	wrongList := mistyped.hashList(t)
 	d.process(3, dir, "--hashlist", wrongList)
+	d.custody(emulator.Uploader, 1, "upload", dir, "--collection", "c", "--custodian", "Somebody")
 
 	operate := func(args ...string) string {
 		t.Helper()
@@ -65,7 +66,6 @@ func TestEachCorrectionWorksUnderTheOperatorsPolicy(t *testing.T) {
 	operate("assign", "c/ann", "--custodian", "Ann Lee")
 	expect("c/ann/box.zip/inner.txt", "custodian", "Ann Lee")
 	d.custody(emulator.Operator, 1, "upload", dir, "--collection", "c", "--custodian", "Somebody")
-	d.custody(emulator.Uploader, 1, "upload", dir, "--collection", "c", "--custodian", "Somebody")
 
 	// A file is replaced, with no halt.
 	whole := files{"bob/cut.txt": "It is cut no longer.\n"}

@@ -13,6 +13,7 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
+	"custody/shared/intake/upload"
 )
 
 // A longCorrection changes many rows. It is on the record as unfinished before
@@ -44,7 +45,10 @@ func (o *Operator) findCorrection(ctx context.Context, kind ledger.CorrectionKin
 }
 
 // carryOut records a correction as begun, applies it, and records it as finished.
-func (o *Operator) carryOut(ctx context.Context, c *longCorrection, apply func() error) error {
+func (o *Operator) carryOut(ctx context.Context, collection string, c *longCorrection, apply func() error) error {
+	if err := o.markCorrected(ctx, collection); err != nil {
+		return err
+	}
 	c.Unfinished = true
 	if err := o.ledger.WriteCorrection(ctx, c.id, c.Correction); err != nil {
 		return err
@@ -54,6 +58,19 @@ func (o *Operator) carryOut(ctx context.Context, c *longCorrection, apply func()
 	}
 	c.Unfinished = false
 	return o.ledger.WriteCorrection(ctx, c.id, c.Correction)
+}
+
+// markCorrected stores the mark for later uploads, and loads it, since no worker may be running.
+func (o *Operator) markCorrected(ctx context.Context, collection string) error {
+	key, err := upload.MarkCorrected(ctx, o.matter.Evidence, collection)
+	if err != nil {
+		return err
+	}
+	rows, err := o.Intake().receiveKey(ctx, key)
+	for _, row := range rows {
+		err = errors.Join(err, o.Intake().finishLoading(ctx, row))
+	}
+	return err
 }
 
 // registerAll gives a row to each file under a prefix whose event is still on its way.
@@ -132,7 +149,7 @@ func (o *Operator) Assign(ctx context.Context, subject, custodian, why string) (
 		c.After = custodian
 	}
 	event := ledger.Event{Type: ledger.Assigned, Detail: c.Reason}
-	err = o.carryOut(ctx, c, func() error {
+	err = o.carryOut(ctx, collection, c, func() error {
 		return o.editRoots(ctx, collection, event, func(root *ledger.Item) bool {
 			if !covers(&root.Record) || root.Record.Custodian == custodian {
 				return false
@@ -168,7 +185,7 @@ func (o *Operator) WithdrawCollection(ctx context.Context, name, why string) (le
 		return ledger.Correction{}, err
 	}
 	event := ledger.Event{Type: ledger.Withdrawn, Detail: c.Reason}
-	err = o.carryOut(ctx, c, func() error {
+	err = o.carryOut(ctx, name, c, func() error {
 		_, err := o.updateCollection(ctx, name, func(collection *ledger.Collection, _ bool) (*ledger.Event, error) {
 			collection.Withdrawn = c.Reason
 			collection.Halted = ""

@@ -23,13 +23,13 @@ type Sent struct {
 // replacing, its files take the place of those at the same paths.
 //
 // An uploader may have no right to read the ledger. So an upload that replaces nothing
-// asks it only about a collection that has files, and goes on without the answers.
+// asks it only about a collection that has been corrected, and goes on without the answers.
 func (o *Operator) Send(ctx context.Context, u *upload.Upload, replaceReason string) (*Sent, error) {
-	hasFiles, err := upload.HasFiles(ctx, o.matter.Evidence, u.Collection)
+	corrected, err := upload.Corrected(ctx, o.matter.Evidence, u.Collection)
 	if err != nil {
 		return nil, err
 	}
-	if hasFiles {
+	if corrected {
 		collection, err := o.collection(ctx, u.Collection)
 		switch {
 		case err != nil && replaceReason != "":
@@ -55,7 +55,7 @@ func (o *Operator) Send(ctx context.Context, u *upload.Upload, replaceReason str
 	u.Again = func(ctx context.Context, newest store.Object, sha256 evidence.Digest) (bool, error) {
 		collection, path, isList := store.SplitKey(newest.Key)
 		switch {
-		case isList && u.HashList != "":
+		case isList && corrected && u.HashList != "":
 			// A list that was withdrawn counts again only as a new version.
 			row, err := o.ledger.Find(ctx, ledger.HashListID(collection, path, newest.Version))
 			return err == nil && row.HashList != nil && row.HashList.Withdrawn != "", nil

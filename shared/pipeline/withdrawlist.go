@@ -48,7 +48,7 @@ func (o *Operator) WithdrawList(ctx context.Context, name, why string) (result W
 	if len(c.Lists) == 0 {
 		return result, nil
 	}
-	err = o.carryOut(ctx, c, func() (err error) {
+	err = o.carryOut(ctx, list.Collection, c, func() (err error) {
 		for _, id := range c.Lists {
 			if err := o.markWithdrawn(ctx, id, c.Reason); err != nil {
 				return err

@@ -3,6 +3,7 @@ package upload
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -113,12 +114,15 @@ func (u *Upload) putMark(ctx context.Context, suffix string) error {
 		}
 		mark.HashList = evidence.EscapeName(list)
 	}
+	return u.storeMark(ctx, store.HashListKey(u.Collection, fmt.Sprint(m.prefix, m.begun, suffix)), mark)
+}
+
+func (u *Upload) storeMark(ctx context.Context, key string, mark *evidence.UploadMark) error {
 	data, err := json.Marshal(markFile{hashlist.NewOwnHeader(), mark})
 	if err != nil {
 		return err
 	}
 	data = append(data, '\n')
-	key := store.HashListKey(u.Collection, fmt.Sprint(m.prefix, m.begun, suffix))
 	_, err = u.put(ctx, key, store.Bytes(data), store.Notes{SHA256: evidence.SumSHA256(data)})
 	return err
 }
@@ -142,4 +146,24 @@ func Unfinished(ctx context.Context, in store.Evidence, collection string) (bool
 		source.note(name)
 	}
 	return source.begun > source.finished, nil
+}
+
+// correctedName is that of a mark which ends no upload. It says that an operator has
+// corrected the collection, so that what the stored objects say of it may be out of date.
+const correctedName = markPrefix + "corrected" + finishedSuffix
+
+// Corrected reports whether MarkCorrected has been called for a collection.
+func Corrected(ctx context.Context, in store.Evidence, collection string) (bool, error) {
+	_, err := in.Stat(ctx, store.HashListKey(collection, correctedName), "")
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// MarkCorrected tells later uploads to ask the ledger about a collection. It returns the mark's key.
+func MarkCorrected(ctx context.Context, to store.Evidence, collection string) (key string, err error) {
+	u := &Upload{to: to}
+	key = store.HashListKey(collection, correctedName)
+	return key, u.storeMark(ctx, key, &evidence.UploadMark{Finished: true})
 }

@@ -63,7 +63,7 @@ func (u *Upload) Run(ctx context.Context, to store.Evidence, scratch string) err
 	if err := u.readLists(ctx); err != nil {
 		return err
 	}
-	hasFiles, err := HasFiles(ctx, to, u.Collection)
+	hasFiles, err := holdsFiles(ctx, to, u.Collection)
 	if err != nil {
 		return err
 	}
@@ -105,8 +105,8 @@ func (u *Upload) Run(ctx context.Context, to store.Evidence, scratch string) err
 	return u.markFinished(ctx)
 }
 
-// HasFiles reports whether anything has been uploaded to a collection.
-func HasFiles(ctx context.Context, in store.Evidence, collection string) (bool, error) {
+// holdsFiles reports whether anything has been uploaded to a collection.
+func holdsFiles(ctx context.Context, in store.Evidence, collection string) (bool, error) {
 	for _, err := range in.List(ctx, store.EvidenceKey(collection, ""), "") {
 		return err == nil, err
 	}
