@@ -3,8 +3,11 @@ package pipeline_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -245,4 +248,34 @@ func TestTextCountsTowardsTheExpansionLimit(t *testing.T) {
 			t.Errorf("the exception is %q, with %d bytes of text", record.Exception, len(text))
 		}
 	})
+}
+
+func TestAReaderThatFindsTheMachineShortGivesNoException(t *testing.T) {
+	for name, fail := range map[string]func(extract.Output, error) error{
+		"in its own reading": func(_ extract.Output, shortage error) error { return shortage },
+		"in a child": func(out extract.Output, shortage error) error {
+			return out.Child(extract.Child{Locator: "1", Path: "inner"}, func(io.Writer) error { return shortage })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			scenario(t, func(w *world) {
+				var reads atomic.Int64
+				w.extractor = readers.New([]extract.Format{{
+					Name:  "short",
+					Sniff: func(*extract.Input) (evidence.Type, bool) { return evidence.Type{Kind: evidence.Document}, true },
+					Read: func(_ *extract.Input, out extract.Output) error {
+						// Twice, since a reader that crashes has a second try in the long lane.
+						if reads.Add(1) <= 2 {
+							return fail(out, fmt.Errorf("opening a cache: %w", syscall.EMFILE))
+						}
+						return nil
+					},
+				}})
+				w.start().copy("c/a", "bytes")
+				w.close("c")
+				w.settle()
+				w.expect(outcomes{"c/a": {status: evidence.Extracted, integrity: evidence.Unverified}})
+			})
+		})
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"syscall"
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
@@ -82,6 +83,9 @@ func (o *output) Child(child extract.Child, write func(io.Writer) error) error {
 		return o.failed
 	}
 	err := write(&o.child)
+	if isShortage(err) {
+		o.failed = err
+	}
 	if err := o.halted(); err != nil {
 		return err
 	}
@@ -128,6 +132,9 @@ func (o *output) conclude(err error) (*evidence.Fault, error) {
 	if failure := o.failure(); failure != nil {
 		return nil, failure
 	}
+	if isShortage(err) {
+		return nil, err
+	}
 	if breakdown, ok := errors.AsType[*extract.Breakdown](err); ok {
 		return nil, breakdown
 	}
@@ -154,4 +161,11 @@ func faultToRecord(fault *evidence.Fault, recovered bool) *evidence.Fault {
 		settled.Code = evidence.Partial
 	}
 	return settled
+}
+
+// isShortage reports whether a reader failed because the machine ran short of something.
+// That says nothing about the document, so it is tried again and never becomes an exception.
+func isShortage(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) ||
+		errors.Is(err, syscall.ENOMEM) || errors.Is(err, syscall.ENOSPC)
 }
