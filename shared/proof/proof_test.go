@@ -44,7 +44,8 @@ func TestAProductionIsTracedToItsReceipt(t *testing.T) {
 	}
 	requireText(t, result,
 		"Verified: this production PROD001", "received 2 files, and found 4 more items", "2 Matched the collector's hash list",
-		"1 native file has the digest", "3 Documents", "1 From not_delivered to withheld "+string(d.token(d.withheld)),
+		"1 native file has the digest", "3 Documents",
+		`1 From "Not yet culled or sent to review" to "Withheld" `+string(d.token(d.withheld)),
 		"Where ABC000001 came from A received file Line "+string(d.token(d.mailbox)), "one of 4 items", "already committed",
 		`"IMAGES/.DS_Store"`, "What this does not prove",
 	)
@@ -149,7 +150,7 @@ func TestLaterProofsAccountForEveryChange(t *testing.T) {
 	changes := filepath.Join(t.TempDir(), "changes.csv")
 	result, err := check.FolderWithChanges(t.Context(), clawback, check.Options{Key: d.Key(), Since: before}, changes)
 	d.Must(err)
-	requireText(t, result, "1 item is new", "1 From produced to withheld", "1 From missing to list_corrected",
+	requireText(t, result, "1 item is new", `1 From "Produced" to "Withheld"`, `1 From "Expected, but never received" to "Expected only`,
 		"Caution: 1 item has another record", "1 further item is counted as produced but not here")
 	if rows := d.read(changes); strings.Count(rows, "\n") != 5 || !strings.Contains(rows, ",produced,withheld,matched,matched,same\n") {
 		t.Errorf("the changes are:\n%s", rows)

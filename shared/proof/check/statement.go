@@ -218,7 +218,10 @@ func (c *Chain) section() Section {
 		}
 		s.Entries = append(s.Entries, entry)
 	}
-	served := Entry{Title: fmt.Sprintf("Served as %s to %s", c.File.BegBates, c.File.EndBates)}
+	served := Entry{Title: "Served as " + c.File.BegBates}
+	if c.File.EndBates != c.File.BegBates {
+		served.Title += " to " + c.File.EndBates
+	}
 	served.Fields = []Field{{"File", c.File.Path}, {"SHA-256", string(c.File.SHA256)}}
 	if c.File.Native != nil {
 		served.Fields = append(served.Fields, Field{"Native", "It has the digest that was taken on receipt."})
@@ -251,7 +254,8 @@ func (c *Comparison) section() Section {
 	for _, from := range census.Dispositions() {
 		for _, to := range census.Dispositions() {
 			if moved := c.Moved[Move{From: from, To: to}]; moved != nil {
-				s.Counts = appendCount(s.Counts, fmt.Sprintf("From %s to %s", from, to), moved.Count, moved.tokens())
+				label := fmt.Sprintf("From %q to %q", from.Meaning(), to.Meaning())
+				s.Counts = appendCount(s.Counts, label, moved.Count, moved.tokens())
 			}
 		}
 	}
@@ -306,5 +310,7 @@ func (r *Result) identity() Section {
 		{"SHA-256", string(r.Digest)},
 		{"Key", r.Key},
 	}}
-	return Section{Title: "What was checked", Entries: []Entry{entry}}
+	const terms = "A digest, such as a SHA-256, is a fingerprint that changes with any change to a file. " +
+		"A hash list gives the digests that the collector took."
+	return Section{Title: "What was checked", Paragraphs: []string{terms}, Entries: []Entry{entry}}
 }
