@@ -48,6 +48,11 @@ func TestAStackProvesAndKeepsItsSecret(t *testing.T) {
 	verify("Proof 2 (production) agrees with the log", path("export"), "--proof", path("production"))
 	d.custody(emulator.Auditor, 0, "verify", path("export"), "--key", path("key"), "--read-data")
 
+	if refused := d.Usage().Refused; len(refused) > 0 {
+		t.Errorf("the policies refused %q", refused)
+	}
+	// The refusals from here on are the ones that are wanted.
+	defer d.ResetUsage()
 	const secret = "secrets/proof-salt"
 	_, err = store.ReadAll(t.Context(), d.Open(t, emulator.Operator).Derived, secret)
 	must(t, err)

@@ -50,8 +50,9 @@ func WriteForProduction(ctx context.Context, m *matter.Matter, dir string, optio
 	return result, nil
 }
 
-// storedKey is where the derived store keeps a file of a production's proof.
-func storedKey(sha256 evidence.Digest) string { return "proofs/" + string(sha256) }
+// storedKey is where the derived store keeps a file of a production's proof: beside the
+// production's own lists, where an auditor may read it.
+func storedKey(sha256 evidence.Digest) string { return "productions/" + string(sha256) + ".proof" }
 
 // writeCopy writes the last proof of a production again, and returns its header. It
 // returns nil if there is none, or its files have been lost.

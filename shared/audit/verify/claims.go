@@ -132,8 +132,8 @@ func recordClaims(event *ledger.Event) []claim {
 		}
 		// Only a production's proof is stored.
 		if json.Unmarshal([]byte(data.Header), &header) == nil && header.Files != "" {
-			add("proofs/"+string(header.Census), header.Census)
-			add("proofs/"+string(header.Files), header.Files)
+			add("productions/"+string(header.Census)+".proof", header.Census)
+			add("productions/"+string(header.Files)+".proof", header.Files)
 		}
 	case "imaging":
 		add("redact/layouts/"+string(data.Layout), data.Layout)
@@ -181,7 +181,7 @@ func (d *dataCheck) addOtherUploads(ctx context.Context) error {
 
 // namedByDigest matches the keys of the derived store that hold their object's SHA-256.
 var namedByDigest = regexp.MustCompile(
-	`^(?:blobs|ledger|deliveries|productions|proofs|redact/(?:plans|pages|layouts|images))/([0-9a-f]{64})(?:\.|$)`)
+	`^(?:blobs|ledger|deliveries|productions|redact/(?:plans|pages|layouts|images))/([0-9a-f]{64})(?:\.|$)`)
 
 // addListedObjects takes every object of the derived store whose name is its SHA-256. That
 // covers what no last event names: earlier text, an earlier plan, and the like.

@@ -231,7 +231,7 @@ func TestDamageIsNamed(t *testing.T) {
 				s.signIndex(evidence.Format)
 			},
 			count: 1,
-			says:  []string{"reconciliation.json is not", "line 2"},
+			says:  []string{"reconciliation.json is not", `\"state\": \"done\"`},
 		},
 		"an altered summary": {
 			damage: func(s *scene) {
