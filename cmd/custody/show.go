@@ -5,8 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"unicode"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 
 	"custody/shared/analysis"
 	"custody/shared/evidence"
@@ -71,10 +76,16 @@ func (a *app) showText(ctx context.Context, s *session, item *lookup.Item) error
 		fmt.Fprintln(a.stderr, "The item has no text.")
 	}
 	return analysis.ReadText(ctx, s, item.Record, func(text io.Reader) error {
+		if file, ok := a.stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+			// A document must not be able to command the terminal.
+			text = transform.NewReader(text, runes.Remove(runes.Predicate(isCommand)))
+		}
 		_, err := io.Copy(a.stdout, text)
 		return err
 	})
 }
+
+func isCommand(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
 
 // warnOfStatus says why an item's text or bytes may not be what they seem.
 func (a *app) warnOfStatus(item *lookup.Item) {

@@ -271,3 +271,48 @@ func TestQuarantinedBytesNeverGoOut(t *testing.T) {
 		}
 	}
 }
+
+func TestNarrowerOptionsTakeNoCustodianAway(t *testing.T) {
+	list := filepath.Join(t.TempDir(), "known.txt")
+	if err := os.WriteFile(list, []byte(evidence.SumSHA256([]byte("a"))), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, test := range []struct {
+		name string
+		edit func(*options.Options)
+	}{
+		{name: "a list of system files", edit: func(o *options.Options) { o.SystemFiles = list }},
+		{name: "duplicates within a custodian", edit: func(o *options.Options) { o.Dedupe = options.ByCustodian }},
+		{name: "one custodian", edit: func(o *options.Options) { o.KeepCustodians = []string{"ann"} }},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			f := newFixture(t)
+			f.Collect("c", file("ann/a", "a"), file("bob/a", "a"))
+			f.deliver("1")
+			if second := f.deliver("2", test.edit); second.Overlaid != 0 {
+				t.Errorf("the overlay is %s", f.read("2/overlay/VOL002_overlay.dat"))
+			}
+		})
+	}
+}
+
+func TestAFamilyKeepsThePicturesThatItWasDeliveredWith(t *testing.T) {
+	f := newFixture(t)
+	logo := file("logo", "logo").With(func(i *item) {
+		i.Inline = true
+		i.Kind = evidence.Image
+	})
+	f.Collect("c", mail("ann/m", "s", 2020, logo, file("bill", "bill")))
+	f.deliver("1", func(o *options.Options) {
+		o.SkipInline = true
+		o.TextBOM = true
+	})
+	if text := f.read("1/TEXT/0001/DOC00000002.txt"); text != "\uFEFFbill" {
+		t.Errorf("the text is %q", text)
+	}
+	f.Collect("late", mail("bob/m", "s", 2020, logo, file("bill", "bill")))
+	f.deliver("2")
+	f.expect("2/overlay/VOL002_overlay.dat",
+		row{"ControlNumber": "DOC00000001", "AllPaths": "ann/m;bob/m"},
+		row{"ControlNumber": "DOC00000002", "AllPaths": "ann/m/bill;bob/m/bill"})
+}

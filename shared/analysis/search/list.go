@@ -77,7 +77,7 @@ func ReadList(file io.Reader, name string) (*List, error) {
 		list.Notes = append([]string{note}, list.Notes...)
 	}
 	if len(list.Terms) == 0 {
-		return nil, errors.New(strings.Join(append([]string{"it has no terms."}, list.Notes...), " "))
+		return nil, errors.New("it has no terms, or only a heading such as Term")
 	}
 	return list, nil
 }
@@ -87,6 +87,10 @@ func parseEntry(text string) (*query.Term, error) {
 	switch {
 	case strings.Contains(text, "\t"):
 		return nil, errors.New("it has several columns; head the one that has the terms with Term")
+	case strings.Contains(text, "\n"):
+		return nil, errors.New("its cell has several lines; give each term a row of its own")
+	case strings.Contains(text, "**"):
+		return nil, errors.New("two stars are probably bold type, and would match more than the word; write one for a wildcard")
 	case strings.HasPrefix(text, "* "):
 		return nil, errors.New("a star alone matches any word; take it out if it is a bullet, or else put the phrase in quotes")
 	}

@@ -57,6 +57,7 @@ func TestABadListIsRefusedByLine(t *testing.T) {
 		{name: "columns with no heading", text: "fraud\ttheirs\n", want: "line 1"},
 		{name: "a row without its term", text: "No,Term\n1,a\n2,\n", want: "line 3 has nothing"},
 		{name: "a comma that was not quoted", text: "No,Term\n1,Smith, John\n", want: "line 2 has more columns"},
+		{name: "two lines in a cell", text: "No,Term\n1,\"fraud\nbribe\"\n", want: "several lines"},
 		{name: "nothing", text: "\n\n", want: "no terms"},
 		{name: "a Word file", text: "PK\x03\x04word", want: "not a text file"},
 	} {

@@ -7,6 +7,7 @@ import (
 	"custody/shared/analysis"
 	"custody/shared/evidence"
 	"custody/shared/handover/deliveries"
+	"custody/shared/handover/options"
 )
 
 // MaxPaths is how many paths a document lists. An empty file can have a million
@@ -16,6 +17,7 @@ const MaxPaths = 1000
 // assemble makes each master's rows from it and its duplicates, and visits them all.
 func (p *plan) assemble(all candidates, visit func(*Family) error) error {
 	fields := loadedFields{analysed: p.Options.AnalysedFields(), sources: p.Options.HasField("AllSources")}
+	fields.global = p.Options.Dedupe == options.Global
 	var held *master
 	release := func() error {
 		if held == nil {
@@ -40,10 +42,12 @@ func (p *plan) assemble(all candidates, visit func(*Family) error) error {
 	return release()
 }
 
-// loadedFields says which of the fields that cost something are in the load file.
+// loadedFields says which of the fields that depend on other families are in the load file.
 type loadedFields struct {
 	analysed []string
 	sources  bool
+	// global is set if AllCustodians is worked out from every custodian's copies.
+	global bool
 }
 
 // A master is a family that is gathering its duplicates' paths.
@@ -138,7 +142,7 @@ func (m *master) finish() *Family {
 			entry.Omitted = append(entry.Omitted, member.Record.ItemID)
 		}
 	}
-	if f.Fate == Earlier && !f.noteChanges(m.Plan.Earlier, entry, len(m.fields.analysed) > 0) {
+	if f.Fate == Earlier && !f.noteChanges(m.Plan.Earlier, entry, m.fields) {
 		return f
 	}
 	for member := range f.Rows() {
@@ -151,7 +155,16 @@ func (m *master) finish() *Family {
 }
 
 // noteChanges compares a delivered family with what it is now, and reports whether it needs an overlay.
-func (f *Family) noteChanges(before, now *deliveries.Master, analysed bool) bool {
+func (f *Family) noteChanges(before, now *deliveries.Master, fields loadedFields) bool {
+	f.Reassigned = now.Custodian() != before.Custodian()
+	if !fields.global {
+		// The others may have been named under a wider scope, and narrowing it takes nobody away.
+		for _, name := range before.Custodians {
+			if name != before.Custodian() && !slices.Contains(now.Custodians, name) {
+				now.Custodians = append(now.Custodians, name)
+			}
+		}
+	}
 	// The master's own custodian comes first, then those that a platform has loaded, in its order.
 	place := func(name string) int {
 		if name == now.Custodian() {
@@ -163,10 +176,9 @@ func (f *Family) noteChanges(before, now *deliveries.Master, analysed bool) bool
 		return len(before.Custodians)
 	}
 	slices.SortStableFunc(now.Custodians, func(a, b string) int { return place(a) - place(b) })
-	if !analysed {
+	if len(fields.analysed) == 0 {
 		now.Analysed = before.Analysed
 	}
-	f.Reassigned = now.Custodian() != before.Custodian()
 	lostCustodian := slices.ContainsFunc(before.Custodians, func(name string) bool { return !slices.Contains(now.Custodians, name) })
 	f.Corrected = f.Reassigned || lostCustodian || now.Analysed != before.Analysed
 	return f.Corrected || len(now.Custodians) > len(before.Custodians)

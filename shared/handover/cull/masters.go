@@ -82,7 +82,7 @@ func (p *plan) addCopy(known facts) error {
 	switch {
 	case s.Key == "":
 		return p.decide(s, s.At, 0)
-	case s.System && s.Earlier == nil, p.Options.Dedupe == options.None:
+	case p.Options.Dedupe == options.None:
 		return p.decideMaster(s)
 	}
 	p.key = append(p.key[:0], p.groupOf(s)...)
@@ -95,8 +95,9 @@ func (p *plan) addCopy(known facts) error {
 	return add(p.copies, binary.BigEndian.AppendUint64(p.key, uint64(s.At.Offset)), s)
 }
 
-// preference is lowest for the copy that makes the best master: one that was asked for by
-// a list or by its custodian, then the custodian order's, and then one that belongs to somebody.
+// preference is lowest for the copy that makes the best master: one that is no system file,
+// then one that was asked for by a list or by its custodian, then the custodian order's, and
+// then one that belongs to somebody.
 func (p *plan) preference(s *summary) int {
 	order := p.Options.Custodians
 	rank := slices.Index(order, s.Custodian)
@@ -108,6 +109,9 @@ func (p *plan) preference(s *summary) int {
 	}
 	if !s.OfCustodian || p.Options.Only != nil && !s.Listed {
 		rank += len(order) + 2
+	}
+	if s.System {
+		rank += 2 * (len(order) + 2)
 	}
 	return rank
 }
@@ -134,6 +138,9 @@ func (p *plan) chooseMasters(ctx context.Context) error {
 			err = p.decideMaster(master)
 			master = s
 			copies = 0
+		case s.System && master.Earlier == nil:
+			// Only if its master has gone out does a system file count as a copy, so that it keeps its custodian there.
+			err = p.decideMaster(s)
 		case s.Earlier != nil:
 			// Both went out, under other options, and each keeps its numbers.
 			master.absorbFilters(s)
