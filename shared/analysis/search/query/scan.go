@@ -10,7 +10,7 @@ import (
 const (
 	// maxKnownWords bounds a Scanner's memory of the words that it has met.
 	maxKnownWords = 1 << 16
-	recentBits    = 14
+	recentBits    = 16
 	// minWindow is how many words a Scanner reads before it lets go of their positions.
 	minWindow = 1 << 14
 	// MaxExpansions is how many of the words that one pattern matches in a text are named.

@@ -3,6 +3,7 @@ package query
 import (
 	"errors"
 	"io"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -92,7 +93,8 @@ type splitter struct {
 	ascii [256]byte
 	// foldings caches fold, which is slow.
 	foldings []folding
-	buffer   []byte
+	// buffer holds a part of the text, and folded the same through ascii.
+	buffer, folded []byte
 
 	// emit is given each word with its place in the text, in bytes. The word is valid until emit returns.
 	emit       func(word []byte, start, end int64)
@@ -142,24 +144,29 @@ func (s *splitter) split(text io.Reader) error {
 // write takes the data that starts at offset, and returns how much it used. Unless
 // this is the last of the text, it leaves a character that the end of data cuts.
 func (s *splitter) write(data []byte, offset int64, last bool) int {
+	s.folded = slices.Grow(s.folded[:0], len(data))[:len(data)]
+	folded := s.folded
+	for i, c := range data {
+		folded[i] = s.ascii[c]
+	}
 	for i := 0; i < len(data); {
 		c := data[i]
 		switch {
-		case s.ascii[c] != 0:
-			s.beginLetter(offset + int64(i))
-			word := s.word
-			for ; i < len(data) && s.ascii[data[i]] != 0; i++ {
-				if len(word) < maxWordBytes {
-					word = append(word, s.ascii[data[i]])
-				}
-			}
-			s.word = word
-			if i < len(data) && data[i] == ' ' && len(word) <= MaxWord && !s.unicode {
-				// This is endWord for the usual case, in which it has nothing to do but emit.
-				s.emit(word, s.start, offset+int64(i))
-				s.word = word[:0]
+		case folded[i] != 0:
+			start := i
+			for i < len(folded) && folded[i] != 0 {
 				i++
 			}
+			ends := i < len(data) && data[i] < utf8.RuneSelf && data[i] != '%'
+			if ends && len(s.word) == 0 && i-start <= MaxWord {
+				// Most words are whole, short and ASCII, and need no copy.
+				s.emit(folded[start:i], offset+int64(start), offset+int64(i))
+				i++
+				continue
+			}
+			s.beginLetter(offset + int64(start))
+			room := max(0, maxWordBytes-len(s.word))
+			s.word = append(s.word, folded[start:min(i, start+room)]...)
 		case c < utf8.RuneSelf:
 			if c != '%' && len(s.word) > 0 {
 				s.endWord(offset + int64(i))
