@@ -11,8 +11,8 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
+	"custody/shared/extract/internal/numbering"
 	"custody/shared/extract/office/internal/legacycrypt"
-	"custody/shared/extract/office/internal/numbering"
 	"custody/shared/extract/office/internal/officeart"
 	"custody/shared/extract/office/internal/pagecount"
 	"custody/shared/extract/office/internal/textwriter"
@@ -64,8 +64,7 @@ type document struct {
 
 	// These belong to the story that is being read.
 	counters     numbering.Counters
-	notes        numbering.Notes
-	noteCount    int
+	notes        notes
 	paragraphEnd int64
 	extent       pagecount.Body
 
@@ -76,6 +75,8 @@ type document struct {
 	budget int64
 	seen   map[int64]bool
 	damage error
+	// omitted says why an automatic number was left out.
+	omitted error
 }
 
 func read(in *extract.Input, out extract.Output) error {
@@ -98,7 +99,7 @@ func read(in *extract.Input, out extract.Output) error {
 	if err := d.openStreams(root, in); err != nil {
 		return err
 	}
-	return cmp.Or(d.read(ole.PageCount(root)), ole.WriteProperties(out, root), damage, d.damage, d.art.Damage())
+	return cmp.Or(d.read(ole.PageCount(root)), ole.WriteProperties(out, root), damage, d.damage, d.art.Damage(), d.omitted)
 }
 
 func (d *document) openStreams(root *ole.Entry, in *extract.Input) error {

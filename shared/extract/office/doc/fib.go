@@ -28,12 +28,15 @@ const (
 // Positions in FibRgFcLcb97, [MS-DOC] 2.5.6.
 const (
 	stshf           = 1
+	plcffndRef      = 2
+	plcfSed         = 6
 	plcfBteChpx     = 12
 	plcfBtePapx     = 13
 	sttbfFfn        = 15
 	dop             = 31
 	clx             = 33
 	grpXstAtnOwners = 36
+	plcfendRef      = 46
 	dggInfo         = 50
 	sttbfRMark      = 51
 	plfLst          = 73
@@ -107,7 +110,13 @@ func (f fib) locate(index int64) (fc, lcb int64) {
 	case word97:
 		return f.U32(atPairs97 + 8*index), f.U32(atPairs97 + 8*index + 4)
 	case word6:
-		return f.U32(atPairs + 8*index), f.U32(atPairs + 8*index + 4)
+		// Five other values of two bytes stand between the pairs 37 and 38.
+		const firstAfterGap, gap = 38, 10
+		at := atPairs + 8*index
+		if index >= firstAfterGap {
+			at += gap
+		}
+		return f.U32(at), f.U32(at + 4)
 	default:
 		return f.U32(atPairs + 6*index), f.U16(atPairs + 6*index + 4)
 	}

@@ -1,7 +1,9 @@
 package doc
 
 import (
-	"custody/shared/extract/office/internal/numbering"
+	"cmp"
+
+	"custody/shared/extract/internal/numbering"
 	"custody/shared/extract/office/ole"
 )
 
@@ -136,24 +138,13 @@ func (d *document) countOldParagraph(props *properties) string {
 	return d.counters.Next(list, level)
 }
 
-// notesOf reads from the Dop ([MS-DOC] 2.7.2 and 2.7.4) how the notes of a story are numbered.
-func (d *document) notesOf(story int64) numbering.Notes {
-	const atRncFtn, atRncEdn, atOldFormats, atNfcFtnRef, atNfcEdnRef = 2, 52, 54, 492, 494
-	if d.fib.version == word2 || story != footnotes && story != endnotes {
-		return numbering.Notes{Style: numbering.None}
+// writeNumberField writes the number that an AUTONUM or LISTNUM field shows. The field's instruction ends at fc.
+func (d *document) writeNumberField(props *properties, fc int64) {
+	if props.deleted {
+		return
 	}
-	settings := d.readTable(dop)
-	counting := settings.U16(atRncFtn)
-	format := settings.U16(atNfcFtnRef)
-	oldFormat := settings.U16(atOldFormats) >> 2 & 0xf
-	if story == endnotes {
-		counting = settings.U16(atRncEdn)
-		format = settings.U16(atNfcEdnRef)
-		oldFormat = settings.U16(atOldFormats) >> 6 & 0xf
-	}
-	// The older field holds only the first 16 formats, but some writers fill in no other.
-	if format == 0 {
-		format = oldFormat
-	}
-	return numbering.Notes{Style: numbering.StyleOfCode(int(format)), Start: int(counting >> 2), Restarts: counting&3 != 0}
+	// The built-in headings are the styles 1 to 9, [MS-DOC] 2.9.271.
+	number, err := d.counters.Field(d.instruction, int(d.papxAt(fc).U16(0)))
+	d.write(props, []byte(number))
+	d.omitted = cmp.Or(d.omitted, err)
 }

@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"custody/shared/extract/office/internal/symbolfont"
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/ole"
 	"custody/shared/internal/charset"
 )

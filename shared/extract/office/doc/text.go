@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
-	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/extract/internal/numbering"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/ole"
 	"custody/shared/internal/charset"
@@ -52,7 +52,6 @@ type fields struct {
 func (d *document) story(start, end int64) error {
 	d.fields = fields{}
 	d.counters = numbering.Counters{}
-	d.noteCount = 0
 	d.paragraphEnd = start
 	if len(d.lists) == 0 && d.fib.version != word6 {
 		d.paragraphEnd = math.MaxInt64 // Nothing is numbered, so the paragraphs need not be looked up.
@@ -219,15 +218,12 @@ func (d *document) control(c byte, props *properties, fc int64) error {
 	r := '\n'
 	switch c {
 	case fieldBegin, fieldSeparator, fieldEnd:
-		d.fieldMark(c, props)
+		d.fieldMark(c, props, fc)
 		return nil
 	case picture:
 		return d.picture(props)
 	case noteNumber:
-		if !props.deleted {
-			d.flow.Label(d.notes.Label(d.noteCount))
-			d.noteCount++
-		}
+		d.writeNoteNumber(props)
 		return nil
 	case '\f':
 		d.extent.Breaks++
@@ -252,7 +248,7 @@ func (d *document) control(c byte, props *properties, fc int64) error {
 	return nil
 }
 
-func (d *document) fieldMark(c byte, props *properties) {
+func (d *document) fieldMark(c byte, props *properties, fc int64) {
 	top := len(d.open) - 1
 	switch {
 	case d.ignored:
@@ -270,6 +266,7 @@ func (d *document) fieldMark(c byte, props *properties) {
 			d.instructions--
 			if d.instructions == 0 {
 				d.write(props, textwriter.Shown(d.instruction))
+				d.writeNumberField(props, fc)
 				d.flow.Note(textwriter.Link(d.instruction))
 				d.instruction = d.instruction[:0]
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"custody/shared/evidence"
 	"custody/shared/extract/office/ole"
 )
 
@@ -80,6 +81,45 @@ func word6List() []byte {
 
 func TestWord6Numbers(t *testing.T) {
 	read(t, wrap(word6List())).WantText(t, "(I) Rent\n(a) monthly\n(b) in advance\n(II) Repairs\n(a) roof\n")
+}
+
+func TestNumberingFields(t *testing.T) {
+	stream := old(0xa5dc, 101, 0, "\x13AUTONUM\x15 Rent\r\x13AUTONUM\x15 Repairs \x13LISTNUM NumberDefault \\l 5\x15\r")
+	read(t, wrap(stream)).WantText(t, "1. Rent\n2. Repairs (a)\n")
+}
+
+func TestFootnotesWhoseCountRestarts(t *testing.T) {
+	const atCcpText, atCcpFtn, atPlcffndRef, atPlcfSed, atDop = 0x34, 0x38, 0x68, 0x88, 0x150
+	const body, notes = "a\x02\x02\fb\x02\r", "\x02one\r\x02two\r\x02three\r"
+	for _, c := range []struct {
+		name, want string
+		restart    uint16
+		exception  evidence.Exception
+	}{
+		{name: "never", restart: 0, want: "1 one\n2 two\n3 three\n"},
+		{name: "in each section", restart: 1, want: "1 one\n2 two\n1 three\n"},
+		{name: "on each page", restart: 2, want: "1 one\ntwo\nthree\n", exception: evidence.Partial},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			le := binary.LittleEndian
+			stream := old(0xa5dc, 101, 0, body+notes)
+			le.PutUint32(stream[atCcpText:], uint32(len(body)))
+			le.PutUint32(stream[atCcpFtn:], uint32(len(notes)))
+			addTable := func(at int, positions []uint32, rest []uint16) {
+				start := len(stream)
+				stream, _ = binary.Append(stream, le, positions)
+				stream, _ = binary.Append(stream, le, rest)
+				le.PutUint32(stream[at:], uint32(start))
+				le.PutUint32(stream[at+4:], uint32(len(stream)-start))
+			}
+			addTable(atPlcffndRef, []uint32{1, 2, 5, 7}, []uint16{1, 2, 3})
+			addTable(atPlcfSed, []uint32{0, 4, 7}, make([]uint16, 12))
+			addTable(atDop, nil, []uint16{0, c.restart})
+			if got := read(t, wrap(stream)); !strings.HasSuffix(got.Text, c.want) || got.Exception != c.exception {
+				t.Errorf("got %q and %q", got.Text, got.Exception)
+			}
+		})
+	}
 }
 
 func TestWord6WithTwoBytesACharacter(t *testing.T) {

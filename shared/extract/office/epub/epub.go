@@ -80,7 +80,7 @@ func read(in *extract.Input, out extract.Output) error {
 	if b.locked && (err == nil || b.Damaged()) {
 		return evidence.Encrypted.Faultf("It is protected by rights management; no password opens it.")
 	}
-	return cmp.Or(err, b.properties.Err())
+	return cmp.Or(err, b.html.Fault(), b.properties.Err())
 }
 
 // resolve returns the name of the part that a link in the part base leads to.

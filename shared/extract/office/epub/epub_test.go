@@ -61,6 +61,14 @@ func TestLossIsReportedAndTheRestIsRead(t *testing.T) {
 	}
 }
 
+func TestLossInsideAChapterIsReported(t *testing.T) {
+	parts := book()
+	parts["book/a.xhtml"] = `<img alt="` + strings.Repeat("a", 9<<20) + `">`
+	if got := read(t, parts); got.Exception != evidence.Limit {
+		t.Errorf("got %q", got.Exception)
+	}
+}
+
 func TestRightsManagement(t *testing.T) {
 	parts := book()
 	parts["META-INF/encryption.xml"] = `<encryption><CipherReference URI="book/a.xhtml"/></encryption>`

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"path"
+	"regexp"
 	"strings"
 
 	"custody/shared/evidence"
@@ -151,7 +152,7 @@ func read(in *extract.Input, out extract.Output) error {
 	for _, part := range r.Parts {
 		name := strings.TrimPrefix(part.Name, b.folder)
 		// The previews may be all that is left of a damaged document.
-		if isBookkeeping(name) || isPreview(name) && !r.Damaged() {
+		if isBookkeeping(name) || previewName.MatchString(name) && !r.Damaged() {
 			r.Take(part)
 		} else if isPicture(name) {
 			r.MarkInline(part)
@@ -184,17 +185,9 @@ func isBookkeeping(name string) bool {
 	return strings.HasPrefix(name, "__MACOSX/") || path.Ext(name) == ".chrtshr"
 }
 
-// isPreview reports whether a file is a picture of the document itself, of a slide or of a master slide.
-func isPreview(name string) bool {
-	for _, prefix := range [...]string{"preview.", "preview-", "QuickLook/", "thumbs/", "Data/st-", "Data/mt-"} {
-		if strings.HasPrefix(name, prefix) {
-			return true
-		}
-	}
-	// Keynote 6 numbers its pictures of slides: "st0-108.jpg".
-	number, isSlide := strings.CutPrefix(name, "Data/st")
-	return isSlide && strings.Trim(number, "0123456789-") == ".jpg"
-}
+// previewName matches the pictures of the document itself, of its slides and of its master slides.
+// A picture that the author added keeps its own name in the same folders, so a prefix is not enough.
+var previewName = regexp.MustCompile(`^(preview(-micro|-web)?\.jpg|QuickLook/.*|thumbs/.*|Data/(st\d+|[sm]t-[0-9A-F-]{36})-\d+\.jpg)$`)
 
 func isPicture(name string) bool {
 	switch strings.ToLower(path.Ext(name)) {

@@ -225,6 +225,25 @@ func TestDamageKeepsTheRestAndThePreview(t *testing.T) {
 	}
 }
 
+func TestOnlyPreviewsAreLeftOut(t *testing.T) {
+	for _, c := range []struct {
+		name  string
+		child bool
+	}{
+		{name: "preview-web.jpg"},
+		{name: "Data/mt-0A1B2C3D-0000-4000-8000-00000000000F-12.jpg"},
+		{name: "preview-of-contract.png", child: true},
+		{name: "Data/st-louis-site-12.jpg", child: true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got := read(t, parts{"Index/Document.iwa": archive(letter()), c.name: "picture"})
+			if slices.Contains(got.ChildPaths(), c.name) != c.child {
+				t.Errorf("the children are %q", got.ChildPaths())
+			}
+		})
+	}
+}
+
 func TestLostTileIsReported(t *testing.T) {
 	data := slices.Concat(object(1, documentType), object(11, tableType, nested(4, nested(3, nested(1, reference(2, 12))))))
 	if got := read(t, parts{"Index/Document.iwa": archive(data)}); got.Exception != evidence.Corrupt {

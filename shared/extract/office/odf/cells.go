@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"strconv"
 
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/numfmt"
-	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/internal/xmlscan"
 )

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/extract/internal/numbering"
 	"custody/shared/extract/office/internal/xmlscan"
 )
 

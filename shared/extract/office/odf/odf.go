@@ -119,6 +119,10 @@ func isPlumbing(pkg *zippackage.Package, part *zippackage.Part) bool {
 	if object, ok := strings.CutPrefix(part.Name, "ObjectReplacements/"); ok {
 		return pkg.Find(object+"/content.xml") != nil
 	}
+	// Impress keeps a picture of each table, whose words are in the content too.
+	if preview, _ := path.Match("Pictures/TablePreview*.svm", part.Name); preview {
+		return true
+	}
 	switch path.Base(part.Name) {
 	case "mimetype", "settings.xml", "manifest.rdf", "layout-cache":
 		return true

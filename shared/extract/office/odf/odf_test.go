@@ -1,6 +1,7 @@
 package odf_test
 
 import (
+	"slices"
 	"testing"
 
 	"os"
@@ -140,6 +141,19 @@ func TestPackage(t *testing.T) {
 }
 
 // The flat seeds put the XML itself within the fuzzer's reach.
+func TestPreviewOfATableIsNoChild(t *testing.T) {
+	parts := map[string]string{
+		"mimetype":                   typePrefix + "presentation",
+		"content.xml":                "<p>a</p>",
+		"Pictures/TablePreview1.svm": "preview",
+		"Pictures/plan.svm":          "drawing",
+	}
+	got := extracttest.Read(t, odf.Format(), extracttest.Input(t, "file", ziptest.Build(t, parts)))
+	if want := []string{"Pictures/plan.svm"}; !slices.Equal(got.ChildPaths(), want) {
+		t.Errorf("the children are %q, want %q", got.ChildPaths(), want)
+	}
+}
+
 func FuzzDocument(f *testing.F) {
 	seeds := [][]byte{ziptest.Build(f, fullPackage())}
 	lease, err := os.ReadFile("../testdata/lease.fodt")

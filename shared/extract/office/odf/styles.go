@@ -1,8 +1,8 @@
 package odf
 
 import (
-	"custody/shared/extract/office/internal/numbering"
-	"custody/shared/extract/office/internal/symbolfont"
+	"custody/shared/extract/internal/numbering"
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/xmlscan"
 )
 

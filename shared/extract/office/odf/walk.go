@@ -11,7 +11,7 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
-	"custody/shared/extract/office/internal/symbolfont"
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/internal/xmlscan"
 	"custody/shared/internal/bufpool"

@@ -1,10 +1,12 @@
 package ooxml
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
-	"custody/shared/extract/office/internal/symbolfont"
+	"custody/shared/extract/internal/numbering"
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/internal/xmlscan"
 )
@@ -33,6 +35,8 @@ func (w *walker) readParagraphProperties() {
 			w.revision()
 		case "ins", "moveTo":
 			w.revision()
+		case "sectPr":
+			w.endsSection = w.role == ""
 		case "footnotePr", "endnotePr":
 			w.notesOf(s.Name).readSettings(s)
 		case "pPrChange", "rPrChange", "sectPrChange":
@@ -72,10 +76,25 @@ func (w *walker) countParagraph(direct wordStyle, styleID string) string {
 	if level == unset {
 		level = max(w.paragraphStyle.level, 0)
 	}
+	return w.currentCounters().Next(list.list, level)
+}
+
+func (w *walker) currentCounters() *numbering.Counters {
 	if w.textBoxes > 0 {
-		return w.boxCounters.Next(list.list, level)
+		return &w.boxCounters
 	}
-	return w.counters.Next(list.list, level)
+	return &w.counters
+}
+
+// writeField writes what a field's instruction holds or stands for. The field's stored result is ordinary text.
+func (w *walker) writeField(instruction []byte) {
+	w.write(textwriter.Shown(instruction))
+	w.Text.Note(textwriter.Link(instruction))
+	if w.deletions == 0 && w.role != "glossaryDocument" {
+		number, err := w.currentCounters().Field(instruction, w.paragraphStyle.heading)
+		w.write([]byte(number))
+		w.omitted = cmp.Or(w.omitted, err)
+	}
 }
 
 // notesOf returns the kind of notes that an element such as footnoteReference or endnotePr is about.

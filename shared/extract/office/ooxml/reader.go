@@ -7,7 +7,7 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
-	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/extract/internal/numbering"
 	"custody/shared/extract/office/internal/pagecount"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/internal/xmlscan"
@@ -35,6 +35,8 @@ type reader struct {
 	lists               wordLists
 	footnotes, endnotes wordNotes
 	body                pagecount.Body
+	// omitted says why a field's number was left out.
+	omitted error
 	// layouts holds the layouts and masters that slides have inherited from, and layout is the current slide's.
 	layouts map[*zippackage.Part]*layout
 	layout  *layout
@@ -51,15 +53,16 @@ func read(in *extract.Input, out extract.Output) error {
 		return err
 	}
 	r := &reader{
-		Reading:  zippackage.NewReading(id.pkg, out),
-		meta:     out.Meta(),
-		main:     id.main,
-		people:   map[string]string{},
-		threads:  map[string]bool{},
-		styles:   wordStyles{},
-		endnotes: wordNotes{Notes: numbering.Notes{Style: numbering.LowerRoman}},
-		layouts:  map[*zippackage.Part]*layout{},
-		files:    map[*zippackage.Part]bool{},
+		Reading:   zippackage.NewReading(id.pkg, out),
+		meta:      out.Meta(),
+		main:      id.main,
+		people:    map[string]string{},
+		threads:   map[string]bool{},
+		styles:    wordStyles{},
+		footnotes: newWordNotes(numbering.Decimal),
+		endnotes:  newWordNotes(numbering.LowerRoman),
+		layouts:   map[*zippackage.Part]*layout{},
+		files:     map[*zippackage.Part]bool{},
 	}
 	r.Take(r.Find(contentTypesPart))
 	rels := r.relationshipsOf("")
@@ -73,7 +76,7 @@ func read(in *extract.Input, out extract.Output) error {
 		r.meta.Pages = pagecount.OfWord(r.meta.Pages, r.body)
 	}
 	r.Text.Line(r.properties.Lines())
-	return cmp.Or(r.Finish(), r.properties.Err())
+	return cmp.Or(r.Finish(), r.properties.Err(), r.omitted, r.footnotes.omitted, r.endnotes.omitted)
 }
 
 func (r *reader) readMain() {
@@ -97,6 +100,7 @@ func (r *reader) readMain() {
 		r.readSlides(rels)
 	default:
 		r.readPart(r.main, "")
+		r.endSection()
 		r.body.Bytes = r.Text.Written()
 	}
 	r.follow(rels[first:], 1)

@@ -6,7 +6,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"custody/shared/extract/office/internal/symbolfont"
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/xmlscan"
 )
 

@@ -1,7 +1,10 @@
 package ooxml
 
 import (
-	"custody/shared/extract/office/internal/symbolfont"
+	"strconv"
+	"strings"
+
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/xmlscan"
 )
 
@@ -11,6 +14,8 @@ type wordStyle struct {
 	numID, level int
 	// listStyle is the style in the chain that named numID.
 	listStyle string
+	// heading is the level of a built-in heading style, from 1. It is not inherited.
+	heading int
 
 	hidden, setsHidden bool
 	font               *symbolfont.Font
@@ -22,6 +27,9 @@ type wordStyles map[string]*wordStyle
 // resolve returns a style with what it inherits.
 func (all wordStyles) resolve(id string) wordStyle {
 	resolved := wordStyle{numID: unset, level: unset}
+	if own := all[id]; own != nil {
+		resolved.heading = own.heading
+	}
 	// The bound also ends a chain that runs in a circle.
 	for range maxChain {
 		style := all[id]
@@ -58,6 +66,10 @@ func (r *reader) readWordStyles(s *xmlscan.Scanner) {
 			style = &wordStyle{numID: unset, level: unset}
 			if id := s.Attr("styleId"); len(id) > 0 && len(r.styles) < maxList {
 				r.styles[string(id)] = style
+			}
+		case "name":
+			if level, ok := strings.CutPrefix(strings.ToLower(string(s.Attr("val"))), "heading "); ok {
+				style.heading, _ = strconv.Atoi(level)
 			}
 		case "basedOn":
 			style.basedOn = string(s.Attr("val"))

@@ -3,7 +3,7 @@ package ooxml
 import (
 	"bytes"
 
-	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/extract/internal/numbering"
 	"custody/shared/extract/office/internal/xmlscan"
 	"custody/shared/extract/office/internal/zippackage"
 )

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/extract/internal/numbering"
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/numfmt"
-	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/extract/office/internal/xmlscan"
 )
@@ -46,6 +46,8 @@ type walker struct {
 	// Word counts the lists in text boxes apart from those around them.
 	counters, boxCounters numbering.Counters
 	textBoxes             int
+	// endsSection is set in the last paragraph of a section.
+	endsSection bool
 	// note is the id of the footnote or endnote that is being read.
 	note int
 	// shape is the DrawingML text that is being read.
@@ -122,7 +124,7 @@ func (w *walker) start() {
 		} else {
 			w.readParagraphProperties()
 		}
-	case "rPrChange":
+	case "rPrChange", "sectPrChange":
 		s.Skip()
 	case "rFonts":
 		if font, sets := fontOf(s); sets {
@@ -208,19 +210,17 @@ func (w *walker) startField() {
 	case "footnote", "endnote":
 		w.note = s.Int("id", unset)
 	case "footnoteRef", "endnoteRef":
-		w.Text.Label(w.notesOf(s.Name).label(w.note))
+		w.Text.Label(w.notesOf(s.Name).labels[w.note])
 	case "instrText", "delInstrText":
 		text := w.content()
 		if len(w.instruction) < textwriter.MaxInstruction {
 			w.instruction = append(w.instruction, text...)
 		}
 	case "fldChar":
-		w.write(textwriter.Shown(w.instruction))
-		w.Text.Note(textwriter.Link(w.instruction))
+		w.writeField(w.instruction)
 		w.instruction = w.instruction[:0]
 	case "fldSimple":
-		w.write(textwriter.Shown(s.Attr("instr")))
-		w.Text.Note(textwriter.Link(s.Attr("instr")))
+		w.writeField(s.Attr("instr"))
 	case "ffData":
 		w.readFormField()
 	default:
@@ -286,7 +286,13 @@ func (w *walker) startDrawing() {
 
 func (w *walker) end() {
 	switch string(w.s.Name) {
-	case "p", "text", "is", "ser":
+	case "p":
+		if w.endsSection && w.textBoxes == 0 {
+			w.endsSection = false
+			w.endSection()
+		}
+		w.Text.Gap(textwriter.Line)
+	case "text", "is", "ser":
 		w.Text.Gap(textwriter.Line)
 	case "e", "num", "den", "sub", "sup", "deg", "oMath":
 		w.Text.Gap(textwriter.Space)

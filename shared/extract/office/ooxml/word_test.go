@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"custody/shared/evidence"
 	"custody/shared/extract/office/ooxml"
 )
 
@@ -23,6 +24,7 @@ const stylesPart = `<w:styles>
 	<w:style w:styleId="Section"><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr></w:style>
 	<w:style w:styleId="BoldSection"><w:basedOn w:val="Section"/></w:style>
 	<w:style w:styleId="Outline"><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr></w:style>
+	<w:style w:styleId="Titre1"><w:name w:val="heading 1"/></w:style>
 	<w:style w:styleId="Greek"><w:rPr><w:rFonts w:ascii="Symbol"/></w:rPr></w:style>
 </w:styles>`
 
@@ -78,7 +80,6 @@ func TestFootnoteNumbers(t *testing.T) {
 	for _, c := range []struct{ name, settings, want string }{
 		{name: "in the order of the references", want: "2 later\n1 earlier\n"},
 		{name: "a style and a start", settings: `<w:numFmt w:val="lowerLetter"/><w:numStart w:val="3"/>`, want: "d later\nc earlier\n"},
-		{name: "unknown when each page restarts", settings: `<w:numRestart w:val="eachPage"/>`, want: "later\nearlier\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p := wordDocument(`<w:footnoteReference w:id="7"/><w:footnoteReference w:id="4"/>
@@ -87,6 +88,62 @@ func TestFootnoteNumbers(t *testing.T) {
 				<w:footnote w:id="4"><w:p><w:footnoteRef/>` + run("later") + `</w:p></w:footnote>
 				<w:footnote w:id="7"><w:p><w:footnoteRef/>` + run("earlier") + `</w:p></w:footnote></w:footnotes>`
 			readParts(t, ooxml.DOCX(), p).WantText(t, c.want)
+		})
+	}
+}
+
+func TestFootnotesWhoseCountRestarts(t *testing.T) {
+	for _, c := range []struct {
+		name, restart, want string
+		exception           evidence.Exception
+	}{
+		{name: "never", restart: "continuous", want: "i one\nii two\n3 three\n"},
+		{name: "in each section", restart: "eachSect", want: "i one\nii two\n1 three\n"},
+		{name: "on each page", restart: "eachPage", want: "i one\nii two\nthree\n", exception: evidence.Partial},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			// The paragraph that holds a section's settings still belongs to that section.
+			p := wordDocument(`<w:p><w:footnoteReference w:id="0"/></w:p>
+				<w:p><w:pPr><w:sectPr><w:footnotePr><w:numFmt w:val="lowerRoman"/></w:footnotePr></w:sectPr></w:pPr>
+				<w:footnoteReference w:id="1"/></w:p>
+				<w:p><w:footnoteReference w:id="2"/></w:p>
+				<w:sectPr><w:footnotePr><w:numRestart w:val="` + c.restart + `"/></w:footnotePr></w:sectPr>`)
+			var notes string
+			for id, text := range []string{"one", "two", "three"} {
+				notes += fmt.Sprintf(`<w:footnote w:id="%d"><w:p><w:footnoteRef/>%s</w:p></w:footnote>`, id, run(text))
+			}
+			p["word/footnotes.xml"] = "<w:footnotes>" + notes + "</w:footnotes>"
+			if got := readParts(t, ooxml.DOCX(), p); got.Text != c.want || got.Exception != c.exception {
+				t.Errorf("got %q and %q", got.Text, got.Exception)
+			}
+		})
+	}
+}
+
+func TestNumberingFields(t *testing.T) {
+	field := func(instruction string) string {
+		return "<w:fldChar/><w:instrText>" + instruction + "</w:instrText><w:fldChar/>"
+	}
+	for _, c := range []struct {
+		name, xml, want string
+		exception       evidence.Exception
+	}{
+		{
+			name: "a deleted field is not counted",
+			xml:  "<w:p><w:del>" + field("AUTONUM") + "</w:del>" + run("NO. ") + `<w:fldSimple w:instr="AUTONUM \s :"/></w:p>`,
+			want: "NO. 1:\n",
+		},
+		{
+			name: "under a heading",
+			xml:  `<w:p><w:pPr><w:pStyle w:val="Titre1"/></w:pPr>` + field("AUTONUMLGL") + "</w:p><w:p>" + field("AUTONUMLGL") + "</w:p>",
+			want: "1.\n1.1.\n",
+		},
+		{name: "an unknown list", xml: "<w:p>" + field("LISTNUM Clauses") + run("a") + "</w:p>", want: "a\n", exception: evidence.Partial},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if got := readParts(t, ooxml.DOCX(), wordDocument(c.xml)); got.Text != c.want || got.Exception != c.exception {
+				t.Errorf("got %q and %q", got.Text, got.Exception)
+			}
 		})
 	}
 }

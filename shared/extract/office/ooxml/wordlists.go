@@ -1,10 +1,12 @@
 package ooxml
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
-	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/evidence"
+	"custody/shared/extract/internal/numbering"
 	"custody/shared/extract/office/internal/xmlscan"
 )
 
@@ -140,46 +142,65 @@ func (r *reader) numOf(id int) *num {
 }
 
 // wordNotes numbers the footnotes, or the endnotes, in the order of their references in the body.
+// A section's settings come at its end, so its references wait until then.
 type wordNotes struct {
-	numbering.Notes
-	// indexes gives each note's place in that order, by its id.
-	indexes  map[int]int
-	sections int
+	// usual applies in a section that has no settings of its own.
+	usual   numbering.Notes
+	section numbering.Notes
+	waiting []int
+	counter numbering.NoteCounter
+	// labels holds each note's number, by its id.
+	labels map[int]string
+	// omitted says why a number was left out.
+	omitted error
+}
+
+func newWordNotes(style numbering.Style) wordNotes {
+	usual := numbering.Notes{Style: style}
+	return wordNotes{usual: usual, section: usual, labels: map[int]string{}}
 }
 
 func (n *wordNotes) addReference(s *xmlscan.Scanner) {
-	if n.indexes == nil {
-		n.indexes = map[int]int{}
-	}
 	id := s.Int("id", unset)
-	if _, seen := n.indexes[id]; !seen && !s.Bool("customMarkFollows", false) && len(n.indexes) < maxList {
-		n.indexes[id] = len(n.indexes)
+	if _, seen := n.labels[id]; seen || s.Bool("customMarkFollows", false) {
+		return
 	}
+	if len(n.labels) == maxList {
+		n.omitted = evidence.Partial.Faultf("It has more than %d notes, and the numbers of the rest were left out.", maxList)
+		return
+	}
+	n.labels[id] = ""
+	n.waiting = append(n.waiting, id)
 }
 
 // readSettings reads a section's footnotePr or endnotePr, 17.11.11 and 17.11.5.
 func (n *wordNotes) readSettings(s *xmlscan.Scanner) {
-	before := n.Notes
 	for depth := s.Depth; s.Inside(depth); {
 		switch {
 		case s.Is("numFmt"):
-			n.Style = numbering.Style(s.Attr("val"))
+			n.section.Style = numbering.Style(s.Attr("val"))
 		case s.Is("numStart"):
-			n.Start = s.Int("val", 1)
-		case s.Is("numRestart") && string(s.Attr("val")) != "continuous":
-			n.Restarts = true
+			n.section.Start = s.Int("val", 1)
+		case s.Is("numRestart") && string(s.Attr("val")) == "eachSect":
+			n.section.Restart = numbering.EachSection
+		case s.Is("numRestart") && string(s.Attr("val")) == "eachPage":
+			n.section.Restart = numbering.EachPage
 		}
 	}
-	// Where sections differ, one count for the whole document would be wrong.
-	if n.sections > 0 && n.Notes != before {
-		n.Restarts = true
-	}
-	n.sections++
 }
 
-func (n *wordNotes) label(id int) string {
-	if index, ok := n.indexes[id]; ok {
-		return n.Label(index)
+func (n *wordNotes) endSection() {
+	for _, id := range n.waiting {
+		label, err := n.counter.Next(n.section)
+		n.labels[id] = label
+		n.omitted = cmp.Or(n.omitted, err)
 	}
-	return ""
+	n.waiting = n.waiting[:0]
+	n.counter.EndSection()
+	n.section = n.usual
+}
+
+func (r *reader) endSection() {
+	r.footnotes.endSection()
+	r.endnotes.endSection()
 }

@@ -3,8 +3,8 @@ package ooxml
 import (
 	"strings"
 
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/numfmt"
-	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/internal/xmlscan"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
+	"custody/shared/extract/internal/numbering"
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/legacycrypt"
-	"custody/shared/extract/office/internal/numbering"
 	"custody/shared/extract/office/internal/officeart"
-	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/ole"
 )
 

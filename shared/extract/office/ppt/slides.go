@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/extract/internal/numbering"
 	"custody/shared/extract/office/internal/officeart"
 )
 

@@ -4,9 +4,9 @@ import (
 	"bytes"
 
 	"custody/shared/evidence"
-	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/extract/internal/numbering"
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/officeart"
-	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/ole"
 )
 

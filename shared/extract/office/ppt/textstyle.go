@@ -1,7 +1,7 @@
 package ppt
 
 import (
-	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/extract/internal/numbering"
 	"custody/shared/extract/office/ole"
 )
 

@@ -1,7 +1,9 @@
 package rtf
 
 import (
-	"custody/shared/extract/office/internal/numbering"
+	"cmp"
+
+	"custody/shared/extract/internal/numbering"
 	"custody/shared/extract/office/internal/textwriter"
 )
 
@@ -22,13 +24,6 @@ type lists struct {
 
 	// begun is set once the current paragraph has text, and stored once the file has shown that it stores its numbers.
 	begun, stored bool
-	// These count the notes of each kind.
-	footnotes, endnotes notes
-}
-
-type notes struct {
-	numbering.Notes
-	count int
 }
 
 // listWord acts on a control word in either table.
@@ -106,59 +101,14 @@ func (p *parser) beginText() {
 	p.flow.Label(l.counters.Next(l.byOverride[p.list], p.level))
 }
 
-// noteWord acts on a control word that bears on the numbers of notes, and reports whether it was one.
-func (p *parser) noteWord() bool {
-	l := &p.lists
-	switch string(p.text) {
-	case "ftnalt":
-		p.inEndnote = true
-	case "ftnstart":
-		l.footnotes.Start = p.number
-	case "aftnstart":
-		l.endnotes.Start = p.number
-	case "ftnrstpg", "ftnrestart", "sftnrstpg", "sftnrestart":
-		l.footnotes.Restarts = true
-	case "aftnrestart", "saftnrestart":
-		l.endnotes.Restarts = true
-	case "ftnnar", "ftnnalc", "ftnnauc", "ftnnrlc", "ftnnruc", "ftnnchi":
-		l.footnotes.Style = noteStyle(string(p.text[len("ftnn"):]))
-	case "aftnnar", "aftnnalc", "aftnnauc", "aftnnrlc", "aftnnruc", "aftnnchi":
-		l.endnotes.Style = noteStyle(string(p.text[len("aftnn"):]))
-	case "chftn":
-		p.writeNoteNumber()
-	default:
-		return false
-	}
-	return true
-}
-
-func noteStyle(suffix string) numbering.Style {
-	switch suffix {
-	case "alc":
-		return numbering.LowerLetter
-	case "auc":
-		return numbering.UpperLetter
-	case "rlc":
-		return numbering.LowerRoman
-	case "ruc":
-		return numbering.UpperRoman
-	case "chi":
-		return numbering.Chicago
-	}
-	return numbering.Decimal
-}
-
-// writeNoteNumber writes the number at the head of a note. The one in the body is left out, since it would join a word.
-func (p *parser) writeNoteNumber() {
-	if !p.inNote || p.html {
+// writeNumberField writes the number that an AUTONUM or LISTNUM field shows.
+func (p *parser) writeNumberField(instruction []byte) {
+	if p.deleted || p.html {
 		return
 	}
-	kind := &p.lists.footnotes
-	if p.inEndnote {
-		kind = &p.lists.endnotes
-	}
-	p.flow.LabelInStory(p.story, kind.Label(kind.count))
-	kind.count++
+	number, err := p.lists.counters.Field(instruction, p.heading)
+	p.write([]byte(number))
+	p.omitted = cmp.Or(p.omitted, err)
 }
 
 func (p *parser) endParagraph() {

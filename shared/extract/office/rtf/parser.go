@@ -8,10 +8,10 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
-	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/extract/internal/numbering"
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/officeart"
 	"custody/shared/extract/office/internal/pagecount"
-	"custody/shared/extract/office/internal/symbolfont"
 	"custody/shared/extract/office/internal/textwriter"
 )
 
@@ -63,8 +63,12 @@ type group struct {
 	// outer is the destination that \ud returns to.
 	outer destination
 	// list and level are the paragraph's \ls and \ilvl.
-	list, level       int
+	list, level int
+	// heading is the paragraph's level in the outline from 1, or 0.
+	heading           int
 	inNote, inEndnote bool
+	// noteDeleted is set in a note that a tracked change has deleted, and which therefore takes no number.
+	noteDeleted bool
 }
 
 type parser struct {
@@ -91,6 +95,10 @@ type parser struct {
 	hasCreated bool
 	stories    textwriter.Story
 
+	footnotes, endnotes notes
+	// omitted says why an automatic number was left out.
+	omitted error
+
 	lists lists
 	form  form
 	// extent measures the body, to judge the stored count of pages.
@@ -112,7 +120,8 @@ func parse(source *io.SectionReader, out extract.Output, html bool) error {
 	p.fonts = map[int]int{}
 	p.symbolFonts = map[int]*symbolfont.Font{}
 	p.lists = lists{byID: map[int]*numbering.List{}, byOverride: map[int]*numbering.List{}}
-	p.lists.endnotes.Style = numbering.LowerRoman
+	p.endnotes.document.Style = numbering.LowerRoman
+	p.endnotes.section = p.endnotes.document
 	err := p.document()
 	p.extent.Bytes = p.flow.Written()
 	out.Meta().Pages = pagecount.OfWord(out.Meta().Pages, p.extent)
@@ -120,7 +129,7 @@ func parse(source *io.SectionReader, out extract.Output, html bool) error {
 	if _, isMail := out.(*collector); !isMail {
 		p.flow.Line(p.properties.Lines())
 	}
-	return cmp.Or(p.flow.Close(), err, p.properties.Err())
+	return cmp.Or(p.flow.Close(), err, p.properties.Err(), p.omitted)
 }
 
 func (p *parser) document() error {
@@ -266,6 +275,7 @@ func (p *parser) useCollected(from destination) {
 	case instruction:
 		if p.destination == body {
 			p.write(textwriter.Shown(text))
+			p.writeNumberField(text)
 			p.writeForm()
 			if !p.html {
 				p.flow.Note(textwriter.Link(text))

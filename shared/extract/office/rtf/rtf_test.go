@@ -88,6 +88,21 @@ func textCases() []textCase {
 			source: `\ftnstart3 a\chftn{\footnote\chftn one}{\footnote\ftnalt\chftn end}{\footnote\chftn two}`,
 			want:   "a\n3 one\ni end\n4 two\n",
 		},
+		{
+			name:   "notes that restart in each section",
+			source: `\ftnrestart a{\footnote\chftn one}{\footnote\chftn two}\sect\sectd\sftnnalc b{\footnote\chftn three}`,
+			want:   "a\n1 one\n2 two\nb\na three\n",
+		},
+		{
+			name:   "a deleted note takes no number",
+			source: `a{\deleted{\footnote\chftn gone}}{\footnote\chftn kept}`,
+			want:   "a\ngone\n1 kept\n",
+		},
+		{
+			name:   "numbering fields",
+			source: `\outlinelevel0{\field{\*\fldinst AUTONUMLGL}} Rent\par\pard{\field{\*\fldinst AUTONUMLGL \\e}{\fldrslt}} Due`,
+			want:   "1. Rent\n1.1 Due\n",
+		},
 		{name: "stray brace", source: `a}{b`, want: "ab\n"},
 	}
 }
@@ -99,6 +114,19 @@ func TestText(t *testing.T) {
 			got.WantText(t, test.want)
 			if got.Metadata.HiddenContent != test.hidden {
 				t.Errorf("HiddenContent is %v", got.Metadata.HiddenContent)
+			}
+		})
+	}
+}
+
+func TestNumberThatIsLeftOutIsReported(t *testing.T) {
+	for _, c := range []struct{ name, source string }{
+		{name: "notes that restart on each page", source: `\ftnrstpg{\footnote\chftn one}{\footnote\chftn kept}`},
+		{name: "a field in a list whose numbers are stored", source: `{\listtext 1.}{\field{\*\fldinst LISTNUM}} kept`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if got := read(t, `{\rtf1`+c.source+"}"); got.Exception != evidence.Partial || !strings.Contains(got.Text, "kept") {
+				t.Errorf("got %q and %q", got.Text, got.Exception)
 			}
 		})
 	}

@@ -6,7 +6,7 @@ import (
 
 	"bytes"
 
-	"custody/shared/extract/office/internal/symbolfont"
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/internal/textwriter"
 	"custody/shared/internal/charset"
 )
@@ -26,6 +26,7 @@ func (p *parser) enter() bool {
 		p.destination = listTable
 	case "listtext", "pntext":
 		p.lists.stored = true
+		p.lists.counters.SkipList()
 	case "formfield":
 		p.destination = formField
 		p.form = form{result: noResult}
@@ -61,6 +62,7 @@ func (p *parser) enter() bool {
 		"shptxt", "dptxbxtext":
 		p.aside()
 	case "footnote":
+		p.noteDeleted = p.deleted
 		p.aside()
 		p.inNote = true
 	case "shpinst", "shppict", "do", "moMath", "moMathPara":
@@ -151,7 +153,11 @@ func (p *parser) word() bool {
 func (p *parser) characterWord() bool {
 	var r rune
 	switch string(p.text) {
-	case "par", "row", "nestrow", "sect":
+	case "sect":
+		p.footnotes.counter.EndSection()
+		p.endnotes.counter.EndSection()
+		fallthrough
+	case "par", "row", "nestrow":
 		p.endParagraph()
 		p.endLine()
 		return true
@@ -217,6 +223,9 @@ func (p *parser) stateWord() bool {
 	case "pard":
 		p.list = noList
 		p.level = 0
+		p.heading = 0
+	case "outlinelevel":
+		p.heading = p.number + 1
 	case "ls":
 		p.list = p.number
 	case "ilvl":

@@ -21,8 +21,33 @@ func Format() extract.Format {
 	return extract.Format{Name: "package", Version: 1, Sniff: sniff, Read: read}
 }
 
-func read(_ *extract.Input, out extract.Output) error {
-	return evidence.Unsupported.Faultf("It is a package of the type %s, for which there is no reader.", out.Meta().MediaType)
+// signedPrefix begins the types of ASiC containers (ETSI EN 319 162), which hold documents beside their signatures.
+const signedPrefix = "application/vnd.etsi.asic-"
+
+func read(in *extract.Input, out extract.Output) error {
+	mediaType := out.Meta().MediaType
+	if strings.HasPrefix(mediaType, signedPrefix) {
+		return readSigned(in, out)
+	}
+	return evidence.Unsupported.Faultf("It is a package of the type %s, for which there is no reader.", mediaType)
+}
+
+// readSigned gives the signed documents as children, since a reviewer needs them. The signatures stay in the container.
+func readSigned(in *extract.Input, out extract.Output) error {
+	pkg, err := zippackage.Open(in)
+	if err != nil {
+		return err
+	}
+	r := zippackage.NewReading(pkg, out)
+	for _, part := range r.Parts {
+		if part.Name == "mimetype" || strings.HasPrefix(part.Name, "META-INF/") {
+			r.Take(part)
+		}
+	}
+	if err := r.Finish(); err != nil {
+		return err
+	}
+	return evidence.Unsupported.Faultf("It is a signed container. Its documents were taken out, but its signatures were not read.")
 }
 
 func sniff(in *extract.Input) (evidence.Type, bool) {

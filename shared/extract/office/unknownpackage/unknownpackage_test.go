@@ -44,6 +44,17 @@ func TestDeclaredPackageStaysWhole(t *testing.T) {
 	}
 }
 
+func TestSignedContainerGivesItsDocuments(t *testing.T) {
+	signed := parts{"mimetype": "application/vnd.etsi.asic-e+zip", "META-INF/signatures0.xml": "<signatures/>", "deed.txt": "sold"}
+	got := extracttest.Read(t, unknownpackage.Format(), extracttest.Input(t, "file", ziptest.Build(t, signed)))
+	if got.Exception != evidence.Unsupported || got.Metadata.Kind == evidence.Container {
+		t.Errorf("got %q for the type %v", got.Exception, got.Metadata.Type)
+	}
+	if len(got.Children) != 1 || string(got.Children[0].Data) != "sold" {
+		t.Errorf("the children are %q", got.ChildPaths())
+	}
+}
+
 func TestArchiveIsLeftToTheZipReader(t *testing.T) {
 	for name, p := range map[string]parts{
 		"ordinary files":                 {"a.txt": "a"},

@@ -3,7 +3,7 @@ package xls
 import (
 	"unicode/utf16"
 
-	"custody/shared/extract/office/internal/symbolfont"
+	"custody/shared/extract/internal/symbolfont"
 	"custody/shared/extract/office/ole"
 )
 

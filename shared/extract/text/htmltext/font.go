@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/net/html/atom"
 
-	"custody/shared/extract/office/typography"
+	"custody/shared/extract/internal/symbolfont"
 )
 
 // maxFonts is how many elements may be open inside one with a symbol font.
@@ -17,7 +17,7 @@ const maxFonts = 256
 // A fontScope is an open element, and the symbol font of the text in it, if any.
 type fontScope struct {
 	element string
-	font    *typography.SymbolFont
+	font    *symbolfont.Font
 }
 
 // trackFont follows the elements from the first that sets a symbol font. Outside
@@ -37,7 +37,7 @@ func (c *Converter) trackFont(tag atom.Atom, start bool) {
 	default:
 		font := c.font()
 		if name := c.fontName(); name != "" {
-			font = typography.SymbolFontNamed(name)
+			font = symbolfont.Named(name)
 		}
 		if font != nil || len(c.fonts) > 0 {
 			c.fonts = append(c.fonts, fontScope{element: string(s.Name), font: font})
@@ -49,7 +49,7 @@ func isVoid(tag atom.Atom) bool {
 	return slices.Contains([]atom.Atom{atom.Br, atom.Img, atom.Hr, atom.Input, atom.Meta, atom.Link, atom.Wbr, atom.Col}, tag)
 }
 
-func (c *Converter) font() *typography.SymbolFont {
+func (c *Converter) font() *symbolfont.Font {
 	if len(c.fonts) == 0 {
 		return nil
 	}
@@ -84,7 +84,7 @@ var latinWord = regexp.MustCompile(`[A-Za-z]{4}`)
 
 // inFont returns text as a symbol font shows it. Words are left as they were
 // typed: browsers show them so, and a search must find them.
-func inFont(font *typography.SymbolFont, text []byte) []byte {
+func inFont(font *symbolfont.Font, text []byte) []byte {
 	if font == nil || latinWord.Match(text) {
 		return text
 	}

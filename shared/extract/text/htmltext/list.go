@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"custody/shared/extract/internal/numbering"
 	"custody/shared/extract/internal/tagscan"
-	"custody/shared/extract/office/typography"
 )
 
 // maxLists is how deep lists may nest and still be numbered.
@@ -81,7 +81,7 @@ func (c *Converter) openItem() {
 		l.next = int(value)
 	}
 	if style := c.listStyle(l.style); style != 0 {
-		c.label = typography.ListNumber(l.next, style) + "."
+		c.label = styleOfFirst(style).Format(l.next) + "."
 	}
 	l.next += l.step
 }
@@ -92,4 +92,19 @@ func (c *Converter) writeLabel() {
 		c.text.Break(tagscan.Space)
 		c.label = ""
 	}
+}
+
+// styleOfFirst returns the style whose first number is this: '1', 'a', 'A', 'i' or 'I'.
+func styleOfFirst(first byte) numbering.Style {
+	switch first {
+	case 'a':
+		return numbering.LowerAlphabetic
+	case 'A':
+		return numbering.UpperAlphabetic
+	case 'i':
+		return numbering.LowerRoman
+	case 'I':
+		return numbering.UpperRoman
+	}
+	return numbering.Decimal
 }

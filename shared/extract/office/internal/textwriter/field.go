@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"custody/shared/extract/office/internal/symbolfont"
+	"custody/shared/extract/internal/symbolfont"
 )
 
 // MaxInstruction is as much of a field's instruction as a reader need keep.

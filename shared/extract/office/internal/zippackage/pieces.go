@@ -1,6 +1,7 @@
 package zippackage
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -53,7 +54,7 @@ type pieceReader struct {
 func (r *pieceReader) Read(b []byte) (int, error) {
 	for {
 		n, err := r.ReadCloser.Read(b)
-		if err != io.EOF || len(r.rest) == 0 {
+		if !errors.Is(err, io.EOF) || len(r.rest) == 0 {
 			return n, err
 		}
 		next, err := r.rest[0].Open()

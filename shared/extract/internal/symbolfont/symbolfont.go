@@ -54,9 +54,9 @@ func Named(name string) *Font {
 		return symbol
 	case "wingdings":
 		return wingdings
-	case "wingdings 2":
+	case "wingdings 2", "wingdings2":
 		return wingdings2
-	case "wingdings 3":
+	case "wingdings 3", "wingdings3":
 		return wingdings3
 	case "webdings":
 		return webdings

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"custody/shared/extract/office/internal/numbering"
+	"custody/shared/extract/internal/numbering"
 )
 
 func TestStyles(t *testing.T) {

@@ -3,6 +3,7 @@ package symbolfont
 // Each table gives the characters for the codes from 0x20 up, 32 to a line, with U+FFFD where the font has none.
 // They follow the fonts' published mappings to Unicode, as the dingbat-to-unicode project (BSD-2-Clause) lists them.
 // The exception is boxes, ticks and crosses: all their variants become ☐, ☑, ☒, ✓ and ✗, so that one search finds them.
+// That project's licence is in extract/pdf/pdfium/licenses, with the others that a release carries.
 const (
 	symbolTable = "" +
 		" !∀#∃%&∋()*+,−./0123456789:;<=>?" +

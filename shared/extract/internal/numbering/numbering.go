@@ -43,6 +43,7 @@ type List struct {
 type Counters struct {
 	sequences map[int]*sequence
 	used      map[*List]*[Levels]bool
+	fields    fieldCounts
 }
 
 // A sequence is the current number at each level.
@@ -78,6 +79,10 @@ func (c *Counters) Forget(sequence int) { delete(c.sequences, sequence) }
 func (c *Counters) Next(list *List, level int) string {
 	if list == nil || level < 0 || level >= Levels {
 		return ""
+	}
+	if list.Levels[level].Style != Bullet {
+		c.fields.last = list
+		c.fields.lastUnknown = false
 	}
 	counts := c.sequenceOf(list)
 	if c.restartsNow(list, level) {

@@ -3,7 +3,7 @@ package symbolfont_test
 import (
 	"testing"
 
-	"custody/shared/extract/office/internal/symbolfont"
+	"custody/shared/extract/internal/symbolfont"
 )
 
 func TestConvert(t *testing.T) {
