@@ -53,6 +53,14 @@ func mapped(meanings map[byte]string) func(*pdftest.Builder) string {
 	}
 }
 
+// symbolic is a font of this name whose map gives private characters, as Word writes for a symbol font.
+func symbolic(name string) func(*pdftest.Builder) string {
+	return func(b *pdftest.Builder) string {
+		cmap := "1 begincodespacerange <00> <ff> endcodespacerange 1 beginbfrange <20> <ff> <f020> endbfrange"
+		return "<</Type/Font/Subtype/TrueType/BaseFont/" + name + "/ToUnicode " + b.Stream("", cmap) + ">>"
+	}
+}
+
 func TestTextThatPDFiumGetsWrong(t *testing.T) {
 	for _, c := range []struct {
 		name string
@@ -64,6 +72,16 @@ func TestTextThatPDFiumGetsWrong(t *testing.T) {
 			file: withFont("BT /X 12 Tf 72 700 Td <652f> Tj 12 0 Td <6255> Tj 12 0 Td <65e5> Tj 12 0 Td <65e5> Tj ET",
 				japanese("UniJIS-UCS2-H")),
 			want: "支払日日",
+		},
+		{
+			name: "a sign in Symbol",
+			file: withFont("BT /F 12 Tf 72 700 Td (50 ) Tj /X 12 Tf (m) Tj /F 12 Tf (g) Tj ET", symbolic("ABCDEF+SymbolMT")),
+			want: "50 μg",
+		},
+		{
+			name: "a ticked box in Wingdings 2",
+			file: withFont("BT /X 12 Tf 72 700 Td (R) Tj /F 12 Tf ( Paid) Tj ET", symbolic("Wingdings2")),
+			want: "☑ Paid",
 		},
 		{
 			name: "Japanese without its font, in a column",
@@ -185,6 +203,8 @@ func TestWhatNeedsOCRBesideText(t *testing.T) {
 	}{
 		{name: "a scan under a long stamp", file: onePage(picture(0, 0, 612, 792) + prose(4, 775)), needsOCR: true},
 		{name: "a screenshot", file: onePage(letter + picture(100, 300, 300, 80)), needsOCR: true},
+		{name: "a screenshot on the last lines", file: onePage(letter + picture(72, 72, 468, 80)), needsOCR: true},
+		{name: "a tall picture at the foot", file: onePage(letter + picture(72, 12, 468, 180)), needsOCR: true},
 		{name: "a screenshot in strips", file: onePage(letter + strips), needsOCR: true},
 		{
 			name:     "a screenshot on stationery",
@@ -213,8 +233,18 @@ func TestWhatNeedsOCRBesideText(t *testing.T) {
 				mapped(map[byte]string{'a': "\ue001", 'b': "\ue002", 'c': "\ue003"})),
 			needsOCR: true,
 		},
+		{
+			name:     "a word in an unknown symbol font",
+			file:     withFont(letter+"BT /X 12 Tf 99 300 Td (abc) Tj ET", symbolic("Marks")),
+			needsOCR: true,
+		},
+		{
+			name: "a bullet in an unknown symbol font",
+			file: withFont(letter+"BT /X 12 Tf 99 300 Td (l) Tj /F 12 Tf (first) Tj ET", symbolic("Marks")),
+		},
 		{name: "a bullet with no map", file: withFont(letter+`BT /X 12 Tf 99 300 Td (\037) Tj /F 12 Tf (first) Tj ET`, unnamed)},
 		{name: "a logo", file: onePage(letter + picture(72, 690, 220, 70))},
+		{name: "a banner in the header", file: onePage(letter + picture(72, 680, 468, 76))},
 		{name: "a banner", file: onePage(letter + picture(0, 690, 612, 102))},
 		{
 			name: "a banner on a page that is shown sideways",

@@ -97,7 +97,6 @@ func hasUnreadPicture(page *pdfium.Page) bool {
 	)
 	marks := page.Marks()
 	bounds := page.Bounds()
-	body := bodyOf(page)
 	letters := float64(paintedLetters)
 	if marks.InvisibleText {
 		letters = invisibleLetters
@@ -105,7 +104,7 @@ func hasUnreadPicture(page *pdfium.Page) bool {
 	for _, image := range joinStrips(marks.Images) {
 		shown := image.Intersect(bounds)
 		share := shown.Area() / max(bounds.Area(), 1)
-		if share < leastShare || float64(image.Pixels) < leastPixels*image.Area() || !body.HoldsCentreOf(shown) {
+		if share < leastShare || float64(image.Pixels) < leastPixels*image.Area() || isLetterhead(page, shown) {
 			continue
 		}
 		needed := max(int(letters*share), leastLetters)
@@ -114,6 +113,21 @@ func hasUnreadPicture(page *pdfium.Page) bool {
 		}
 	}
 	return false
+}
+
+// isLetterhead reports whether a picture lies outside the body of a page, and is as small as a logo or is a banner along an edge.
+func isLetterhead(page *pdfium.Page, picture pdfium.Box) bool {
+	// A header begins about half an inch from the edge, and the body about an inch.
+	const logoShare, nearEdge = 0.05, 0.06
+	if bodyOf(page).HoldsCentreOf(picture) {
+		return false
+	}
+	bounds := page.Bounds()
+	thickness, _ := sides(picture)
+	_, pageLength := sides(bounds)
+	inner := bounds.Inset(nearEdge, nearEdge)
+	atEdge := picture.Top > inner.Top || picture.Bottom < inner.Bottom || picture.Left < inner.Left || picture.Right > inner.Right
+	return picture.Area() < logoShare*bounds.Area() || atEdge && thickness <= letterhead*pageLength
 }
 
 // joinStrips makes one picture of the strips or tiles into which printer drivers cut it.

@@ -33,6 +33,7 @@ func (p *Page) layer() *textLayer {
 		return p.text
 	}
 	t := &textLayer{page: p, runes: p.runes()}
+	t.convertSymbols()
 	t.joinAccents()
 	t.correctCodePage()
 	t.orderLigatures()
@@ -216,6 +217,10 @@ func (p *Page) Garbled() bool {
 // meaningless reports whether a font that maps a glyph to r has said nothing about it.
 func meaningless(r rune) bool {
 	// Symbol fonts keep their bullets and the pieces of tall brackets in these private ranges.
+	// Where such a font is not one that we know, its letters may be any script's.
+	if r >= 0xf041 && r <= 0xf05a || r >= 0xf061 && r <= 0xf07a {
+		return true
+	}
 	if r >= 0xf000 && r <= 0xf0ff || r >= 0xf8e5 && r <= 0xf8ff {
 		return false
 	}
