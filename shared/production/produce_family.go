@@ -148,6 +148,8 @@ func (p *producer) chooseOutcome(r *relative) {
 		r.goNative("")
 	case item.Kind == evidence.Spreadsheet && !p.DrawSpreadsheets:
 		r.goNative("It is a spreadsheet.")
+	case route == convert.Office && item.Exception == evidence.Encrypted:
+		r.goNative("It is encrypted.")
 	case route == convert.NoRoute:
 		r.goNative("Its format cannot be drawn (" + item.MediaType + ").")
 	case r.secret != "" && (route == convert.Office || route == convert.Direct && item.Kind == evidence.Image):

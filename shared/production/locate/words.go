@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"image"
 	"unicode"
 
 	"custody/shared/extract/image/raster"
@@ -52,4 +53,43 @@ func LacksFont(characters []raster.Character) bool {
 		}
 	}
 	return missing >= enough
+}
+
+// HasEmptyBoxes reports whether LibreOffice has set letters for which the machine has no
+// font. It draws one and the same box for each, so many different letters have one shape.
+func HasEmptyBoxes(characters []raster.Character) bool {
+	const enough = 8
+	type group struct {
+		letters           map[rune]bool
+		smallest, largest image.Point
+	}
+	unknown := 0
+	// Letters are compared with those of the same size of type.
+	byHeight := map[int]*group{}
+	for _, c := range characters {
+		if c.Generated || c.Box.Empty() {
+			continue
+		}
+		if c.Unmapped || c.Rune == 0 || c.Rune == unicode.ReplacementChar {
+			unknown++
+		}
+		if !unicode.IsLetter(c.Rune) || unicode.Is(unicode.Latin, c.Rune) {
+			continue
+		}
+		size := c.Box.Size()
+		g := byHeight[c.Cell.Dy()]
+		if g == nil {
+			g = &group{letters: map[rune]bool{}, smallest: size}
+			byHeight[c.Cell.Dy()] = g
+		}
+		g.letters[c.Rune] = true
+		g.smallest = image.Pt(min(g.smallest.X, size.X), min(g.smallest.Y, size.Y))
+		g.largest = image.Pt(max(g.largest.X, size.X), max(g.largest.Y, size.Y))
+	}
+	for _, g := range byHeight {
+		if spread := g.largest.Sub(g.smallest); len(g.letters) >= enough && max(spread.X, spread.Y) <= 1 {
+			return true
+		}
+	}
+	return unknown >= enough
 }

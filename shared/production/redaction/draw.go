@@ -129,6 +129,9 @@ func (d *drawer) draw(ctx context.Context, render extract.Render) error {
 		if locate.LacksFont(page.Characters) {
 			return evidence.Unsupported.Faultf("Page %d has text in a font that the file does not include, which would be blank.", page.Index+1)
 		}
+		if d.source.converted != nil && locate.HasEmptyBoxes(page.Characters) {
+			return errNoFont(page)
+		}
 		encoded, err := pageimage.Encode(page.Image, d.resolution(page), d.imaging.Images)
 		if err != nil {
 			return fmt.Errorf("compressing page %d: %w", page.Index+1, err)
@@ -143,6 +146,10 @@ func (d *drawer) draw(ctx context.Context, render extract.Render) error {
 		}
 		return d.checkpoint(ctx)
 	})
+}
+
+func errNoFont(page *raster.Page) error {
+	return evidence.Unsupported.Faultf("Page %d has letters for which LibreOffice has no font; install one, such as Noto.", page.Index+1)
 }
 
 // resolution makes a large picture the size of a sheet of paper, whatever it claims.

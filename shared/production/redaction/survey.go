@@ -34,6 +34,9 @@ func (w *worker) survey(ctx context.Context, item *evidence.Record) error {
 		survey.Expect(source.converted.Shown, source.converted.Versions...)
 	}
 	err = raster.Pages(ctx, w.renderer, source.job, extract.Render{DPI: dpi, Characters: true}, func(page *raster.Page) error {
+		if source.converted != nil && locate.HasEmptyBoxes(page.Characters) {
+			return errNoFont(page)
+		}
 		return w.surveyPage(ctx, survey, page)
 	})
 	if err != nil {
