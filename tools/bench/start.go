@@ -34,7 +34,8 @@ func start(b *bench) error {
 		slices.Sort(all)
 		medians = append(medians, all[len(all)/2].Seconds()*1000)
 	}
-	fmt.Printf("The ingest function starts in %.1f ms and an empty handler in %.1f ms: %.2f times as long.\n", medians[0], medians[1], medians[0]/medians[1])
+	fmt.Printf("The ingest function starts in %.1f ms and an empty handler in %.1f ms: %.2f times as long.\n",
+		medians[0], medians[1], medians[0]/medians[1])
 	return nil
 }
 
