@@ -81,7 +81,6 @@ func TestFormat1KeepsItsKeysAndColumns(t *testing.T) {
 	for _, column := range manifest.EventColumns(1) {
 		lines = append(lines, "events: "+column.Name+" "+string(column.Type))
 	}
-	os.MkdirAll("testdata", 0o755)
 	released, err := os.ReadFile("testdata/format1.txt")
 	if err != nil {
 		t.Fatal(err)
