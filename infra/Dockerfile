@@ -11,7 +11,7 @@ ARG LANGUAGES=eng
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
         ca-certificates \
-        libreoffice-writer libreoffice-calc libreoffice-impress \
+        libreoffice-writer libreoffice-calc libreoffice-impress libreoffice-draw \
         fonts-liberation fonts-crosextra-carlito fonts-crosextra-caladea \
         fonts-dejavu-core fonts-noto-core fonts-noto-cjk \
         tesseract-ocr tesseract-ocr-osd \

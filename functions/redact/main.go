@@ -10,15 +10,14 @@ import (
 	"custody/functions/internal/handler"
 	"custody/functions/internal/pdfcache"
 	"custody/shared/evidence"
-	"custody/shared/extract"
-	"custody/shared/extract/image/raster"
+	"custody/shared/extract/readers"
 	"custody/shared/extract/subprocess"
 	"custody/shared/pipeline/stages"
 )
 
 func main() {
 	if subprocess.Invoked() {
-		os.Exit(subprocess.Serve([]extract.Format{raster.Format()}))
+		os.Exit(subprocess.Serve(readers.All()))
 	}
 	os.Exit(handler.Run("redact", func(_ context.Context, p *handler.Program) error {
 		parsers := pdfcache.New(p.Matter.Derived, p.Log)
