@@ -11,7 +11,7 @@ import (
 // date, and an invitation's date is not the meeting's.
 func undated(r *evidence.Record) bool {
 	switch r.Kind {
-	case evidence.Email, "chat":
+	case evidence.Email:
 		return !credible(r.EmailSent)
 	case evidence.Calendar, evidence.Contact, evidence.Container:
 		return true

@@ -123,7 +123,7 @@ func (o *Options) Validate() error {
 
 // CheckKind refuses a word that is not the name of a kind.
 func CheckKind(kind string) error {
-	kinds := []string{"email", "chat", "calendar", "contact", "document", "spreadsheet", "presentation", "image", "container", "other"}
+	kinds := []string{"email", "calendar", "contact", "document", "spreadsheet", "presentation", "image", "container", "other"}
 	if !slices.Contains(kinds, kind) {
 		return fmt.Errorf("there is no kind %q; the kinds are %s", kind, strings.Join(kinds, ", "))
 	}
