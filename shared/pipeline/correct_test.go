@@ -141,3 +141,22 @@ func TestAnIdenticalUploadTakesThePlaceOfALostVersion(t *testing.T) {
 		}
 	})
 }
+
+func TestAMismatchFoundInFormat1StaysInTheReportOnceItIsSettled(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.start().copyAll(file{"_hashlists/c/sums", sums(file{"a.txt", "typo"})}, file{"c/a.txt", "one"})
+		w.settle()
+		_, err := w.operator().Update(w.ctx, evidence.RootID("c", "a.txt"), func(row *ledger.Row) (*ledger.Event, error) {
+			row.Data = nil
+			return nil, nil
+		})
+		w.must(err)
+		_, err = w.operator().WithdrawList(w.ctx, "_hashlists/c/sums", "Mistyped.")
+		w.must(err)
+		w.settle()
+		got := w.report().Mismatches
+		if got.Count != 1 || got.First[0].Settled != ledger.ByWithdrawal || got.First[0].Expected != evidence.SumSHA256([]byte("typo")) {
+			t.Errorf("the mismatches are %+v", got)
+		}
+	})
+}

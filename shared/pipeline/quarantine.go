@@ -47,6 +47,9 @@ func (o *Operator) Accept(ctx context.Context, id evidence.ItemID, sha256 eviden
 		accepted := ledger.Correction{
 			Kind: ledger.AcceptUpload, Subject: key, Decision: decision, Before: string(item.Record.SHA256), After: string(digests.SHA256),
 		}
+		if err := keepEarlierMismatch(row); err != nil {
+			return nil, err
+		}
 		pinInstead(item, versions, object, digests)
 		c.Closed = true
 		differs, _ := mismatch(c, digests)
@@ -70,6 +73,21 @@ func (o *Operator) Accept(ctx context.Context, id evidence.ItemID, sha256 eviden
 		})
 	})
 	return err
+}
+
+// keepEarlierMismatch gives a root that was quarantined in format 1, which kept no history,
+// the entry that it lacks. It comes before a change that would erase the cause.
+func keepEarlierMismatch(row *ledger.Row) error {
+	item := row.Item
+	why := quarantineReason(item.Custody, item.Record.Digests)
+	if why == nil || item.Record.Status != evidence.Quarantined {
+		return nil
+	}
+	return row.EditHistory(func(h *ledger.History) {
+		if len(h.Mismatches) == 0 {
+			h.Mismatches = append(h.Mismatches, *why)
+		}
+	})
 }
 
 // pinInstead makes object, which has these digests, the upload of a root that counts.

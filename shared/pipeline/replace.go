@@ -63,6 +63,9 @@ func (a *Attempt) takeReplacement(ctx context.Context) error {
 		return err
 	}
 	return a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
+		if err := keepEarlierMismatch(row); err != nil {
+			return nil, err
+		}
 		item, c := row.Item, row.Item.Custody
 		earlier := pinnedDigests(item)
 		custodian, closed := item.Record.Custodian, c.Closed

@@ -147,6 +147,9 @@ func (o *Operator) judgeAgain(ctx context.Context, name string, c *longCorrectio
 	plan := o.newRetryPlan(c.Reason)
 	defer plan.close()
 	plan.restart = func(row *ledger.Row) (*ledger.Event, error) {
+		if err := keepEarlierMismatch(row); err != nil {
+			return nil, err
+		}
 		if !dropEntries(row.Item.Custody) {
 			return nil, ledger.ErrNoChange
 		}
