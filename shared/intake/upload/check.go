@@ -149,6 +149,16 @@ func (u *Upload) custodianOf(ctx context.Context, path string) (custodian string
 			return custodian, true, nil
 		}
 	}
+	if object.Notes.Custodian == "" {
+		// A later upload that names nobody leaves the file the custodian of its first.
+		versions, err := u.to.Versions(ctx, key)
+		if err == nil && len(versions) > 1 {
+			object, err = u.to.Stat(ctx, key, versions[0])
+		}
+		if err != nil {
+			return "", false, err
+		}
+	}
 	if object.Notes.Custodian != "" {
 		return object.Notes.Custodian, true, nil
 	}

@@ -178,3 +178,12 @@ func TestOnlyAFilesOwnFailureIsItsException(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUploadThatNamesNobodyLeavesTheFirstCustodian(t *testing.T) {
+	to := new(memstore.Evidence)
+	dir := folder(t, "a.txt")
+	must(t, send(t, to, &Upload{Dir: dir, Custodian: "Ann"}))
+	must(t, os.WriteFile(filepath.Join(dir, "a.txt"), []byte("changed"), 0o600))
+	must(t, send(t, to, &Upload{Dir: dir}))
+	must(t, send(t, to, &Upload{Dir: dir, Custodian: "Ann"}))
+}
