@@ -62,7 +62,8 @@ type bench struct {
 	worker *pipeline.Worker
 }
 
-func newBench(t testing.TB, files map[string]string) *bench {
+// newBench delivers the files with these fields, or else with the default ones.
+func newBench(t testing.TB, files map[string]string, fields ...string) *bench {
 	t.Helper()
 	ctx := t.Context()
 	b := &bench{Matter: mattertest.New(t), t: t}
@@ -79,6 +80,9 @@ func newBench(t testing.TB, files map[string]string) *bench {
 	must(t, err)
 	agreed := options.Default()
 	agreed.TimeZone = "America/Chicago"
+	if len(fields) > 0 {
+		agreed.Fields = fields
+	}
 	_, err = snapshot.Deliver(ctx, handover.Order{Out: filepath.Join(t.TempDir(), "volume"), Options: agreed, Actor: "tester"})
 	must(t, err)
 	return b

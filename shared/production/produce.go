@@ -57,10 +57,12 @@ type document struct {
 	record.Document
 	// Delivered is the document's row in its delivery, with the item as it now stands.
 	Delivered *deliveries.Document
+	// HeadPath is the path of the head of its family.
+	HeadPath string
 	// Layout is nil except for mail and HTML.
 	Layout *convert.Layout
 	// HoldsHidden is set if a descendant does not go out whole, and UnderHidden if an
-	// ancestor is withheld or redacted.
+	// ancestor is withheld, redacted or not on the list.
 	HoldsHidden, UnderHidden bool
 	// Earlier is what a replacement replaces.
 	Earlier *record.Document

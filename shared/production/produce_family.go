@@ -27,9 +27,9 @@ type relative struct {
 }
 
 // sensitive reports whether no other document may show this one's name or content.
+// What an earlier production kept back stays so until a list names it again.
 func (r *relative) sensitive() bool {
-	treatment := prodlist.Treatment(r.Treatment)
-	return treatment == prodlist.Withhold || treatment == prodlist.Redact
+	return keepsBack(r.Treatment) || r.Treatment == "" && r.keptBack != nil
 }
 
 // planFamily decides how each member of a family goes out, as far as that can be known
@@ -42,10 +42,11 @@ func (p *producer) planFamily(ctx context.Context, members []*member) ([]*docume
 		if err != nil {
 			return nil, err
 		}
+		r.HeadPath = members[0].delivered.Record.Path
 		r.parent = byNumber[m.delivered.Parent]
 		if r.parent != nil {
 			r.parent.children = append(r.parent.children, r)
-			r.UnderHidden = r.parent.UnderHidden || r.parent.sensitive()
+			r.UnderHidden = r.parent.UnderHidden || r.parent.sensitive() || r.parent.Treatment == ""
 		}
 		family[i] = r
 		byNumber[r.ControlNumber] = r
@@ -79,6 +80,9 @@ func (p *producer) planFamily(ctx context.Context, members []*member) ([]*docume
 		} else if r.entry != nil && len(r.issues) > 0 && r.issues[0].Outcome.Whole() {
 			p.result.Again.add(r.ControlNumber, "It went out before, as "+r.issues[0].BegBates+".")
 		}
+		if r.keptBack != nil && r.Outcome.Whole() {
+			p.result.Released.add(r.ControlNumber, "It had the treatment "+r.keptBack.Treatment+" as "+r.keptBack.BegBates+".")
+		}
 		documents = append(documents, r.document)
 	}
 	return documents, nil
@@ -110,6 +114,9 @@ func (p *producer) newRelative(ctx context.Context, m *member) (*relative, error
 	r := &relative{document: d, member: m, changed: unavailable(item)}
 	if r.changed == "" && item.SHA256 != reviewed.SHA256 {
 		r.changed = "Its bytes are no longer the ones that were delivered for review."
+	}
+	if r.changed == "" && reviewed.Exception == evidence.Encrypted && item.Exception != evidence.Encrypted {
+		r.changed = "It was still encrypted when it was delivered under this number, so that review did not see what it says."
 	}
 	return r, nil
 }
@@ -203,7 +210,9 @@ func (p *producer) olderIssues(r *relative) (older []*document) {
 // layOutMail lists a mail's attachments, and the pictures that it, or a web page, must not show.
 func (p *producer) layOutMail(ctx context.Context, mail *relative) error {
 	mail.Layout = &convert.Layout{TimeZone: p.agreed.TimeZone}
-	listed := map[evidence.ItemID]bool{}
+	var attachments []*evidence.Record
+	// An archive's name may give away its members', so it is shown only if one of theirs may be.
+	nameable := map[evidence.ItemID]bool{}
 	var hide func(r *relative)
 	hide = func(r *relative) {
 		if !r.Outcome.Whole() {
@@ -223,12 +232,17 @@ func (p *producer) layOutMail(ctx context.Context, mail *relative) error {
 				return err
 			}
 		}
-		if listed[attached.ItemID] || attached.Inline || attached.Retired {
+		if attached.Inline || attached.Retired {
 			continue
 		}
-		listed[attached.ItemID] = true
+		if _, listed := nameable[attached.ItemID]; !listed {
+			attachments = append(attachments, attached)
+		}
+		nameable[attached.ItemID] = nameable[attached.ItemID] || !child.sensitive()
+	}
+	for _, attached := range attachments {
 		name := attached.Name
-		if attached == child.item() && child.sensitive() {
+		if !nameable[attached.ItemID] {
 			name = "[name withheld]"
 		}
 		mail.Layout.Attachments = append(mail.Layout.Attachments, name)

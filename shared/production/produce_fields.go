@@ -2,10 +2,12 @@ package production
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"custody/shared/handover/loadfile"
 	"custody/shared/handover/volume"
 	"custody/shared/production/plan"
 	"custody/shared/production/prodlist"
@@ -31,7 +33,7 @@ const (
 	describing
 	// identifying goes out only for a document that goes out whole.
 	identifying
-	// locating also names the document's ancestors, so none may be withheld or redacted.
+	// locating also tells of the document's ancestors, so none may be withheld, redacted or not on the list.
 	locating
 	// measuring also covers the document's descendants, so all must go out whole.
 	measuring
@@ -44,7 +46,7 @@ func classOf(field string) fieldClass {
 	case "Custodian", "AllCustodians", "MIH", "MessageID", "InReplyTo", "References", "ConversationIndex", "LastSavedBy",
 		"Exception", "HiddenContent", "PasswordProtected", "OCR":
 		return identifying
-	case "FilePath", "AllPaths", "FolderPath", "EmailFolder":
+	case "FilePath", "AllPaths", "FolderPath", "MailFolder", "FamilyDate", "DateTimeFamily":
 		return locating
 	case "FileSize", "MD5", "SHA1", "SHA256":
 		return measuring
@@ -108,6 +110,10 @@ func (p *producer) fieldsOf(d *document, columns []column, reasons string) []str
 	row := []string{d.BegBates, d.EndBates, d.BegAttach, d.EndAttach, servedTreatment(d.Outcome), d.Legend, strconv.Itoa(d.Pages), reasons}
 	values := p.layout.Values(d.Delivered)
 	for _, c := range columns {
+		if c.field == "FolderPath" {
+			// The layout is given one document, and a family is filed where its head is.
+			values[c.index] = loadfile.WindowsPath(path.Dir(d.item().Collection + "/" + d.HeadPath))
+		}
 		value := ""
 		if d.serves(c.class) {
 			value = values[c.index]

@@ -98,8 +98,8 @@ func (p *producer) collectImaging(ctx context.Context, d *document) error {
 	switch imaging.State {
 	case redaction.Published:
 		d.Drawn = imaging.Pages
-		if exception := d.item().Exception; exception == evidence.Partial || exception == evidence.Limit {
-			d.Note = "It could not be read in full, so its pages or its text may lack something."
+		if exception := d.item().Exception; exception != "" && exception != evidence.Empty {
+			d.Note = fmt.Sprintf("It could not be read in full (%s), so its pages or its text may lack something.", exception)
 		}
 	case redaction.Failed:
 		d.Wait, d.Detail = waitFor(imaging.Lacking, imaging.Dead), imaging.Detail
@@ -118,6 +118,10 @@ func (p *producer) collectRedaction(ctx context.Context, d *document, burned boo
 	switch {
 	case job.State == redaction.Held:
 		d.Wait, d.Detail = ForReview, job.Detail
+		// A job that has never had numbers is not the one that was served.
+		if d.Earlier != nil && d.Earlier.Outcome == record.Redacted && len(job.Given) == 0 {
+			d.Detail = "Its rules or attachments have changed, so any box drawn by hand on " + d.Earlier.BegBates + " must be drawn again."
+		}
 	case job.State == redaction.Failed:
 		d.Wait, d.Detail = waitFor(job.Lacking, job.Dead), job.Detail
 		d.Drawn = job.Pages

@@ -38,7 +38,9 @@ type Result struct {
 	Failed, Unnamed, Noted Notes
 	// Inconsistent went out whole while a copy did not, and Again had been produced before.
 	Inconsistent, Again Notes
-	Rules               RuleCounts
+	// Released went out whole after an earlier production had withheld or redacted them.
+	Released Notes
+	Rules    RuleCounts
 }
 
 // Notes count some documents, and keep the first few as examples.
@@ -105,6 +107,7 @@ func (r *Result) WriteText(w io.Writer, out string) error {
 		{r.Unnamed, "in a named document's family but not on the list, so only a placeholder"},
 		{r.Noted, "produced with a note"},
 		{r.Inconsistent, "to go out whole though a copy does not; check that this is meant before serving"},
+		{r.Released, "to go out whole though withheld or redacted before; check that this is meant before serving"},
 		{r.Again, "produced a second time, under new numbers"},
 	} {
 		if group.Count > 0 {

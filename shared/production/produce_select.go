@@ -24,6 +24,8 @@ type fact struct {
 	Entry     *prodlist.Entry      `json:",omitempty"`
 	Delivered *deliveries.Document `json:",omitempty"`
 	Issue     *issue               `json:",omitempty"`
+	// Asked is a row of an earlier production, under any prefix, whose list named the document.
+	Asked *record.Document `json:",omitempty"`
 }
 
 // An issue is one time that a document was given Bates numbers.
@@ -38,6 +40,12 @@ type member struct {
 	entry     *prodlist.Entry
 	delivered *deliveries.Document
 	issues    []*issue
+	// keptBack is the document's latest production, if that was to withhold or redact it.
+	keptBack *record.Document
+}
+
+func keepsBack(treatment string) bool {
+	return treatment == string(prodlist.Withhold) || treatment == string(prodlist.Redact)
 }
 
 // problems gathers what is wrong with a list, so that all of it is named at once.
@@ -84,6 +92,9 @@ func (p *producer) selectDocuments(ctx context.Context) error {
 				wrong.addf("line %d: this matter has not delivered the control number %q", m.entry.Line, m.entry.ControlNumber)
 			case m.entry != nil && p.Replace && len(m.issues) == 0:
 				wrong.addf("line %d: %s has no Bates numbers with the prefix %s to replace", m.entry.Line, m.entry.ControlNumber, p.Start.Prefix)
+			case m.entry != nil && p.Replace && m.entry.Defaulted && m.keptBack != nil:
+				wrong.addf("line %d: %s last had the treatment %s, and with none it would go out whole; give its treatment",
+					m.entry.Line, m.entry.ControlNumber, m.keptBack.Treatment)
 			case m.delivered != nil && !yield(m, nil):
 				return
 			}
@@ -139,11 +150,11 @@ func (p *producer) gatherFacts(ctx context.Context, add func(fact) error) error 
 		}
 	}
 	for _, production := range p.earlier {
-		if production.Prefix != p.Start.Prefix {
-			continue
-		}
 		for d, err := range production.ListDocuments(ctx, p.Matter.Derived) {
-			if err == nil {
+			if err == nil && d.Treatment != "" {
+				err = add(fact{Key: numberKey(d.ControlNumber), Asked: d})
+			}
+			if err == nil && production.Prefix == p.Start.Prefix {
 				err = add(fact{Key: numberKey(d.ControlNumber), Issue: &issue{*d, []int{production.Number}}})
 			}
 			if err != nil {
@@ -161,6 +172,10 @@ func memberOf(facts []*fact) *member {
 		switch {
 		case f.Entry != nil:
 			m.entry = f.Entry
+		case f.Asked != nil && keepsBack(f.Asked.Treatment):
+			m.keptBack = f.Asked
+		case f.Asked != nil:
+			m.keptBack = nil
 		case f.Delivered != nil && m.delivered == nil:
 			m.delivered = f.Delivered
 		case f.Delivered != nil:

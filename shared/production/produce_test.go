@@ -303,4 +303,11 @@ func TestRedactionIsReviewedServedAndCorrected(t *testing.T) {
 	if files["IMAGES/0001/ABC000002.tif"] == nil || placeOf(t, files, "looseword")+placeOf(t, files, "6789") != "" {
 		t.Errorf("the correction's text is %q", files["TEXT/0001/ABC000001.txt"])
 	}
+
+	afresh := b.options("DOC00000004,redact\n")
+	afresh.Replace = true
+	afresh.RulesFile = []byte("rules: [{preset: ssn}, {preset: card}]")
+	if held := b.produce(afresh).Held; held.Count != 1 || !strings.Contains(held.Examples[0].Text, "must be drawn again") {
+		t.Errorf("a review that lacks the drawn box was announced as %+v", held)
+	}
 }

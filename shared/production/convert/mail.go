@@ -78,11 +78,11 @@ func (s *Source) mail(ctx context.Context, text string) (*Result, error) {
 
 	message := s.openMessage()
 	if message == nil || message.HTML == "" {
-		return s.text(ctx, text)
+		return s.text(ctx, text+picturesNotShown(message))
 	}
 	page := sanitise(message.HTML, func(address string) []byte { return s.picture(message, address) })
 	if !page.says(body) {
-		return s.text(ctx, text)
+		return s.text(ctx, text+picturesNotShown(message))
 	}
 	var top strings.Builder
 	for line := range strings.Lines(header) {
@@ -91,6 +91,18 @@ func (s *Source) mail(ctx context.Context, text string) (*Result, error) {
 	}
 	path, err := s.html(ctx, "<p>"+top.String()+"</p><hr>"+page.markup.String())
 	return &Result{Path: path, Shown: text}, err
+}
+
+// picturesNotShown returns a line for each picture in the body of a message that is drawn
+// from its text. The header does not name these, so they would leave no trace.
+func picturesNotShown(message *enmime.Envelope) string {
+	if message == nil {
+		return ""
+	}
+	pictures := message.Root.DepthMatchAll(func(p *enmime.Part) bool {
+		return strings.HasPrefix(p.ContentType, "image/") && (p.Disposition == "inline" || p.Disposition == "" && p.ContentID != "")
+	})
+	return strings.Repeat("\n[picture not shown]", len(pictures))
 }
 
 // openMessage returns nil if the message cannot be opened. Its text then stands for it.

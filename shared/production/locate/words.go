@@ -49,6 +49,11 @@ func LacksFont(characters []raster.Character) bool {
 	missing := 0
 	for _, c := range characters {
 		if !c.Generated && unicode.IsLetter(c.Rune) && c.Cell.Dx() > 2 && c.Box.Empty() && !c.Unmapped {
+			// A whole name may be one or two such letters. The fillers among them are meant to be blank.
+			ideographic := unicode.In(c.Rune, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
+			if ideographic && !unicode.Is(unicode.Other_Default_Ignorable_Code_Point, c.Rune) {
+				return true
+			}
 			missing++
 		}
 	}

@@ -47,6 +47,8 @@ type Entry struct {
 	ControlNumber  string
 	Treatment      Treatment
 	Legend, Reason string
+	// Defaulted is set if the row gave no treatment.
+	Defaulted bool
 }
 
 // A Mistake is something wrong in the list.
@@ -160,7 +162,7 @@ func (p *parser) take(r row) ([]Entry, error) {
 			return nil, mistakef(r.line,
 				"%q is not a control number; a list with more columns needs a header, such as ControlNumber,Treatment", cell)
 		}
-		entries = append(entries, Entry{Line: r.line, ControlNumber: cell, Treatment: Produce})
+		entries = append(entries, Entry{Line: r.line, ControlNumber: cell, Treatment: Produce, Defaulted: true})
 	}
 	p.entries += len(entries)
 	return entries, nil
@@ -187,6 +189,7 @@ func (p *parser) entry(r row) (Entry, error) {
 		return ""
 	}
 	entry := Entry{Line: r.line, ControlNumber: cell("controlnumber"), Legend: cell("legend"), Reason: cell("reason")}
+	entry.Defaulted = cell("treatment") == ""
 	var known bool
 	entry.Treatment, known = treatmentOf(cell("treatment"))
 	switch {
@@ -202,7 +205,7 @@ func (p *parser) entry(r row) (Entry, error) {
 		return entry, mistakef(r.line, "the legend %q has a character that cannot be stamped; use those of Western European languages",
 			entry.Legend)
 	}
-	if cell("treatment") != "" {
+	if !entry.Defaulted {
 		return entry, nil
 	}
 	// A misspelt heading or a shifted row must not turn "withhold" into the default.

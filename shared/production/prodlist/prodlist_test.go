@@ -20,7 +20,7 @@ func readAll(list string) (entries []Entry, err error) {
 
 func TestListsAsTheyAreSaved(t *testing.T) {
 	want := []Entry{
-		{ControlNumber: "DOC00000001", Treatment: Produce},
+		{ControlNumber: "DOC00000001", Treatment: Produce, Defaulted: true},
 		{ControlNumber: "DOC00000002", Treatment: Withhold, Reason: "Advice, legal"},
 	}
 	for name, list := range map[string]string{
