@@ -34,6 +34,21 @@ type List struct {
 var numbering = regexp.MustCompile(`^(?:[•◦▪■●·‣⁃–—\x{F0A7}\x{F0B7}]\s*|[-*]\t|- |\(?\d{1,4}[.)]\s+|` +
 	`\d{1,4}\t|\((?:[a-z]|[ivx]{1,5})\)\t|(?:[a-zA-Z]|[ivx]{1,5})(?:\.\t|\)\s))\s*`)
 
+// outlineLabel matches a label that could also be an initial or a number within a term.
+var outlineLabel = regexp.MustCompile(`^(?:[abAB]\.|ii?\.|II?\.|\d{1,2}\.[12]\.?) `)
+
+// continuesOutline reports whether two entries in a row start as the first two of an outline do.
+func continuesOutline(previous, text string) bool {
+	first := outlineLabel.FindString(previous)
+	second := outlineLabel.FindString(text)
+	for _, step := range [][2]string{{"a.", "b."}, {"A.", "B."}, {"i.", "ii."}, {"I.", "II."}, {".1", ".2"}} {
+		if strings.Contains(first, step[0]) && strings.Replace(first, step[0], step[1], 1) == second {
+			return true
+		}
+	}
+	return false
+}
+
 // ReadList reads a list of terms. Name is the file's, whose ending says whether it is
 // CSV. The error names the line of each term that cannot be understood.
 func ReadList(file io.Reader, name string) (*List, error) {
@@ -46,6 +61,7 @@ func ReadList(file io.Reader, name string) (*List, error) {
 	firstLine := map[string]int{}
 	var problems []error
 	size := 0
+	previous := ""
 	headingLine, err := format.Read(file, func(entry listfile.Entry) error {
 		size += len(entry.Text)
 		if len(list.Terms) == MaxTerms || size > maxListBytes {
@@ -56,6 +72,11 @@ func ReadList(file io.Reader, name string) (*List, error) {
 			return nil
 		}
 		term, err := parseEntry(entry.Text)
+		if continuesOutline(previous, entry.Text) {
+			err = errors.New("it and the term before it seem to start with the labels of an outline, which would be searched for; " +
+				"take the labels out, or put the terms in quotes")
+		}
+		previous = entry.Text
 		switch {
 		case err != nil && len(problems) == maxErrors:
 			return errors.New("there may be more")

@@ -58,6 +58,9 @@ func TestABadListIsRefusedByLine(t *testing.T) {
 		{name: "a row without its term", text: "No,Term\n1,a\n2,\n", want: "line 3 has nothing"},
 		{name: "a comma that was not quoted", text: "No,Term\n1,Smith, John\n", want: "line 2 has more columns"},
 		{name: "two lines in a cell", text: "No,Term\n1,\"fraud\nbribe\"\n", want: "several lines"},
+		{name: "an outline in letters", text: "J. Smith\na. fraud\nb. bribe\n", want: "line 3 (b. bribe): it and the term before"},
+		{name: "an outline in Roman numerals", text: "i. fraud\nii. bribe\n", want: "labels of an outline"},
+		{name: "an outline in two levels", text: "3.1 fraud\n3.2 bribe\n", want: "labels of an outline"},
 		{name: "nothing", text: "\n\n", want: "no terms"},
 		{name: "a Word file", text: "PK\x03\x04word", want: "not a text file"},
 	} {

@@ -61,7 +61,9 @@ var (
 	// foreignConnector matches the connectors of Westlaw, Lexis and others, and a W/ that lacks its number.
 	foreignConnector = regexp.MustCompile(`^(?i)(?:[/+](?:s|p|\d+)|(?:w|pre|near|within|adj|onear|[np])[/\\].*|near\d+|adj\d+|&&|\|\|?|%)$`)
 	recognizer       = regexp.MustCompile(`^(?i)(?:date|mail|creditcard|xfilter)\(`)
-	listSeparator    = regexp.MustCompile(`;|,\pL|\pL,[^ ]`)
+	// spelledDistance matches W/n as a letter between counsel puts it.
+	spelledDistance = regexp.MustCompile(`^(?i)within (?:\S+|\S+ \(\d+\)) words? of `)
+	listSeparator   = regexp.MustCompile(`;|,\pL|\pL,[^ ]`)
 )
 
 func isReserved(word string) bool {
@@ -120,6 +122,9 @@ func nextToken(text string) (token, error) {
 	if name := recognizer.FindString(text); name != "" {
 		return token{}, fmt.Errorf("dtSearch's %s) is not supported", name)
 	}
+	if words := spelledDistance.FindString(text); words != "" {
+		return token{}, fmt.Errorf("%q is not a connector; write W/n, or put a phrase in quotes", strings.TrimSpace(words))
+	}
 	chunk := section.FindString(text)
 	if chunk == "" {
 		chunk = text[:strings.IndexAny(text+" ", ` ()"`)]
@@ -138,7 +143,11 @@ func bareToken(chunk string) (t token, err error) {
 		t.op = not
 	case lower == "andany" || lower == "contains":
 		err = fmt.Errorf("dtSearch's %s is not supported; to find the word itself, put it in quotes", chunk)
-	case foreignConnector.MatchString(chunk) || chunk == "NEAR":
+	case lower == "and/or" || lower == "or/and":
+		err = fmt.Errorf("%s is not a connector; write OR, which also finds both, or put a phrase in quotes", chunk)
+	case strings.ContainsAny(chunk, "[]{}"):
+		err = fmt.Errorf("the bracket in %s groups nothing; use round brackets, or put a phrase in quotes", chunk)
+	case foreignConnector.MatchString(chunk) || chunk == "NEAR" || strings.Contains(chunk, "|"):
 		err = fmt.Errorf("%s is not a connector in dtSearch's syntax; use AND, OR, NOT, W/n or PRE/n, or put a phrase in quotes", chunk)
 	case len(chunk) > 1 && (chunk[0] == '-' || chunk[0] == '+') && unicode.IsLetter([]rune(chunk)[1]):
 		err = fmt.Errorf("the sign before %s means nothing in dtSearch's syntax; use AND or AND NOT", chunk[1:])
@@ -157,6 +166,9 @@ func quotedToken(text string) (token, error) {
 		return token{}, errors.New("a quotation mark is not closed")
 	}
 	t := token{kind: wordsToken, text: text[:len(inside)+2], quoted: true}
+	if after := text[len(t.text):]; after != "" && strings.ContainsRune("*!", rune(after[0])) {
+		return t, fmt.Errorf("the %c after %s completes no word; write a * inside the quotes for any ending", after[0], t.text)
+	}
 	chunks := strings.Fields(inside)
 	// In a phrase that is all in capitals, AND is just another word.
 	mixedCase := inside != strings.ToUpper(inside)

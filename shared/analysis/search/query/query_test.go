@@ -61,6 +61,13 @@ func TestABadTermIsRefusedByName(t *testing.T) {
 		{term: "a /p b", want: "not a connector"},
 		{term: "a NEAR/5 b", want: "not a connector"},
 		{term: "negligen!", want: "negligen*"},
+		{term: "fraud and/or bribe", want: "write OR"},
+		{term: "[a AND b] OR c", want: "round brackets"},
+		{term: "fraud|bribe", want: "not a connector"},
+		{term: `"price fix"*`, want: "inside the quotes"},
+		{term: `"price fix"!`, want: "inside the quotes"},
+		{term: "price within 5 words of fix", want: "write W/n"},
+		{term: "price within five (5) words of fix", want: "write W/n"},
 		{term: "a -b", want: "AND NOT"},
 		{term: "#smith", want: "phonic"},
 		{term: "12~~24", want: "numeric ranges"},
@@ -89,6 +96,8 @@ func TestABadTermIsRefusedByName(t *testing.T) {
 func TestWhatATermFinds(t *testing.T) {
 	for _, test := range []struct{ name, term, finds, misses string }{
 		{name: "a phrase across lines", term: "apple pie", finds: "APPLE,\n  pie", misses: "apple and pie"},
+		{name: "and/or in quotes", term: `"buy and/or sell"`, finds: "buy and/or sell", misses: "buy or sell"},
+		{name: "within as a word", term: "within 30 days of", finds: "within 30 days of notice", misses: "within days"},
 		{name: "the underscore is a letter", term: "alloc", finds: "R-alloc", misses: "R_alloc"},
 		{name: "distance", term: "Harry W/2 Truman", finds: "Truman, S Harry", misses: "Harry S S Truman"},
 		{name: "order", term: "a PRE/1 b", finds: "a b", misses: "b a"},
