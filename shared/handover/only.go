@@ -36,6 +36,10 @@ func (s *Snapshot) ReadOnlyList(path string) (*options.List, error) {
 	list := &options.List{Name: evidence.CleanText(filepath.Base(path))}
 	sum := sha256.New()
 	var storing error
+	format.Above = func(entry listfile.Entry) error {
+		storing = s.only.Add(&cull.Listed{Line: entry.Line, Name: entry.Text, MayBeTitle: true})
+		return storing
+	}
 	_, err = format.Read(io.TeeReader(file, sum), func(entry listfile.Entry) error {
 		list.Entries++
 		storing = s.only.Add(&cull.Listed{Line: entry.Line, Name: entry.Text})

@@ -11,6 +11,7 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 	"custody/shared/handover/options"
+	"custody/shared/handover/report"
 )
 
 func (f *fixture) report() string {
@@ -112,5 +113,30 @@ func TestTheDataSheetClaimsOnlyWhatWasChecked(t *testing.T) {
 	f.Edit(evidence.RootID("c", "ann/a"), func(row *ledger.Row) { row.Item.Record.Integrity = evidence.Unverified })
 	if page := f.report(); strings.Contains(page, claim) || !strings.Contains(page, "from receipt onward") {
 		t.Error("the page claims a match without the collector's list")
+	}
+}
+
+func TestTheReportShowsTheProductions(t *testing.T) {
+	f := newFixture(t)
+	f.Collect("c", file("ann/a", "a"))
+	snapshot := f.open()
+	snapshot.Productions = []report.Production{
+		{Volume: "PROD001", Finished: time.Now(), BegBates: "ABC00000001", EndBates: "ABC00001234", Pages: 1234},
+		{Volume: "PROD002"},
+	}
+	var page strings.Builder
+	f.Must(snapshot.Report(t.Context(), options.Default(), &page, ""))
+	for _, want := range []string{"ABC00000001 to ABC00001234", ">1,234<", "PROD002", "Begun, and not finished."} {
+		if !strings.Contains(page.String(), want) {
+			t.Errorf("the page lacks %q", want)
+		}
+	}
+}
+
+func TestTheAdviceForMissingTextNamesLibreOffice(t *testing.T) {
+	f := newFixture(t)
+	f.Collect("c", file("ann/a.wpd", "a").Failing(evidence.NeedsOCR))
+	if !strings.Contains(f.report(), "LibreOffice is missing") {
+		t.Error("the page does not say that LibreOffice may be missing")
 	}
 }

@@ -26,6 +26,8 @@ import (
 type Snapshot struct {
 	History        deliveries.History
 	Reconciliation *reconcile.Report
+	// Productions are shown in the report. The caller sets them, since they come from a later step.
+	Productions []report.Production
 
 	matter *matter.Matter
 	title  string
@@ -88,7 +90,7 @@ func (s *Snapshot) cull(ctx context.Context, c culling) (*draft, error) {
 	}
 	d := &draft{facts: report.Facts{
 		Title: s.title, MatterID: s.matter.ID, Key: key.String(), Tool: "Custody, version " + release.Version(), Time: ledger.Now(),
-		Options: c.options, Reconciliation: s.Reconciliation, Deliveries: s.History,
+		Options: c.options, Reconciliation: s.Reconciliation, Deliveries: s.History, Productions: s.Productions,
 	}}
 	var provisional deliveries.Range
 	if !c.numbering {
@@ -98,6 +100,7 @@ func (s *Snapshot) cull(ctx context.Context, c culling) (*draft, error) {
 		return nil, err
 	}
 	request := cull.Request{Options: c.options, History: s.History, Only: s.onlyEntries(ctx, c.options.Only)}
+	request.OnlyIsNew = s.only != nil
 	d.systemFiles, err = cull.Run(ctx, s.matter, request, func(f *cull.Family) error {
 		if c.visit != nil {
 			if err := c.visit(f); err != nil {

@@ -32,6 +32,9 @@ type Format struct {
 	Ambiguous []string
 	// QuotesMatter is set if quotes round a whole line are part of the entry.
 	QuotesMatter bool
+	// Above, unless it is nil, is given each line above the headings. Such a line is usually
+	// a title, but is an entry where two lists were pasted together.
+	Above func(Entry) error
 }
 
 // An Entry is one line's value. It is never blank.
@@ -56,7 +59,14 @@ func (f Format) Read(file io.Reader, visit func(Entry) error) (headingLine int, 
 	}
 	t := f.findHeadings(lines.ahead)
 	for range t.line {
-		lines.next()
+		line, _ := lines.next()
+		text := table{}.unquote(trim(strings.TrimRight(line, ",;\t ")))
+		if f.Above == nil || lines.number == t.line || text == "" {
+			continue
+		}
+		if err := f.Above(Entry{Line: lines.number, Text: text}); err != nil {
+			return t.line, err
+		}
 	}
 	if t.delimiter == "," || t.delimiter == ";" {
 		err = t.readCSV(lines, visit)

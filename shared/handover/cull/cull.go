@@ -26,6 +26,8 @@ type Request struct {
 	History deliveries.History
 	// Only yields the entries of Options.Only, if that is set.
 	Only iter.Seq2[*Listed, error]
+	// OnlyIsNew is set if the operator has just given that list, and so can correct it.
+	OnlyIsNew bool
 }
 
 // A summary is what the sorts need of a family.

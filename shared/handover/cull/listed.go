@@ -18,6 +18,8 @@ type Listed struct {
 	Line int `json:"line"`
 	// Name is an item id, a control number, or a path with or without its collection.
 	Name string `json:"name"`
+	// MayBeTitle is set for a line above the headings, which need not name anything.
+	MayBeTitle bool `json:"may_be_title,omitempty"`
 }
 
 // maxUnknown is how many of a list's unknown entries an error names.
@@ -39,6 +41,8 @@ func Names(r *evidence.Record) []string {
 const (
 	nameListed = "\x00a"
 	nameKnown  = "\x00b"
+	// nameContainer is for a container whose members are families of their own.
+	nameContainer = "\x00c"
 )
 
 func (p *plan) addNames(f *Family) error {
@@ -46,8 +50,12 @@ func (p *plan) addNames(f *Family) error {
 		return nil
 	}
 	for _, m := range f.Members {
+		suffix := nameKnown
+		if p.OnlyIsNew && f.Members[0].Fate == Container {
+			suffix = nameContainer
+		}
 		for _, name := range Names(m.Record) {
-			if err := p.names.Add([]byte(name+nameKnown), []byte(m.Record.FamilyID)); err != nil {
+			if err := p.names.Add([]byte(name+suffix), []byte(m.Record.FamilyID)); err != nil {
 				return err
 			}
 		}
@@ -101,6 +109,9 @@ func (p *plan) findListed(ctx context.Context) error {
 			wanted = name
 			unmatched = new(Listed)
 			err = json.Unmarshal(pair.Value, unmatched)
+		case name == wanted+nameContainer && unmatched != nil:
+			err = options.Errorf("line %d of the list %s names the container %.100q, which is no document, so it would keep nothing; "+
+				"list the documents that came out of it, which custody items shows", unmatched.Line, p.Options.Only.Name, unmatched.Name)
 		case name == wanted+nameKnown:
 			unmatched = nil
 			err = p.addFact(evidence.ItemID(pair.Value), factListed, nil)
@@ -119,7 +130,7 @@ type unknownEntries struct {
 }
 
 func (u *unknownEntries) add(entry *Listed) {
-	if entry == nil {
+	if entry == nil || entry.MayBeTitle {
 		return
 	}
 	u.count++

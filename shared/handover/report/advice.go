@@ -23,8 +23,9 @@ func advise(code string) Advice {
 		return Advice{"Empty", "There is nothing in it.",
 			"Usually nothing. If its name suggests a document, ask whether the original is empty too."}
 	case string(evidence.NeedsOCR):
-		return Advice{"Picture or scan without text", "Search terms cannot find words in a picture.",
-			"Have it read with custody retry --exception needs_ocr --ocr auto, or review it by eye."}
+		return Advice{"Picture, scan or older format without text",
+			"Search terms cannot find words in a picture. For an older format such as WordPerfect, it can also mean that LibreOffice is missing.",
+			"Install Tesseract or LibreOffice if it is missing, and run custody retry --exception needs_ocr --ocr auto, or review it by eye."}
 	case string(evidence.Limit):
 		return Advice{"Over a limit", "It is larger or more deeply nested than the matter's settings allow.",
 			"If it is genuine, raise the limit with custody config, then run custody retry --exception limit."}

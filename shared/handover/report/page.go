@@ -35,6 +35,7 @@ type Facts struct {
 	SystemFiles    string
 	Reconciliation *reconcile.Report
 	Deliveries     deliveries.History
+	Productions    []Production
 	// Volume is the one of Deliveries that the report goes out with, if any. It has
 	// passed its check, and had Escaped values that needed an escape.
 	Volume  *deliveries.Delivery
