@@ -33,8 +33,8 @@ type Attempt struct {
 	// taken holds a root's digests from when they are taken, so that they reach
 	// the row and an event however the attempt ends.
 	taken evidence.Digests
-	// crashed is set when the outcome is a parser's breakdown.
-	crashed bool
+	// breakdown is set when the outcome is a parser's breakdown.
+	breakdown error
 }
 
 // Time starts the clock on a stage, and returns the function that stops it.

@@ -37,20 +37,22 @@ func breakerID(lane evidence.Lane, shard int) evidence.ItemID {
 	return evidence.DeriveID("breaker", string(lane), strconv.Itoa(shard))
 }
 
-// count tells the lane's breaker of an attempt. Successes are saved up for a
-// slice of time, so that healthy work costs next to no writes. A failure is
-// written at once. Its own errors are only logged: the work has its outcome.
-func (l *WorkList) count(ctx context.Context, lane evidence.Lane, failed bool) {
+// count tells the lane's breaker of an attempt, and of its failure unless that is nil.
+// Successes are saved up for a slice of time, so that healthy work costs next to no
+// writes. A failure is written at once. The breaker's own errors are only logged, since
+// the work has its outcome.
+func (l *WorkList) count(ctx context.Context, lane evidence.Lane, failure error) {
 	controls, err := l.recentControls(ctx, lane)
 	if err == nil && controls.Frozen[lane] == "" {
-		err = l.addCount(ctx, lane, failed, controls)
+		err = l.addCount(ctx, lane, failure, controls)
 	}
 	if err != nil {
 		l.config.Log.Warn("the breaker missed an attempt", "stage", lane, "error", err)
 	}
 }
 
-func (l *WorkList) addCount(ctx context.Context, lane evidence.Lane, failed bool, controls *Controls) error {
+func (l *WorkList) addCount(ctx context.Context, lane evidence.Lane, failure error, controls *Controls) error {
+	failed := failure != nil
 	now := ledger.Now()
 	window := controls.Settings.BreakerWindow
 	l.mu.Lock()
@@ -96,7 +98,7 @@ func (l *WorkList) addCount(ctx context.Context, lane evidence.Lane, failed bool
 	if err != nil || !failed {
 		return err
 	}
-	return l.checkBreaker(ctx, lane, controls)
+	return l.checkBreaker(ctx, lane, failure, controls)
 }
 
 // recentSlices returns the slices of a breaker's row that still count.
@@ -109,8 +111,9 @@ func recentSlices(row *ledger.Row, controls *Controls) []slice {
 	})
 }
 
-// checkBreaker freezes a lane in which too many recent attempts have failed.
-func (l *WorkList) checkBreaker(ctx context.Context, lane evidence.Lane, controls *Controls) error {
+// checkBreaker freezes a lane in which too many recent attempts have failed, and
+// gives the latest failure as the reason.
+func (l *WorkList) checkBreaker(ctx context.Context, lane evidence.Lane, latest error, controls *Controls) error {
 	var attempts, failures int64
 	for shard := range breakerShards {
 		row, err := l.ledger.Find(ctx, breakerID(lane, shard))
@@ -126,7 +129,7 @@ func (l *WorkList) checkBreaker(ctx context.Context, lane evidence.Lane, control
 	if attempts < s.BreakerAttempts || failures*100 <= attempts*s.BreakerPercent {
 		return nil
 	}
-	why := fmt.Sprintf("The breaker tripped: %d of %d attempts failed within %s.", failures, attempts, s.BreakerWindow)
+	why := fmt.Sprintf("The breaker tripped: %d of %d attempts failed within %s, last with: %v", failures, attempts, s.BreakerWindow, latest)
 	return l.trip(ctx, lane, why, controls)
 }
 

@@ -52,7 +52,8 @@ func (a *Attempt) extract(ctx context.Context, extractor extract.Extractor, cont
 
 	defer a.Time("store")()
 	if breakdown, ok := errors.AsType[*extract.Breakdown](err); ok && a.Lane == evidence.LongLane {
-		a.crashed, err = true, nil
+		a.breakdown = err
+		err = nil
 		result.Fault = &evidence.Fault{Code: breakdown.Code, Detail: breakdown.Detail}
 	}
 	if err != nil {
@@ -65,7 +66,7 @@ func (a *Attempt) extract(ctx context.Context, extractor extract.Extractor, cont
 		return err
 	}
 	// A parser that broke down has not said that the earlier children are not there.
-	if !a.crashed {
+	if a.breakdown == nil {
 		if err := a.retireUnlisted(ctx, out.list); err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"custody/shared/backend/ledger"
@@ -13,12 +14,13 @@ import (
 // recoverLapse takes a row back from a worker that has gone silent.
 func (l *WorkList) recoverLapse(ctx context.Context, row *ledger.Row, controls *Controls) error {
 	lane, recovered := row.Work.Lane, false
+	var why string
 	err := l.updateOrDeadLetter(ctx, row, controls, func(row *ledger.Row) (*ledger.Event, error) {
 		recovered = row.Work.Lapsed()
 		if !recovered {
 			return nil, ledger.ErrNoChange
 		}
-		why := fmt.Sprintf("The worker %s stopped answering.", row.Work.Holder)
+		why = fmt.Sprintf("The worker %s stopped answering.", row.Work.Holder)
 		if row.Work.Holder == launching {
 			why = "Its task did not start in time."
 		}
@@ -32,7 +34,7 @@ func (l *WorkList) recoverLapse(ctx context.Context, row *ledger.Row, controls *
 	})
 	if recovered && err == nil {
 		l.config.Observer.Retry(lane)
-		l.count(ctx, lane, true)
+		l.count(ctx, lane, errors.New(why))
 	}
 	return err
 }

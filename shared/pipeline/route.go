@@ -88,9 +88,13 @@ func (a *Attempt) fail(ctx context.Context, cause error, interrupted bool) error
 		})
 		return errors.Join(cause, err)
 	case longLane:
-		_, crashed := errors.AsType[*extract.Breakdown](cause)
+		// To run out of time or disk in a function is no failure for the breaker.
+		var failure error
+		if _, crashed := errors.AsType[*extract.Breakdown](cause); crashed {
+			failure = cause
+		}
 		if err = a.reroute(ctx, cleanDetail(cause.Error())); err == nil {
-			a.worker.count(ctx, a.Lane, crashed)
+			a.worker.count(ctx, a.Lane, failure)
 			return nil
 		}
 	case backOff:
@@ -102,7 +106,7 @@ func (a *Attempt) fail(ctx context.Context, cause error, interrupted bool) error
 			return event, nil
 		})
 		a.worker.config.Observer.Retry(a.Lane)
-		a.worker.count(ctx, a.Lane, true)
+		a.worker.count(ctx, a.Lane, cause)
 		if err == nil {
 			return retry
 		}

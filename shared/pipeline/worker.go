@@ -39,7 +39,7 @@ func (w *Worker) Handle(ctx context.Context, lane evidence.Lane, message queue.M
 	rows, err := w.Intake().receiveKey(ctx, message.Key)
 	if err != nil {
 		w.config.Log.Warn("registering failed", "stage", "register", "error", err)
-		w.count(ctx, lane, true)
+		w.count(ctx, lane, err)
 		return err
 	}
 	for _, row := range rows {
@@ -118,7 +118,7 @@ func (w *Worker) attempt(ctx context.Context, lease *ledger.Lease, row *ledger.R
 	defer a.keepAlive(stop)()
 	err := a.do(work)
 	if err == nil {
-		w.count(cleanupCtx, a.Lane, a.crashed)
+		w.count(cleanupCtx, a.Lane, a.breakdown)
 		return nil
 	}
 	if work.Err() != nil {
