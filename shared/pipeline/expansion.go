@@ -143,7 +143,6 @@ func (e *expansion) store(ctx context.Context, item *ledger.Item, content *spool
 	if !row.Work.Ready() || row.Work.Lane != evidence.IngestLane {
 		return nil
 	}
-	e.a.worker.readyRows.keep(row)
 	e.mu.Lock()
 	var batch []evidence.ItemID
 	e.unsent = append(e.unsent, row.ID)

@@ -29,7 +29,6 @@ func (in *Intake) receive(ctx context.Context, listing store.Listing, known *sto
 	rows, changed, err := in.register(ctx, listing, known)
 	for _, row := range rows {
 		if changed && err == nil && row.Work.Ready() {
-			in.readyRows.keep(row)
 			err = in.matter.Queue.Send(ctx, row.Work.Lane, row.ID)
 		}
 	}

@@ -9,36 +9,11 @@ import (
 	"custody/shared/evidence"
 )
 
-// Reading a row costs about as much as parsing a small mail, so a WorkList
-// keeps rows in memory in two cases where reading them again would be no safer.
+// Reading a row costs about as much as parsing a small mail, so attempts
+// share their reads where reading again would be no safer.
 
-// maxCached bounds each kind. Past it, all are forgotten.
+// maxCached bounds the cache. Past it, all rows are forgotten.
 const maxCached = 2048
-
-// readyRows holds rows that this process has just made ready, for its own workers.
-// One that is out of date is harmless: the claim is conditional, and fails.
-type readyRows struct {
-	mu   sync.Mutex
-	rows map[evidence.ItemID]*ledger.Row
-}
-
-func (o *readyRows) keep(row *ledger.Row) {
-	row = row.Clone()
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.rows == nil || len(o.rows) == maxCached {
-		o.rows = map[evidence.ItemID]*ledger.Row{}
-	}
-	o.rows[row.ID] = row
-}
-
-func (o *readyRows) take(id evidence.ItemID) *ledger.Row {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	row := o.rows[id]
-	delete(o.rows, id)
-	return row
-}
 
 // rowCache lets attempts share one read of a row that they all consult, such as their
 // collection's. An attempt only uses a read that began after it did, so it sees

@@ -52,9 +52,6 @@ func (w *Worker) Handle(ctx context.Context, lane evidence.Lane, message queue.M
 }
 
 func (w *Worker) handleID(ctx context.Context, lane evidence.Lane, id evidence.ItemID) error {
-	if row := w.readyRows.take(id); row != nil && row.Work.Lane == lane {
-		return w.handleRow(ctx, lane, row)
-	}
 	row, err := w.ledger.Find(ctx, id)
 	if err != nil {
 		return err

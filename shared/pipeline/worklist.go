@@ -30,8 +30,7 @@ type WorkList struct {
 	matter *matter.Matter
 	ledger *ledger.Ledger
 
-	readyRows readyRows
-	rowCache  rowCache
+	rowCache rowCache
 
 	// breakerTurn keeps this process's workers from racing for their breaker's row.
 	breakerTurn chan struct{}
