@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"custody/shared/evidence"
+	"custody/shared/extract/image/raster"
 	"custody/shared/extract/readers"
 	"custody/shared/matter/host"
 	"custody/shared/matter/settings"
@@ -137,7 +138,8 @@ func parseChanges(args, reset []string) (map[string]string, error) {
 			return nil, fmt.Errorf("there is no setting %q", name)
 		}
 	}
-	var known []string
+	// Drawing pages is no reader, but it can be switched off in the same way.
+	known := []string{raster.Name}
 	for _, format := range readers.All() {
 		known = append(known, format.Name)
 	}

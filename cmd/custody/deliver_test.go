@@ -30,7 +30,8 @@ func TestAnEmptyFileIsNoSystemFile(t *testing.T) {
 func TestLinksAndPlainTextTellMailsApart(t *testing.T) {
 	page := func(link string) string { return `<p>Please <a href="` + link + `">pay</a> today.</p>` }
 	eml := func(link, plain string) []byte {
-		return []byte("From: ada@example.com\nTo: ben@example.org\nCc: cy@example.org\nBcc: di@example.org\nDate: Mon, 4 Mar 2019 05:06:07 +0000\n" +
+		return []byte("From: ada@example.com\nTo: ben@example.org\nCc: cy@example.org\nBcc: di@example.org\n" +
+			"Date: Mon, 4 Mar 2019 05:06:07 +0000\n" +
 			"Subject: Invoice\nContent-Type: multipart/alternative; boundary=b\n\n--b\nContent-Type: text/plain\n\n" + plain +
 			"\n--b\nContent-Type: text/html\n\n" + page(link) + "\n--b--\n")
 	}
@@ -99,10 +100,13 @@ forty
 		m.Attachments = []mapi.Attachment{mapitest.File("prices.txt", prices)}
 		return m
 	}
-	pst, err := pstgen.Bytes(pstgen.Options{}, pstgen.Folder{Name: "Inbox", Messages: slices.Values([]*mapi.Message{message("forty"), message("fifty")})})
+	inbox := pstgen.Folder{Name: "Inbox", Messages: slices.Values([]*mapi.Message{message("forty"), message("fifty")})}
+	pst, err := pstgen.Bytes(pstgen.Options{}, inbox)
 	must(t, err)
 	got := deliverFields(t, "AllCustodians,FileExtension",
-		sample.File{Name: "ann/a.eml", Data: []byte(eml)}, sample.File{Name: "bob/b.msg", Data: mapitest.MSG(message("forty"))}, sample.File{Name: "cy/c.pst", Data: pst})
+		sample.File{Name: "ann/a.eml", Data: []byte(eml)},
+		sample.File{Name: "bob/b.msg", Data: mapitest.MSG(message("forty"))},
+		sample.File{Name: "cy/c.pst", Data: pst})
 	if want := []string{"ann;bob;cy eml", "ann;bob;cy txt", "cy eml", "cy txt"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -21,11 +21,13 @@ func TestAStoredRedactionKeepsItsNumbers(t *testing.T) {
 	must(t, os.CopyFS(dir, archive))
 	matter, rules := filepath.Join(dir, "matter"), filepath.Join(dir, "rules.yaml")
 
-	if out := custody(t, "redact", "--matter", matter, "--rules", rules, "--out", filepath.Join(dir, "same")); !strings.Contains(out, "RED000001 to RED000001") {
+	out := custody(t, "redact", "--matter", matter, "--rules", rules, "--out", filepath.Join(dir, "same"))
+	if !strings.Contains(out, "RED000001 to RED000001") {
 		t.Errorf("under the same rules: %s", out)
 	}
 	must(t, os.WriteFile(rules, []byte("rules:\n  - id: other\n    terms: [attached]\n    reason: Other\n"), 0o600))
-	if out := custody(t, "redact", "--matter", matter, "--rules", rules, "--out", filepath.Join(dir, "other")); !strings.Contains(out, "RED000002 to RED000002") {
+	out = custody(t, "redact", "--matter", matter, "--rules", rules, "--out", filepath.Join(dir, "other"))
+	if !strings.Contains(out, "RED000002 to RED000002") {
 		t.Errorf("under other rules: %s", out)
 	}
 }

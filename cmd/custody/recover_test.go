@@ -22,14 +22,16 @@ func TestRetryTakesDeadRedactions(t *testing.T) {
 	must(t, err)
 	// The job names no source, so its next attempt ends it without needing Tesseract.
 	job := redaction.Job{Format: redaction.Format, Item: evidence.RootID("c", "a.txt"), State: redaction.Requested}
-	_, err = (&ledger.Ledger{Table: folder.Table, Actor: "test"}).Update(t.Context(), evidence.DeriveID("job"), func(row *ledger.Row) (_ *ledger.Event, err error) {
+	rows := &ledger.Ledger{Table: folder.Table, Actor: "test"}
+	_, err = rows.Update(t.Context(), evidence.DeriveID("job"), func(row *ledger.Row) (_ *ledger.Event, err error) {
 		row.Class, row.Work.LastError = redaction.Class, "the connection was reset"
 		row.Data, err = json.Marshal(job)
 		return &ledger.Event{Type: ledger.DeadLettered}, err
 	})
 	must(t, err)
 	must(t, folder.Close())
-	if out := custody(t, "retry", "--dead-letters", "--matter", matter); !strings.Contains(out, "Retried 1 redaction;") || !strings.Contains(out, "Done and balanced") {
+	out := custody(t, "retry", "--dead-letters", "--matter", matter)
+	if !strings.Contains(out, "Retried 1 redaction;") || !strings.Contains(out, "Done and balanced") {
 		t.Errorf("got %s", out)
 	}
 }

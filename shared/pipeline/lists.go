@@ -105,7 +105,9 @@ func (l *load) run(ctx context.Context) (err error) {
 	defer alignment.Close()
 	// While the collection is open, an inexact path match is used only if every entry
 	// of the list finds a file.
-	s.Entries, s.Settled = alignment.Entries, l.collection.Closed || alignment.Absent == 0
+	s.Entries = alignment.Entries
+	s.Streams = alignment.Streams
+	s.Settled = l.collection.Closed || alignment.Absent == 0
 	work := newBatch(ctx, s.Cursor, l.progress)
 	for match, err := range alignment.Matches() {
 		switch {

@@ -62,7 +62,9 @@ func TestColumnsAreTheRecordsFields(t *testing.T) {
 		t.Errorf("decoded %+v", got)
 	}
 	sparse := jsonOf(t, codec.encode(&evidence.Record{Size: new(int64(0))}))
-	for name, want := range map[string]any{"size": 0.0, "depth": 0.0, "ocr": false, "pages": nil, "children": nil, "title": nil, "created": nil} {
+	for name, want := range map[string]any{
+		"size": 0.0, "depth": 0.0, "ocr": false, "pages": nil, "children": nil, "title": nil, "created": nil,
+	} {
 		if got, ok := sparse[name]; !ok || got != want {
 			t.Errorf("%s is %v, want %v", name, got, want)
 		}

@@ -226,7 +226,9 @@ func countRows(class ledger.Class, n int64) string {
 	case "delivery":
 		return plural(n, "delivery", "deliveries")
 	case "redaction":
-		return plural(n, "document sent for imaging or redaction", "documents sent for imaging or redaction")
+		return plural(n, "document sent for redaction", "documents sent for redaction")
+	case "imaging":
+		return plural(n, "document drawn for production", "documents drawn for production")
 	case "bates":
 		return plural(n, "series of Bates numbers", "series of Bates numbers")
 	case "production":
@@ -253,6 +255,9 @@ func (p *page) hashList(list HashList) {
 		return
 	case list.Applied < list.Entries:
 		text += ", " + humanize.Comma(list.Applied) + " of them in use"
+	}
+	if list.Streams > 0 {
+		text += "; " + plural(list.Streams, "NTFS stream was", "NTFS streams were") + " listed and not collected"
 	}
 	if !list.Settled {
 		text += "; not settled yet"

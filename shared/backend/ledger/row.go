@@ -186,6 +186,9 @@ type HashList struct {
 	Applied int64 `json:"applied"`
 	// Absent is how many of the applied entries named no uploaded file.
 	Absent int64 `json:"absent,omitempty"`
+	// Streams counts the lines for Windows' notes about a file that were not
+	// collected. They are not among the Entries.
+	Streams int64 `json:"streams,omitempty" since:"2"`
 	// Cursor is the last line applied by a load that ran out of time.
 	Cursor int64 `json:"cursor,omitempty"`
 	// Problems names each line that is unreadable or ambiguous. Line 0 is the

@@ -27,7 +27,8 @@ func write(t *testing.T, format loadfile.Format, bom bool, values ...string) (te
 
 func TestBytes(t *testing.T) {
 	text, escaped := write(t, loadfile.DAT, true, "=1+1", "a\nb", "a\r\nb\rc", "Acme®", "þú", "\x14", "")
-	if want := "\uFEFFþ=1+1þ\x14þa®bþ\x14þa®b®cþ\x14þAcmeⓇþ\x14þþþúþ\x14þ␔þ\x14þþ\r\n"; text != want || !slices.Equal(escaped, []int{2, 3, 4, 5}) {
+	want := "\uFEFFþ=1+1þ\x14þa®bþ\x14þa®b®cþ\x14þAcmeⓇþ\x14þþþúþ\x14þ␔þ\x14þþ\r\n"
+	if text != want || !slices.Equal(escaped, []int{2, 3, 4, 5}) {
 		t.Errorf("DAT: got %q with escapes in %v, want %q", text, escaped, want)
 	}
 	text, escaped = write(t, loadfile.CSV, false, "=1+1", "+1", "-1", "@a", "\t=x", "'=x", `a"b`, "a-b", "'tis")
@@ -60,7 +61,10 @@ func TestARowMustFitItsHeader(t *testing.T) {
 
 func TestOPT(t *testing.T) {
 	var b strings.Builder
-	for _, image := range []loadfile.Image{{Key: "A1", Volume: "V", Path: "IMAGES/A1.tif", Pages: 2}, {Key: "A2", Volume: "V", Path: "IMAGES/A2.tif"}} {
+	for _, image := range []loadfile.Image{
+		{Key: "A1", Volume: "V", Path: "IMAGES/A1.tif", Pages: 2},
+		{Key: "A2", Volume: "V", Path: "IMAGES/A2.tif"},
+	} {
 		if err := loadfile.WriteOPT(&b, image); err != nil {
 			t.Fatal(err)
 		}

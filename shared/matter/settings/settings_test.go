@@ -26,7 +26,9 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 	if err != nil || got.LongSize != 1.5e9 || got.ParserMemory != 512<<20 || got.ParserTime != 90*time.Second {
 		t.Errorf("got %+v (%v)", got, err)
 	}
-	for name, value := range map[string]string{"long.size": "2G", "parser.memory": "1", "parser.time": "90", "limit.depth": "0", "ocr.default": "yes", "colour": "red"} {
+	for name, value := range map[string]string{
+		"long.size": "2G", "parser.memory": "1", "parser.time": "90", "limit.depth": "0", "ocr.default": "yes", "colour": "red",
+	} {
 		if _, err := settings.Embedded().With(map[string]string{name: value}); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s=%s gave %v", name, value, err)
 		}

@@ -194,8 +194,9 @@ func tickets(t *testing.T, table ledger.Table) {
 	if want := (ledger.Tally{Items: 3, ItemsDone: 1, Bytes: 30, BytesDone: 10}); err != nil || tally != want {
 		t.Errorf("got tally %+v (%v), want %+v", tally, err, want)
 	}
-	if rows := collect(t, table.Rows(t.Context(), ledger.MatterClass, ledger.HashListClass)); len(rows) != 1 || rows[0].ID != ledger.MatterID() {
-		t.Errorf("listing by class gave %v", rows)
+	matters := collect(t, table.Rows(t.Context(), ledger.MatterClass, ledger.HashListClass))
+	if len(matters) != 1 || matters[0].ID != ledger.MatterID() {
+		t.Errorf("listing by class gave %v", matters)
 	}
 }
 

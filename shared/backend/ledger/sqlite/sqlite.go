@@ -60,7 +60,10 @@ func (t *Table) Advance(ctx context.Context, row *ledger.Row, event *ledger.Entr
 			VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO NOTHING`
 	}
 	ticket := row.Ticket()
-	args := []any{string(row.ID), row.Revision, string(row.Class), string(ticket.Lane), ticket.Due.UnixMilli(), ticket.Leased, string(ticket.Parked), size, body}
+	args := []any{
+		string(row.ID), row.Revision, string(row.Class),
+		string(ticket.Lane), ticket.Due.UnixMilli(), ticket.Leased, string(ticket.Parked), size, body,
+	}
 	return t.db.Write(ctx, func(tx *sqlitedb.Tx) error {
 		changed, err := tx.Exec(query, args...)
 		if err == nil && changed == 0 {

@@ -20,7 +20,9 @@ import (
 )
 
 func TestKeepsTheBytesThatItHashed(t *testing.T) {
-	for _, size := range []int{0, 1, 4096, chunkSize - 1, chunkSize, chunkSize + 1, soloChunks * chunkSize, soloChunks*chunkSize + 1, 40*chunkSize + 5} {
+	for _, size := range []int{
+		0, 1, 4096, chunkSize - 1, chunkSize, chunkSize + 1, soloChunks * chunkSize, soloChunks*chunkSize + 1, 40*chunkSize + 5,
+	} {
 		data := make([]byte, size)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 		want := evidence.Digests{
