@@ -138,6 +138,9 @@ func (p *plan) readHistory(ctx context.Context) error {
 		for master, err := range d.ListMasters(ctx, p.matter.Derived) {
 			order++
 			if err == nil {
+				err = p.History.CheckTaken(master.Range)
+			}
+			if err == nil {
 				err = p.addFact(master.Family, factDelivered, delivered{order, master})
 			}
 			if err != nil {

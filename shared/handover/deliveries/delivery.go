@@ -135,6 +135,16 @@ func (h History) Next(prefix string) Range {
 	return next
 }
 
+// CheckTaken returns ErrDamaged if Next could give any of these delivered numbers again.
+// Next trusts the rows, whereas the lists that name such numbers have their digests.
+func (h History) CheckTaken(r Range) error {
+	if r.Count > 0 && r.First+r.Count > h.Next(r.Prefix).First {
+		return fmt.Errorf("%w: %s went out, and no delivery's row accounts for that; "+
+			"restore the ledger from a copy (in a folder, it is matter.db)", ErrDamaged, r)
+	}
+	return nil
+}
+
 // Record adds a delivery whose lists are stored. Of several with one Number the
 // first wins, and the others get ErrOvertaken.
 func Record(ctx context.Context, l *ledger.Ledger, d *Delivery) error {
