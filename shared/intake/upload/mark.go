@@ -76,6 +76,32 @@ func (m *marks) note(name string) {
 	}
 }
 
+// checkInterrupted refuses to finish an interrupted upload that was for someone else. One
+// disk after another is mounted at the same path, and the second's mark would end the first's.
+func (u *Upload) checkInterrupted(ctx context.Context) error {
+	m := &u.marks
+	// In a collection that has been corrected, the mark may have the name that was wrong.
+	if m.begun <= m.finished || u.Custodian == "" || u.CustodianOnRecord != nil {
+		return nil
+	}
+	key := store.HashListKey(u.Collection, fmt.Sprint(m.prefix, m.begun, begunSuffix))
+	object, err := u.to.Stat(ctx, key, "")
+	if err != nil {
+		return err
+	}
+	content, err := u.to.Open(ctx, object)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	mark := ReadMark(key, content)
+	if mark == nil || mark.Custodian == "" || mark.Custodian == evidence.CleanText(u.Custodian) {
+		return nil
+	}
+	return fmt.Errorf("an upload of %s to collection %q for %q was interrupted, so nothing was uploaded for %q; "+
+		"finish that one first, or give --collection a new name", m.source, u.Collection, mark.Custodian, u.Custodian)
+}
+
 // markBegun returns once this upload's first mark is stored.
 func (u *Upload) markBegun(ctx context.Context) error {
 	m := &u.marks

@@ -71,6 +71,9 @@ func (u *Upload) Run(ctx context.Context, to store.Evidence, scratch string) err
 	// collection that has files may be closed, and would report the rest missing.
 	if hasFiles {
 		err = u.checkCustodian(ctx)
+		if err == nil {
+			err = u.checkInterrupted(ctx)
+		}
 	} else {
 		err = u.sendCollectorsList(ctx)
 	}

@@ -148,6 +148,21 @@ func TestAnInterruptedUploadIsUnfinishedUntilItsOwnSourceIsSentAgain(t *testing.
 	}
 }
 
+func TestAnotherPersonsDiskAtTheSamePathFinishesNothing(t *testing.T) {
+	to := new(memstore.Evidence)
+	must(t, send(t, to, &Upload{Dir: folder(t, "earlier.txt")}))
+	dir := folder(t, "ann.txt")
+	if send(t, failing{to, "c/ann.txt"}, &Upload{Dir: dir, Custodian: "Ann"}) == nil {
+		t.Fatal("the upload succeeded")
+	}
+	must(t, os.Rename(filepath.Join(dir, "ann.txt"), filepath.Join(dir, "bob.txt")))
+	err := send(t, to, &Upload{Dir: dir, Custodian: "Bob"})
+	if err == nil || !strings.Contains(err.Error(), `for "Ann" was interrupted`) {
+		t.Fatalf("got %v", err)
+	}
+	must(t, send(t, to, &Upload{Dir: dir, Custodian: "Ann"}))
+}
+
 func TestAListThatCannotBeUsedIsRefusedByCheck(t *testing.T) {
 	dir := folder(t, "a.txt")
 	err := (&Upload{Dir: dir, HashList: filepath.Join(dir, "a.txt")}).Check()
