@@ -28,7 +28,7 @@ test:
 # whose goroutines share state, and fewer seeds.
 RACY := $(addprefix ./shared/,backend/ledger backend/ledger/memledger backend/ledger/sqlite backend/queue/memqueue \
 	backend/store/folder backend/store/memstore backend/store/packed backend/store/spool backend/metrics \
-	extract/subprocess intake/upload internal/prefetch internal/sqlitedb matter/embedded audit/seal)
+	extract/subprocess intake/upload internal/sqlitedb matter/embedded audit/seal)
 
 test-race: export CGO_ENABLED := 1
 test-race:

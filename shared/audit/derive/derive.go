@@ -16,7 +16,6 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/internal/prefetch"
 )
 
 // A Derivation turns a log into the rest of an export. Exporting writes what it
@@ -88,14 +87,7 @@ func (d *Derivation) Run(ctx context.Context) (*reconcile.Report, error) {
 	if err := d.readStore(); err != nil {
 		return nil, err
 	}
-	rows := func(yield func(manifest.Row, error) bool) {
-		for row, err := range d.items.Rows(ctx, d.Format, d.report.Count) {
-			if !yield(bytes.Clone(row), err) {
-				return
-			}
-		}
-	}
-	for row, err := range prefetch.Of(rows) {
+	for row, err := range d.items.Rows(ctx, d.Format, d.report.Count) {
 		if err == nil {
 			err = d.Item(row)
 		}

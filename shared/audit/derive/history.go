@@ -11,7 +11,6 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 	"custody/shared/internal/disksort"
-	"custody/shared/internal/prefetch"
 )
 
 // A History takes a log's entries in order, and sorts them by subject and
@@ -108,13 +107,13 @@ func (h *History) Places() iter.Seq2[Entry, error] {
 
 // Entries is Places with each entry decoded. The caller may keep what it yields.
 func (h *History) Entries() iter.Seq2[Entry, error] {
-	return prefetch.Of(func(yield func(Entry, error) bool) {
+	return func(yield func(Entry, error) bool) {
 		for entry, err := range h.Places() {
 			entry.JSON = bytes.Clone(entry.JSON)
 			entry.Event, _ = ledger.DecodeEvent(entry.JSON)
-			if !yield(entry, err) {
+			if !yield(entry, err) || err != nil {
 				return
 			}
 		}
-	})
+	}
 }

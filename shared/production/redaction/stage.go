@@ -14,7 +14,7 @@ import (
 	"custody/shared/production/rules"
 )
 
-// Stage returns the work of the redact lane. Renderer draws pages, and must serve raster.Format.
+// Stage returns the work of the redact lane. Renderer draws pages, and reads files.
 func Stage(renderer extract.Extractor) pipeline.Stage {
 	return func(ctx context.Context, a *pipeline.Attempt) error {
 		if a.Row.Class == ImagingClass {

@@ -9,7 +9,6 @@ import (
 
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
-	"custody/shared/internal/prefetch"
 	"custody/shared/internal/sqlitedb"
 )
 
@@ -90,20 +89,19 @@ func (t *Table) Open(ctx context.Context) iter.Seq2[ledger.Ticket, error] {
 	})
 }
 
-// Rows implements ledger.Table. Decoding is the larger part of a scan, so the
-// reading, the decoding and the caller's work each have a goroutine.
+// Rows implements ledger.Table.
 func (t *Table) Rows(ctx context.Context, classes ...ledger.Class) iter.Seq2[*ledger.Row, error] {
-	return prefetch.Of(func(yield func(*ledger.Row, error) bool) {
-		for body, err := range prefetch.Of(t.bodies(ctx, classes)) {
+	return func(yield func(*ledger.Row, error) bool) {
+		for body, err := range t.bodies(ctx, classes) {
 			var row *ledger.Row
 			if err == nil {
 				row, err = ledger.DecodeRow(body)
 			}
-			if !yield(row, err) {
+			if !yield(row, err) || err != nil {
 				return
 			}
 		}
-	})
+	}
 }
 
 func (t *Table) bodies(ctx context.Context, classes []ledger.Class) iter.Seq2[[]byte, error] {
