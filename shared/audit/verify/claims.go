@@ -103,7 +103,12 @@ func recordClaims(event *ledger.Event) []claim {
 		Batches   []evidence.Digest `json:"batches"`
 		Header    string            `json:"header"`
 		State     string            `json:"state"`
-		Output    struct {
+		Terms     struct {
+			Only struct {
+				Entries evidence.Digest `json:"entries_sha256"`
+			} `json:"only"`
+		} `json:"terms"`
+		Output struct {
 			Fence int64           `json:"fence"`
 			PDF   evidence.Digest `json:"pdf_sha256"`
 			Text  evidence.Digest `json:"text_sha256"`
@@ -118,7 +123,7 @@ func recordClaims(event *ledger.Event) []claim {
 	}
 	switch event.Class {
 	case "delivery":
-		for _, list := range []evidence.Digest{data.Documents, data.Masters, data.Fates} {
+		for _, list := range []evidence.Digest{data.Documents, data.Masters, data.Fates, data.Terms.Only.Entries} {
 			add("deliveries/"+string(list)+".jsonl.gz", list)
 		}
 	case "production":
