@@ -171,6 +171,9 @@ func (a *app) withSnapshot(ctx context.Context, s *session, flags *optionFlags, 
 	}
 	defer snapshot.Close()
 	snapshot.Reconciliation.NameMatter(a.matterName)
+	if snapshot.Productions, err = productionsOf(ctx, s); err != nil {
+		return err
+	}
 	if err := snapshot.CheckLedger(ctx); err != nil {
 		return err
 	}
