@@ -61,11 +61,12 @@ func (d *drawing) each(count int, draw func(index int, send sink) error) error {
 			return d.refused
 		}
 		err := draw(index, send)
-		if !sent {
+		drawn := sent
+		if !drawn {
 			_ = send(extract.PageHeader{}, nil) // The error is kept in d.refused.
 		}
 		if d.refused == nil {
-			d.refused = d.to.EndPage(pageFault(err, sent))
+			d.refused = d.to.EndPage(pageFault(err, drawn))
 		}
 	}
 	return d.refused
