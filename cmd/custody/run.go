@@ -59,6 +59,7 @@ func (a *app) check(in *intake, dir string) (err error) {
 		return err
 	}
 	in.Dir = dir
+	in.ReplaceReason = *in.reason
 	if err := in.Check(); err != nil {
 		return err
 	}

@@ -13,4 +13,6 @@ type UploadMark struct {
 	// Custodian and HashList are the upload's flags, with which it can be repeated.
 	Custodian string `json:"custodian,omitempty"`
 	HashList  string `json:"hashlist,omitempty"`
+	// ReplaceReason is the --reason of an upload with --replace.
+	ReplaceReason string `json:"replace_reason,omitempty"`
 }

@@ -149,6 +149,9 @@ func (r *Report) adviseOnUpload(c *Collection, upload Upload) {
 	if upload.HashList != "" {
 		words = append(words, "--hashlist", evidence.UnescapeName(upload.HashList))
 	}
+	if upload.ReplaceReason != "" {
+		words = append(words, "--replace", "--reason", upload.ReplaceReason)
+	}
 	r.advise("Unless the upload is still running, finish it", words...)
 	r.decide("If the rest of it came another way, or is not wanted", "write-off", string(upload.ID))
 }

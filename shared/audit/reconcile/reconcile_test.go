@@ -62,10 +62,11 @@ func TestStates(t *testing.T) {
 		},
 		"an upload that never finished": {
 			change: func(s scene) {
-				mark := &evidence.UploadMark{Source: "/mnt/disk 1", Number: 1, Custodian: "O'Hara"}
+				mark := &evidence.UploadMark{Source: "/mnt/disk 1", Number: 1, Custodian: "O'Hara", ReplaceReason: "Collected again"}
 				s.list(ledger.HashList{Own: true, Settled: true, Mark: mark})
 			},
-			state: reconcile.Problem, says: `custody run "/mnt/disk 1" --collection acme --custodian "O'Hara" --matter MATTER`,
+			state: reconcile.Problem,
+			says:  `custody run "/mnt/disk 1" --collection acme --custodian "O'Hara" --replace --reason "Collected again" --matter MATTER`,
 		},
 		"sound": {
 			change: func(scene) {},

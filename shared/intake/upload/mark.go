@@ -132,6 +132,7 @@ func (u *Upload) putMark(ctx context.Context, suffix string) error {
 	m := &u.marks
 	mark := &evidence.UploadMark{
 		Source: m.source, Number: m.begun, Finished: suffix == finishedSuffix, Custodian: evidence.CleanText(u.Custodian),
+		ReplaceReason: evidence.CleanText(u.ReplaceReason),
 	}
 	if u.HashList != "" {
 		list, err := filepath.Abs(u.HashList)

@@ -27,6 +27,9 @@ type Upload struct {
 	// Custodian, if set, is every file's. HashList is the path of the collector's.
 	Custodian, HashList string
 	OCR                 evidence.OCRChoice
+	// ReplaceReason is set when these files replace those at the same paths. It is
+	// kept so that an interrupted upload can be repeated as it was begun.
+	ReplaceReason string
 
 	// The functions are optional, and are called from several goroutines.
 
