@@ -173,6 +173,9 @@ type Job struct {
 	// recorded as unsupported.
 	Off    []string
 	Limits Limits
+	// Nested is set if another job's Receiver may be waiting for this job, which must
+	// therefore not wait for that job's parser.
+	Nested bool
 }
 
 // A Renderer draws the pages of a PDF or a picture. Package raster is its caller.

@@ -25,6 +25,8 @@ type Attempt struct {
 
 	worker *Worker
 	lease  *ledger.Lease
+	// held is the content of a child that is extracted in hand. Its parent closes it.
+	held *spool.Spool
 	// began is just before the claim.
 	began readMark
 	// cleanupCtx outlives the work's context by windDown.

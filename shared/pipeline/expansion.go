@@ -31,6 +31,7 @@ const (
 // bytes, child rows, child messages, checkpoint, and then the parent's commit.
 type expansion struct {
 	a    *Attempt
+	ctx  context.Context
 	text *spool.Spool
 
 	// list and expanded cover every child so far, stored yet or not.
@@ -42,15 +43,16 @@ type expansion struct {
 	next    *ledger.Item
 	content *spool.Spool
 
+	inHand  *childrenInHand
 	storing errgroup.Group
 	mu      sync.Mutex
 	unsent  []evidence.ItemID
 	failure error
 }
 
-func newExpansion(a *Attempt) *expansion {
+func newExpansion(ctx context.Context, a *Attempt) *expansion {
 	e := &expansion{
-		a: a, text: spool.New(a.Matter.Scratch, spool.SHA256),
+		a: a, ctx: ctx, text: spool.New(a.Matter.Scratch, spool.SHA256),
 		list: a.Row.Item.Checkpoint, expanded: a.Row.Item.Expanded, saved: time.Now(),
 	}
 	e.storing.SetLimit(childrenInFlight)
@@ -98,18 +100,11 @@ func (e *expansion) EndChild(fault *evidence.Fault) error {
 		item.Record.Size, item.Record.Digests = &size, content.Digests
 		item.Origin.Allowance = scale(allowance(parent, e.a.Settings), float64(size)/float64(max(1, parent.Record.Bytes(), e.expanded)))
 	}
-	e.storing.Go(func() error {
-		defer content.Close()
-		if err := e.store(e.a.cleanupCtx, item, content); err != nil {
-			e.mu.Lock()
-			defer e.mu.Unlock()
-			e.failure = err
-		}
-		return nil
-	})
+	e.place(item, content)
 
-	if e.list.Count-parent.Checkpoint.Count >= checkpointChildren || e.expanded-parent.Expanded >= checkpointBytes ||
-		time.Since(e.saved) >= checkpointInterval {
+	due := e.list.Count-parent.Checkpoint.Count >= checkpointChildren || e.expanded-parent.Expanded >= checkpointBytes ||
+		time.Since(e.saved) >= checkpointInterval
+	if due && e.inHand.mayWait() {
 		return e.checkpoint()
 	}
 	e.mu.Lock()
@@ -117,7 +112,35 @@ func (e *expansion) EndChild(fault *evidence.Fault) error {
 	return e.failure
 }
 
+// place sees to a child on another goroutine: it is extracted in hand, or else stored for any worker.
+func (e *expansion) place(item *ledger.Item, content *spool.Spool) {
+	done := func(finished bool) {
+		defer content.Close()
+		if finished {
+			return
+		}
+		if err := e.store(e.a.cleanupCtx, item, content); err != nil {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			e.failure = err
+		}
+	}
+	if e.inHand == nil {
+		e.inHand = newChildrenInHand(e.ctx, e.a)
+	}
+	if e.inHand.take(item, content, done) {
+		return
+	}
+	e.storing.Go(func() error {
+		done(false)
+		return nil
+	})
+}
+
 func (e *expansion) store(ctx context.Context, item *ledger.Item, content *spool.Spool) error {
+	if err := e.a.lease.Store(ctx); err != nil {
+		return err
+	}
 	// Bytes before the row: a crash here strands a harmless blob, whereas the
 	// other order leaves a record that points at nothing.
 	if item.Record.Size != nil {
@@ -162,6 +185,9 @@ func (e *expansion) send(ctx context.Context, ids []evidence.ItemID) error {
 
 // flush waits until every child so far has its row and its message.
 func (e *expansion) flush() error {
+	if e.inHand != nil {
+		e.inHand.group.Wait()
+	}
 	_ = e.storing.Wait()
 	if e.failure == nil {
 		e.failure, e.unsent = e.send(e.a.cleanupCtx, e.unsent), nil
@@ -189,10 +215,19 @@ func (e *expansion) finish(ctx context.Context) (evidence.Digest, error) {
 		// Plain text is its own text, and a child's bytes are a blob already.
 		return record.SHA256, nil
 	}
-	return e.text.Digests.SHA256, e.a.Keep(ctx, e.text)
+	// The bytes of a child in hand share a write with its text.
+	var own errgroup.Group
+	if e.a.held != nil {
+		own.Go(e.a.lease.Prepare)
+	}
+	err := e.a.Keep(ctx, e.text)
+	return e.text.Digests.SHA256, errors.Join(err, own.Wait())
 }
 
 func (e *expansion) close() {
+	if e.inHand != nil {
+		e.inHand.stop()
+	}
 	_ = e.storing.Wait()
 	if e.content != nil {
 		e.content.Close()

@@ -34,6 +34,9 @@ func (a *Attempt) child(ctx context.Context, extractor extract.Extractor) error 
 	if stopped, err := a.stopIfBlocked(ctx); stopped || err != nil {
 		return err
 	}
+	if a.held != nil {
+		return a.extract(ctx, extractor, a.held)
+	}
 	content, err := a.Content(ctx, &a.Row.Item.Record)
 	if err != nil {
 		return err
@@ -44,7 +47,7 @@ func (a *Attempt) child(ctx context.Context, extractor extract.Extractor) error 
 
 // extract parses content, stores what comes out, and commits the outcome.
 func (a *Attempt) extract(ctx context.Context, extractor extract.Extractor, content *spool.Spool) error {
-	out := newExpansion(a)
+	out := newExpansion(ctx, a)
 	defer out.close()
 	stop := a.Time("extract")
 	result, err := extractor.Extract(ctx, a.job(ctx, content), out)
@@ -102,7 +105,7 @@ func (a *Attempt) extract(ctx context.Context, extractor extract.Extractor, cont
 func (a *Attempt) job(ctx context.Context, content *spool.Spool) extract.Job {
 	item, s := a.Row.Item, a.Settings
 	job := extract.Job{
-		Name: item.Record.Name, Skip: item.Checkpoint.Count, Off: s.ReadersOff,
+		Name: item.Record.Name, Skip: item.Checkpoint.Count, Off: s.ReadersOff, Nested: a.held != nil,
 		Passwords: func() ([]string, error) { return a.Passwords(ctx) },
 		Limits: extract.Limits{
 			Children: s.MaxChildren, NoChildren: item.Record.Depth >= s.MaxDepth,

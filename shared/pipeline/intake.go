@@ -131,56 +131,100 @@ func pinned(row *ledger.Row) bool { return row.Item != nil && row.Item.Record.Ve
 
 func (in *Intake) registerRoot(ctx context.Context, listing store.Listing, stat statFunc) (row *ledger.Row, changed bool, err error) {
 	collection, path, _ := store.SplitKey(listing.Key)
-	id := evidence.RootID(collection, path)
-	if row, err = in.ledger.Find(ctx, id); err != nil {
+	if row, err = in.ledger.Find(ctx, evidence.RootID(collection, path)); err != nil {
 		return nil, false, err
 	}
-	var first store.Object
-	var opened *ledger.Row
+	r := &arrival{listing: listing}
 	if !pinned(row) {
-		// Close registers every file before it marks the collection closed. So a
-		// row still absent after that is a new file, not a late event.
-		opened, err = in.open(ctx, collection, func() (bool, error) {
-			latest, err := in.ledger.Find(ctx, id)
-			return err == nil && !pinned(latest), err
-		})
-		if err == nil {
-			first, err = stat(listing.Versions[0])
+		if r.collection, err = in.openFor(ctx, collection, row.ID); err != nil {
+			return nil, false, err
 		}
-		if err != nil {
+		if r.first, err = stat(listing.Versions[0]); err != nil {
 			return nil, false, err
 		}
 	}
-	row, err = in.ledger.UpdateFrom(ctx, row, func(row *ledger.Row) (event *ledger.Event, _ error) {
-		if !pinned(row) {
-			if row.Class == ledger.ItemClass {
-				event = &ledger.Event{Type: ledger.Arrived}
-			}
-			asRoot(row, collection, path)
-			pin(row.Item, first)
-			row.Class = ledger.ItemClass
-			row.Item.Received = ledger.Now()
-			row.Item.Record.Withdrawn = opened.Collection.Withdrawn
-			// Nobody will close a withdrawn collection again.
-			row.Item.Custody.Closed = opened.Collection.Withdrawn != ""
-			if err := row.EditHistory(func(h *ledger.History) { h.Listed = evidence.Digests{} }); err != nil {
-				return nil, err
-			}
-		}
-		c := row.Item.Custody
-		changed = false
-		for _, version := range listing.Versions {
-			if !slices.ContainsFunc(c.Uploads, func(u ledger.Upload) bool { return u.Version == version }) {
-				c.Uploads, changed = append(c.Uploads, ledger.Upload{Version: version}), true
-			}
-		}
-		if !changed {
-			return nil, ledger.ErrNoChange
-		}
-		applyGate(row)
-		return event, nil
+	row, err = in.ledger.UpdateFrom(ctx, row, r.register)
+	return row, r.changed, err
+}
+
+// draftRoot returns the row that registering a new file would store, without storing it.
+// It returns nil unless that row would be ready for the ingest lane, with no event.
+func (in *Intake) draftRoot(ctx context.Context, listing store.Listing, object *store.Object) (*ledger.Row, error) {
+	collection, path, _ := store.SplitKey(listing.Key)
+	row, err := in.ledger.Find(ctx, evidence.RootID(collection, path))
+	if err != nil || row.Class == ledger.ItemClass {
+		return nil, err
+	}
+	r := &arrival{listing: listing, first: *object}
+	if r.collection, err = in.openFor(ctx, collection, row.ID); err != nil {
+		return nil, err
+	}
+	if _, err := r.register(row); err != nil || !row.Work.Ready() || row.Work.Lane != evidence.IngestLane {
+		return nil, err
+	}
+	return row, nil
+}
+
+// openFor opens the collection of a root that has no object on record yet.
+func (in *Intake) openFor(ctx context.Context, name string, root evidence.ItemID) (*ledger.Collection, error) {
+	// Most files come to a collection that is open, and the attempt can use the same read.
+	row, err := in.rowCache.find(ctx, in.ledger, ledger.CollectionID(name), in.rowCache.now())
+	if err == nil && !row.Collection.Closed {
+		return row.Collection, nil
+	}
+	// Close registers every file before it marks the collection closed. So a
+	// row still absent after that is a new file, not a late event.
+	row, err = in.open(ctx, name, func() (bool, error) {
+		latest, err := in.ledger.Find(ctx, root)
+		return err == nil && !pinned(latest), err
 	})
-	return row, changed, err
+	if err != nil {
+		return nil, err
+	}
+	return row.Collection, nil
+}
+
+// An arrival is what the store says of a root's key.
+type arrival struct {
+	listing store.Listing
+	// first is the oldest version. It and the collection are needed only for a root that is not pinned.
+	first      store.Object
+	collection *ledger.Collection
+	// changed is set by register if it found a new version.
+	changed bool
+}
+
+// register is the ledger.Change that puts the key's versions on the root's row.
+func (r *arrival) register(row *ledger.Row) (event *ledger.Event, _ error) {
+	if !pinned(row) {
+		if row.Class == ledger.ItemClass {
+			event = &ledger.Event{Type: ledger.Arrived}
+		}
+		collection, path, _ := store.SplitKey(r.listing.Key)
+		asRoot(row, collection, path)
+		pin(row.Item, r.first)
+		row.Class = ledger.ItemClass
+		row.Item.Received = ledger.Now()
+		row.Item.Record.Withdrawn = r.collection.Withdrawn
+		// Nobody will close a withdrawn collection again.
+		row.Item.Custody.Closed = r.collection.Withdrawn != ""
+		if err := row.EditHistory(func(h *ledger.History) { h.Listed = evidence.Digests{} }); err != nil {
+			return nil, err
+		}
+	}
+	c := row.Item.Custody
+	r.changed = false
+	for _, version := range r.listing.Versions {
+		if !slices.ContainsFunc(c.Uploads, func(u ledger.Upload) bool { return u.Version == version }) {
+			c.Uploads = append(c.Uploads, ledger.Upload{Version: version})
+			r.changed = true
+		}
+	}
+	if !r.changed {
+		return nil, ledger.ErrNoChange
+	}
+	applyGate(row)
+	return event, nil
 }
 
 // asRoot gives a row that does not exist yet the record of a root that is only

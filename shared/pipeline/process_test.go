@@ -59,7 +59,7 @@ func (w *world) process(name string) *process {
 	p.m.Queue, p.m.Launcher = faultyQueue{p}, faultyQueue{p}
 	extraction := pipeline.Extraction(w.extractor)
 	stages := pipeline.Stages{evidence.IngestLane: extraction, evidence.LongLane: extraction}
-	p.Worker = pipeline.New(p.m, pipeline.Config{Actor: name}).Worker(stages)
+	p.Worker = pipeline.New(p.m, pipeline.Config{Actor: name, InHand: w.seed%4 != 0}).Worker(stages)
 	return p
 }
 

@@ -65,8 +65,8 @@ func (s *simulation) run(t *testing.T, seed uint64, sabotage func(*world)) (reco
 		s.play(w)
 
 		w.set(func() { w.fault, w.lose, w.echo = nil, nil, nil })
-		for range 4 {
-			// A sweep or two, for what only a sweep can find.
+		for range 6 {
+			// Time for what only a sweep can find. The sweeper itself may still be stalled.
 			time.Sleep(5 * time.Minute)
 			operator := w.operator()
 			_, err := operator.Resume(w.ctx, evidence.Lanes(), []string{"own", "sync"}, "")
@@ -74,7 +74,8 @@ func (s *simulation) run(t *testing.T, seed uint64, sabotage func(*world)) (reco
 			w.settle()
 			retried, err := operator.Retry(w.ctx, pipeline.Selection{DeadLetters: true}, "")
 			w.must(err)
-			if retried == 0 && w.report().Finished {
+			report := w.report()
+			if retried == 0 && report.Finished && report.Imbalances.Count == 0 {
 				break
 			}
 		}

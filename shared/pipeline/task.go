@@ -92,5 +92,5 @@ func (w *Worker) attemptIf(ctx context.Context, id evidence.ItemID, controls *Co
 	if lease == nil {
 		return false, err
 	}
-	return true, w.attempt(ctx, lease, row, controls, began)
+	return true, w.attempt(ctx, w.newAttempt(lease, row, controls, began))
 }

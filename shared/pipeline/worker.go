@@ -22,10 +22,11 @@ type Stages map[evidence.Lane]Stage
 type Worker struct {
 	*WorkList
 	stages Stages
+	room   inHandRoom
 }
 
 // Worker returns a worker for the lanes of stages.
-func (l *WorkList) Worker(stages Stages) *Worker { return &Worker{l, stages} }
+func (l *WorkList) Worker(stages Stages) *Worker { return &Worker{l, stages, newInHandRoom()} }
 
 // Handle acts on one message from a lane's queue. If it returns an error, the
 // message should be delivered again after Backoff.
@@ -83,7 +84,7 @@ func (w *Worker) handleRow(ctx context.Context, lane evidence.Lane, row *ledger.
 	})
 	switch {
 	case lease != nil:
-		return w.attempt(ctx, lease, row, controls, began)
+		return w.attempt(ctx, w.newAttempt(lease, row, controls, began))
 	case err == nil && row.Work.Lane == lane && row.Work.Lapsed():
 		return w.recoverLapse(ctx, row, controls)
 	}
@@ -96,8 +97,15 @@ var errOutOfTime = errors.New("the function ran out of time")
 // windDown is the time kept for a checkpoint and an event after work stops.
 const windDown = 20 * time.Second
 
+func (w *Worker) newAttempt(lease *ledger.Lease, row *ledger.Row, controls *Controls, began readMark) *Attempt {
+	return &Attempt{
+		Row: row, Lane: row.Work.Lane, Settings: &controls.Settings, Matter: w.matter,
+		worker: w, lease: lease, began: began, stages: map[string]int64{},
+	}
+}
+
 // attempt does the work for a claimed row, and routes its failure.
-func (w *Worker) attempt(ctx context.Context, lease *ledger.Lease, row *ledger.Row, controls *Controls, began readMark) error {
+func (w *Worker) attempt(ctx context.Context, a *Attempt) error {
 	cleanupCtx, cancelCleanup := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancelCleanup()
 	work, stop := context.WithCancelCause(ctx)
@@ -108,15 +116,16 @@ func (w *Worker) attempt(ctx context.Context, lease *ledger.Lease, row *ledger.R
 	}
 	defer context.AfterFunc(work, func() { time.AfterFunc(windDown, cancelCleanup) })()
 
-	a := &Attempt{
-		Row: row, Lane: row.Work.Lane, Settings: &controls.Settings, Matter: w.matter,
-		worker: w, lease: lease, began: began, cleanupCtx: cleanupCtx, stages: map[string]int64{},
-	}
+	a.cleanupCtx = cleanupCtx
 	defer a.keepAlive(stop)()
 	err := a.do(work)
 	if err == nil {
 		w.count(cleanupCtx, a.Lane, a.breakdown)
 		return nil
+	}
+	if ctx.Err() != nil && !a.lease.Stored() {
+		// A draft has nothing to give back.
+		return err
 	}
 	if work.Err() != nil {
 		err = context.Cause(work)

@@ -20,6 +20,9 @@ type Config struct {
 	Actor    string
 	Log      *slog.Logger
 	Observer metrics.Observer
+	// InHand lets a worker of the ingest lane extract small items as soon as it has
+	// their bytes, with no message and fewer writes. See inhand.go.
+	InHand bool
 }
 
 // A WorkList is one matter's ledger together with its queues: it changes rows,

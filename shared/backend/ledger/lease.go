@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"custody/shared/evidence"
@@ -26,6 +27,9 @@ type Lease struct {
 	// last is the row as this lease last wrote it, which saves reading it before
 	// the next write. It is nil when that is in doubt.
 	last *Row
+	// draft is set until the claim has been stored, which prepare must precede.
+	draft   atomic.Bool
+	prepare func() error
 }
 
 // Claim takes the lease on an open row for term, if ready agrees, and returns it
@@ -48,6 +52,43 @@ func (l *Ledger) Claim(ctx context.Context, row *Row, term time.Duration, ready 
 	return &Lease{ID: row.ID, Fence: fence, ledger: l, term: term, turn: make(chan struct{}, 1), last: row}, row.Clone(), nil
 }
 
+// Draft is Claim for a row that the caller has prepared and not stored. It writes
+// nothing: the claim is stored with the lease's first change, and only if nobody
+// has written the row since it was read. Otherwise the lease is lost.
+//
+// Prepare may be nil. It is called before that write, perhaps more than once.
+func (l *Ledger) Draft(row *Row, term time.Duration, prepare func() error) (*Lease, *Row) {
+	row.Work.Lease(l.Actor, term)
+	lease := &Lease{ID: row.ID, Fence: row.Work.Fence, ledger: l, term: term, turn: make(chan struct{}, 1), last: row, prepare: prepare}
+	lease.draft.Store(true)
+	return lease, row.Clone()
+}
+
+// Stored reports whether the claim is known to be in the ledger.
+func (l *Lease) Stored() bool { return !l.draft.Load() }
+
+// Prepare does ahead of time what must precede a draft's first write.
+func (l *Lease) Prepare() error {
+	if l.Stored() || l.prepare == nil {
+		return nil
+	}
+	return l.prepare()
+}
+
+// Store puts a draft's claim in the ledger, unless it is there.
+func (l *Lease) Store(ctx context.Context) error {
+	if l.Stored() {
+		return nil
+	}
+	_, err := l.Update(ctx, func(*Row) (*Event, error) {
+		if l.Stored() {
+			return nil, ErrNoChange
+		}
+		return nil, nil
+	})
+	return err
+}
+
 // Update applies change if the lease still holds, and returns a copy of the row.
 // It extends the lease, unless change ends it with Finish, Offer or Park. Others
 // may have edited the row meanwhile, so change edits it and never replaces it.
@@ -58,7 +99,11 @@ func (l *Lease) Update(ctx context.Context, change Change) (*Row, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	row := l.last
+	if err := l.Prepare(); err != nil {
+		return nil, err
+	}
+	known := l.last
+	row := known
 	l.last = nil
 	if row == nil {
 		var err error
@@ -66,8 +111,10 @@ func (l *Lease) Update(ctx context.Context, change Change) (*Row, error) {
 			return nil, err
 		}
 	}
+	revision := row.Revision
 	row, err := l.ledger.UpdateFrom(ctx, row, func(row *Row) (*Event, error) {
-		if row.Work.Fence != l.Fence || !row.Work.Leased() {
+		// A draft's fence number is not reserved, so a stored row that has it is another worker's.
+		if row.Work.Fence != l.Fence || !row.Work.Leased() || !l.Stored() && row != known {
 			return nil, ErrLeaseLost
 		}
 		row.Work.Due = Now().Add(l.term)
@@ -77,6 +124,9 @@ func (l *Lease) Update(ctx context.Context, change Change) (*Row, error) {
 		return nil, err
 	}
 	l.last = row
+	if row.Revision > revision {
+		l.draft.Store(false)
+	}
 	return row.Clone(), nil
 }
 

@@ -21,6 +21,7 @@ var ErrClosed = errors.New("the helper pool is closed")
 // Config sizes a Pool.
 type Config struct {
 	// Size is the most helpers that run at once. Zero is one for each core.
+	// As many again may run for nested jobs, while the jobs that wait for those stand still.
 	Size int
 	// Bloat is how many bytes of memory a helper may keep after a job without
 	// being replaced. Half of the job's Limits.Memory applies if that is less.
@@ -30,7 +31,8 @@ type Config struct {
 // A Pool is an extract.Extractor and an extract.Renderer that starts helpers as jobs need them.
 type Pool struct {
 	bloat int64
-	slots chan struct{}
+	// A job holds a place in slots, or in nestedSlots if it is nested.
+	slots, nestedSlots chan struct{}
 
 	mu sync.Mutex
 	// idle is a stack, so that light work keeps reusing one warm helper.
@@ -48,15 +50,22 @@ func NewPool(config Config) *Pool {
 	if config.Bloat <= 0 {
 		config.Bloat = DefaultBloat
 	}
-	return &Pool{bloat: config.Bloat, slots: make(chan struct{}, config.Size), live: map[*process]struct{}{}}
+	return &Pool{
+		bloat: config.Bloat, live: map[*process]struct{}{},
+		slots: make(chan struct{}, config.Size), nestedSlots: make(chan struct{}, config.Size),
+	}
 }
 
 // Extract implements extract.Extractor.
 func (p *Pool) Extract(ctx context.Context, job extract.Job, to extract.Receiver) (extract.Result, error) {
-	if err := p.acquire(ctx); err != nil {
+	slots := p.slots
+	if job.Nested {
+		slots = p.nestedSlots
+	}
+	if err := acquire(ctx, slots); err != nil {
 		return extract.Result{}, err
 	}
-	defer func() { <-p.slots }()
+	defer func() { <-slots }()
 	work := &exchange{job: &job, to: to}
 	err := p.run(ctx, work)
 	if _, broke := errors.AsType[*extract.Breakdown](err); broke && !work.finished {
@@ -77,7 +86,7 @@ func (p *Pool) Extract(ctx context.Context, job extract.Job, to extract.Receiver
 
 // Render implements extract.Renderer.
 func (p *Pool) Render(ctx context.Context, job extract.Job, render extract.Render, to extract.PageReceiver) error {
-	if err := p.acquire(ctx); err != nil {
+	if err := acquire(ctx, p.slots); err != nil {
 		return err
 	}
 	defer func() { <-p.slots }()
@@ -89,9 +98,9 @@ func (p *Pool) Render(ctx context.Context, job extract.Job, render extract.Rende
 }
 
 // acquire waits for a free slot, and takes it.
-func (p *Pool) acquire(ctx context.Context) error {
+func acquire(ctx context.Context, slots chan<- struct{}) error {
 	select {
-	case p.slots <- struct{}{}:
+	case slots <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

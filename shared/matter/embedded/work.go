@@ -128,6 +128,9 @@ func due(ticket ledger.Ticket) bool {
 	return !ticket.Leased && ticket.Parked == "" && !ticket.Due.After(time.Now())
 }
 
+// Working reports whether this process is the matter's worker now.
+func (f *Folder) Working() bool { return f.working.Load() }
+
 // WaitForRoom slows a directory walk to the pace of this process's workers.
 func (f *Folder) WaitForRoom(ctx context.Context) {
 	if f.working.Load() {

@@ -26,6 +26,8 @@ import (
 type folderHost struct {
 	dir    string
 	folder *embedded.Folder
+	// worker is set while Work runs.
+	worker *pipeline.Worker
 }
 
 func (h *folderHost) Title() string {
@@ -89,10 +91,14 @@ func (*folderHost) CheckOCR(ctx context.Context, languages []string) error {
 	return err
 }
 
-// Announce also slows the upload to the pace of the workers.
+// Announce also slows the upload to the pace of the workers, and lets it extract small files itself.
 func (h *folderHost) Announce(u *upload.Upload, intake *pipeline.Intake) {
 	u.Stored = func(ctx context.Context, listing store.Listing, object *store.Object) error {
-		if err := intake.Receive(ctx, listing, object); err != nil {
+		receive := intake.Receive
+		if h.folder.Working() {
+			receive = h.worker.Take
+		}
+		if err := receive(ctx, listing, object); err != nil {
 			return err
 		}
 		if _, _, isList := store.SplitKey(listing.Key); isList && u.Files.Load() == 0 {
@@ -121,12 +127,14 @@ func (h *folderHost) Work(ctx context.Context, job Job) (bool, error) {
 		work[lane.Name] = lane.Stage(parsers)
 		slots[lane.Name] = lane.Slots(count)
 	}
+	job.Config.InHand = true
 	list := pipeline.New(h.folder.Matter, job.Config)
+	h.worker = list.Worker(work)
 	job.Waiting()
 
 	group, running := errgroup.WithContext(ctx)
 	working, done := context.WithCancel(running)
-	group.Go(func() error { return h.folder.Work(working, list.Worker(work), slots) })
+	group.Go(func() error { return h.folder.Work(working, h.worker, slots) })
 	group.Go(func() error {
 		defer done()
 		if err := job.Start(running, list); err != nil {
