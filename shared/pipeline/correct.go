@@ -207,7 +207,7 @@ func (o *Operator) WithdrawCollection(ctx context.Context, name, why string) (le
 			return err
 		}
 		c.Count, err = o.countUploaded(ctx, name)
-		return errors.Join(err, o.Sweeper().WakeAll(ctx))
+		return errors.Join(err, o.wakeLifted(ctx))
 	})
 	return c.Correction, err
 }

@@ -38,6 +38,7 @@ func (in *Intake) receive(ctx context.Context, listing store.Listing, known *sto
 // receiveKey registers a key that an event named. The store is asked for the
 // versions, so events that repeat or cross cannot change which one is pinned.
 func (in *Intake) receiveKey(ctx context.Context, key string) ([]*ledger.Row, error) {
+	in.noteUpload(ctx)
 	versions, err := in.matter.Evidence.Versions(ctx, key)
 	if err != nil {
 		return nil, err

@@ -41,7 +41,8 @@ func (o *Operator) Alarm(ctx context.Context, why string) error {
 }
 
 // Resume lifts the freezes of lanes and the halts of collections, and returns
-// the names of those that had one. Quarantined files stay quarantined.
+// the names of those that had one. Quarantined files stay quarantined. On a stack it
+// only records that, and the sweeper wakes the parked rows.
 func (o *Operator) Resume(ctx context.Context, lanes []evidence.Lane, collections []string, why string) (lifted []string, err error) {
 	controls, err := o.updateMatter(ctx, func(m *ledger.Matter) (*ledger.Event, error) {
 		lifted = nil
@@ -79,7 +80,7 @@ func (o *Operator) Resume(ctx context.Context, lanes []evidence.Lane, collection
 			lifted = append(lifted, fmt.Sprintf("collection %q", name))
 		}
 	}
-	return lifted, errors.Join(o.SyncFlow(ctx, controls), o.Sweeper().WakeAll(ctx))
+	return lifted, errors.Join(o.SyncFlow(ctx, controls), o.wakeLifted(ctx))
 }
 
 // Configure changes settings by name, and puts those in reset back to their

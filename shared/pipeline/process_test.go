@@ -172,6 +172,10 @@ func (f faultyTable) Open(ctx context.Context) iter.Seq2[ledger.Ticket, error] {
 	return list(ctx, f.p, "tickets", "", f.Table.Open(ctx))
 }
 
+func (f faultyTable) Tickets(ctx context.Context, group ledger.Group, after evidence.ItemID) iter.Seq2[ledger.Ticket, error] {
+	return list(ctx, f.p, "tickets", group, f.Table.Tickets(ctx, group, after))
+}
+
 func (f faultyTable) Rows(ctx context.Context, classes ...ledger.Class) iter.Seq2[*ledger.Row, error] {
 	return list(ctx, f.p, "rows", classes, f.Table.Rows(ctx, classes...))
 }

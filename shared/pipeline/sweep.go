@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"sync"
 	"time"
 
 	"custody/shared/backend/ledger"
@@ -13,9 +13,6 @@ import (
 )
 
 const (
-	// haltSample is how many halted rows a sweep looks at. `custody resume` wakes
-	// them all, so a sweep only has to find the few that raced with it.
-	haltSample = 100
 	// resendLimit bounds the messages that one sweep sends again for each lane.
 	resendLimit = 10_000
 	// messageLife is how long SQS keeps a message at most.
@@ -28,9 +25,9 @@ type Sweeper struct{ *WorkList }
 // Sweeper returns the role that recovers lost work.
 func (l *WorkList) Sweeper() *Sweeper { return &Sweeper{l} }
 
-// Sweep finds work whose message, worker or event has gone, launches the long
-// lane's tasks, and makes the queues follow the ledger's freezes and caps. It
-// runs on a schedule, and overlapping sweeps do no harm.
+// Sweep launches the long lane's tasks, finds work whose message, worker or event has
+// gone, wakes rows whose pause has been lifted, and makes the queues follow the ledger's
+// freezes and caps. It runs on a schedule, and overlapping sweeps do no harm.
 func (s *Sweeper) Sweep(ctx context.Context) error {
 	controls, err := s.Controls(ctx)
 	if err != nil {
@@ -38,24 +35,29 @@ func (s *Sweeper) Sweep(ctx context.Context) error {
 	}
 	// Each part goes ahead whether or not the one before it failed, if it can.
 	failure := s.SyncFlow(ctx, controls)
+	// The long lane has no queue, so nothing else would start its work.
+	failure = errors.Join(failure, s.sweepLong(ctx, controls))
 	depths, err := s.QueueDepths(ctx, controls)
 	if err != nil {
 		return errors.Join(failure, err)
 	}
-	failure = errors.Join(failure, s.sweepRows(ctx, controls, depths))
+	// Any of these may take all the time there is, so none waits for another.
+	var queued, paused, stored error
+	var parts sync.WaitGroup
+	parts.Go(func() { queued = s.sweepQueued(ctx, controls, depths) })
+	parts.Go(func() { paused = s.sweepPaused(ctx) })
 	// With a backlog, an object's event is more likely in it than lost.
 	if depths[evidence.IngestLane].Waiting == 0 {
-		failure = errors.Join(failure, s.sweepStore(ctx))
+		parts.Go(func() { stored = s.sweepStore(ctx) })
 	}
-	return failure
+	parts.Wait()
+	return errors.Join(failure, queued, paused, stored)
 }
 
-func (s *Sweeper) sweepRows(ctx context.Context, controls *Controls, depths map[evidence.Lane]queue.Depth) (err error) {
-	var parked []evidence.ItemID
+// sweepLong takes back the long lane's lapsed leases, and launches its tasks.
+func (s *Sweeper) sweepLong(ctx context.Context, controls *Controls) (err error) {
 	var long longRows
-	lost := map[evidence.Lane][]evidence.ItemID{}
-	halted := 0
-	for ticket, listErr := range s.ledger.Open(ctx) {
+	for ticket, listErr := range s.ledger.Tickets(ctx, ledger.LongGroup, "") {
 		if listErr != nil {
 			return errors.Join(err, listErr)
 		}
@@ -63,46 +65,67 @@ func (s *Sweeper) sweepRows(ctx context.Context, controls *Controls, depths map[
 		if shortOfTime(ctx) {
 			break
 		}
-		overdue := time.Since(ticket.Due)
-		needsTask := ticket.Lane == evidence.LongLane && s.matter.Launcher != nil
-		switch {
-		case ticket.Leased && overdue > 0:
+		if lapsed(ticket) {
 			err = errors.Join(err, s.recoverID(ctx, ticket.ID, controls))
-		case ticket.Leased:
-			if needsTask {
-				long.add(ticket)
-			}
-		case controls.Frozen[ticket.Lane] != "" || overdue < 0:
-		case ticket.Parked == ledger.Frozen:
-			err = errors.Join(err, s.wake(ctx, ticket.ID, controls))
-		case ticket.Parked == ledger.Halted:
-			halted++
-			if halted <= haltSample {
-				parked = append(parked, ticket.ID)
-			} else if i := rand.N(halted); i < haltSample {
-				parked[i] = ticket.ID
-			}
-		case ticket.Parked != "":
-		case needsTask:
+		} else {
 			long.add(ticket)
-		// While a queue has a backlog, a waiting row's message may be anywhere in
-		// it. Once it is empty, that message is known to be gone.
-		case overdue > controls.Settings.Grace && depths[ticket.Lane].Waiting == 0 || overdue > messageLife:
-			if len(lost[ticket.Lane]) < resendLimit {
-				lost[ticket.Lane] = append(lost[ticket.Lane], ticket.ID)
-			}
 		}
 	}
-	for _, id := range parked {
-		err = errors.Join(err, s.wake(ctx, id, controls))
+	switch {
+	case controls.Frozen[evidence.LongLane] != "":
+		return err
+	case s.matter.Launcher == nil:
+		return errors.Join(err, s.matter.Queue.Send(ctx, evidence.LongLane, long.waiting...))
 	}
+	return errors.Join(err, s.launchTasks(ctx, long, controls))
+}
+
+// sweepQueued goes through the next stretch of the rows that the queues serve.
+func (s *Sweeper) sweepQueued(ctx context.Context, controls *Controls, depths map[evidence.Lane]queue.Depth) error {
+	row, place, err := loadPlace[rowCursor](ctx, s.WorkList, queuedCursorID())
+	if err != nil {
+		return err
+	}
+	lost := map[evidence.Lane][]evidence.ItemID{}
+	pick := func(ticket ledger.Ticket) bool {
+		if ticket.Group() != ledger.QueuedGroup || lapsed(ticket) {
+			return true
+		}
+		if messageLost(ticket, controls, depths) && len(lost[ticket.Lane]) < resendLimit {
+			lost[ticket.Lane] = append(lost[ticket.Lane], ticket.ID)
+		}
+		return false
+	}
+	next, err := s.walk(ctx, ledger.QueuedGroup, place.After, pick, func(tickets []ledger.Ticket) error {
+		return forEvery(tickets, func(ticket ledger.Ticket) error {
+			if ticket.Group() != ledger.QueuedGroup {
+				return s.regroup(ctx, ticket.ID)
+			}
+			return s.recoverID(ctx, ticket.ID, controls)
+		})
+	})
 	for _, lane := range evidence.Lanes() {
 		if ids := lost[lane]; len(ids) > 0 {
 			s.config.Log.Warn("sending lost messages again", "stage", lane, "count", len(ids))
 			err = errors.Join(err, s.matter.Queue.Send(ctx, lane, ids...))
 		}
 	}
-	return errors.Join(err, s.launchTasks(ctx, long, controls))
+	if next == place.After {
+		return err
+	}
+	return errors.Join(err, s.savePlace(ctx, row, rowCursor{After: next}))
+}
+
+func lapsed(ticket ledger.Ticket) bool { return ticket.Leased && time.Now().After(ticket.Due) }
+
+// messageLost reports whether a row waits for a message that has gone. While a queue has
+// a backlog, the message may be anywhere in it. Once it is empty, that is known.
+func messageLost(ticket ledger.Ticket, controls *Controls, depths map[evidence.Lane]queue.Depth) bool {
+	if ticket.Leased || controls.Frozen[ticket.Lane] != "" {
+		return false
+	}
+	overdue := time.Since(ticket.Due)
+	return overdue > controls.Settings.Grace && depths[ticket.Lane].Waiting == 0 || overdue > messageLife
 }
 
 func shortOfTime(ctx context.Context) bool {
@@ -118,38 +141,15 @@ func (s *Sweeper) recoverID(ctx context.Context, id evidence.ItemID, controls *C
 	return s.recoverLapse(ctx, row, controls)
 }
 
-// wake offers a parked row again if its halt or freeze has been lifted.
-func (s *Sweeper) wake(ctx context.Context, id evidence.ItemID, controls *Controls) error {
-	_, err := s.Update(ctx, id, func(row *ledger.Row) (*ledger.Event, error) {
-		lifted := row.Work.Parked == ledger.Frozen && controls.Frozen[row.Work.Lane] == ""
-		if row.Work.Parked == ledger.Halted {
-			collection, err := s.collection(ctx, row.Item.Record.Collection)
-			if err != nil {
-				return nil, err
-			}
-			lifted = collection.Halted == ""
-		}
-		if !lifted {
+// regroup writes a row of format 1 again as it is, which puts it in its own group.
+func (s *Sweeper) regroup(ctx context.Context, id evidence.ItemID) error {
+	_, err := s.ledger.Update(ctx, id, func(row *ledger.Row) (*ledger.Event, error) {
+		if !row.Work.Open() {
 			return nil, ledger.ErrNoChange
 		}
-		row.Work.Wake()
 		return nil, nil
 	})
 	return err
-}
-
-// WakeAll offers again every row whose halt or freeze has been lifted.
-func (s *Sweeper) WakeAll(ctx context.Context) error {
-	controls, err := s.Controls(ctx)
-	if err != nil {
-		return err
-	}
-	return each(ctx, s.ledger.Open(ctx), func(ctx context.Context, ticket ledger.Ticket) error {
-		if ticket.Parked != ledger.Halted && ticket.Parked != ledger.Frozen {
-			return nil
-		}
-		return s.wake(ctx, ticket.ID, controls)
-	})
 }
 
 // Reclaim takes back every lease, at no cost in attempts. Only the one worker

@@ -14,14 +14,14 @@ import (
 // endless is an index that hides running tasks, and takes for ever to list.
 type endless struct{ ledger.Table }
 
-func (e endless) Open(ctx context.Context) iter.Seq2[ledger.Ticket, error] {
+func (e endless) Tickets(ctx context.Context, group ledger.Group, after evidence.ItemID) iter.Seq2[ledger.Ticket, error] {
 	return func(yield func(ledger.Ticket, error) bool) {
-		for ticket, err := range e.Table.Open(ctx) {
+		for ticket, err := range e.Table.Tickets(ctx, group, after) {
 			if !ticket.Leased && !yield(ticket, err) {
 				return
 			}
 		}
-		for yield(ledger.Ticket{Lane: evidence.IngestLane, Parked: ledger.AwaitingList}, ctx.Err()) {
+		for yield(ledger.Ticket{Lane: evidence.IngestLane, Due: time.Now().Add(time.Hour)}, ctx.Err()) {
 			time.Sleep(time.Second)
 		}
 	}
@@ -70,6 +70,33 @@ func TestASweepAsksForEachDepthOnce(t *testing.T) {
 		w.must(w.process("sweeper").Sweeper().Sweep(w.ctx))
 		if asked, listed := w.seen["depth"+string(evidence.IngestLane)], w.seen["list"]; asked != 1 || listed != 1 {
 			t.Errorf("the ingest queue was asked %d times, and the store listed %d times", asked, listed)
+		}
+	})
+}
+
+func TestTheStoreIsCheckedOnceAfterAnUploadAndThenRarely(t *testing.T) {
+	scenario(t, func(w *world) {
+		passesIn := func(period time.Duration) (passes int) {
+			w.set(func() { passes = -w.seen["list"] })
+			time.Sleep(period)
+			w.set(func() { passes += w.seen["list"] })
+			return passes
+		}
+		w.start().copyMany("c/", 400, "text")
+		time.Sleep(15 * time.Minute)
+		if passes := passesIn(30 * time.Minute); passes != 0 {
+			t.Errorf("an idle half hour had %d passes", passes)
+		}
+
+		w.set(func() { w.lose = func(c call) bool { return c.key == "c/lost" } })
+		w.copyAll(file{"c/lost", "text"}, file{"c/told", "text"})
+		time.Sleep(3 * time.Minute)
+		if len(w.events(evidence.RootID("c", "lost"))) == 0 {
+			t.Error("the object that had no event was not found soon after the upload")
+		}
+		time.Sleep(10 * time.Minute)
+		if passes := passesIn(90 * time.Minute); passes != 1 {
+			t.Errorf("an idle hour and a half had %d passes over 402 keys, want 1", passes)
 		}
 	})
 }

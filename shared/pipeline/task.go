@@ -62,13 +62,11 @@ func (w *Worker) attemptWaiting(ctx context.Context) (more bool, err error) {
 
 // listLongLane returns the long lane's rows, with those that wait in their order.
 func (w *Worker) listLongLane(ctx context.Context) (rows longRows, err error) {
-	for ticket, err := range w.ledger.Open(ctx) {
+	for ticket, err := range w.ledger.Tickets(ctx, ledger.LongGroup, "") {
 		if err != nil {
 			return rows, err
 		}
-		if ticket.Lane == evidence.LongLane {
-			rows.add(ticket)
-		}
+		rows.add(ticket)
 	}
 	controls, err := w.recentControls(ctx, evidence.LongLane)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/metrics"
@@ -41,6 +42,8 @@ type WorkList struct {
 	mu       sync.Mutex
 	controls *Controls
 	counts   map[evidence.Lane]*pendingCounts
+	// notedUpload is when noteUpload last went to the ledger.
+	notedUpload time.Time
 }
 
 // New returns a matter's WorkList. It makes no request.
@@ -138,8 +141,13 @@ func (l *WorkList) Idle(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	pauses := l.readPauses(ctx)
 	for ticket, err := range l.ledger.Open(ctx) {
 		moving := ticket.Parked == "" || ticket.Parked == ledger.Frozen
+		if err == nil && ticket.Collection != "" {
+			// The sweeper has yet to wake it, if the halt has been lifted.
+			moving, err = pauses.lifted(ticket)
+		}
 		if err != nil || ticket.Leased || moving && controls.Frozen[ticket.Lane] == "" {
 			return false, err
 		}

@@ -46,6 +46,12 @@ type Table interface {
 	// caller may write to the table meanwhile, here and in Rows.
 	Open(ctx context.Context) iter.Seq2[Ticket, error]
 
+	// Tickets is Open for one group, in time that need not depend on the others. It
+	// has an order of its own that never changes, and starts after the row with that
+	// id, unless after is empty. That row need not be open any more. QueuedGroup may
+	// also yield any other open row that was last written in format 1.
+	Tickets(ctx context.Context, group Group, after evidence.ItemID) iter.Seq2[Ticket, error]
+
 	// Rows yields each row of the given classes, or of all if none is given, once
 	// and in any order. It sees every write completed before the call, but is not
 	// a snapshot.

@@ -37,20 +37,6 @@ const (
 	InReview     ParkReason = "review"
 )
 
-// A Ticket is the part of an open row that is needed to schedule it.
-type Ticket struct {
-	ID     evidence.ItemID
-	Lane   evidence.Lane
-	Due    time.Time
-	Leased bool
-	Parked ParkReason
-}
-
-// Ticket returns the row's ticket. Its Lane is empty unless the row is open.
-func (r *Row) Ticket() Ticket {
-	return Ticket{ID: r.ID, Lane: r.Work.Lane, Due: r.Work.Due, Leased: r.Work.Leased(), Parked: r.Work.Parked}
-}
-
 // Open reports whether any work remains.
 func (w *Work) Open() bool { return w.Lane != "" }
 

@@ -2,7 +2,6 @@ package dynamo
 
 import (
 	"strconv"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
@@ -34,9 +33,7 @@ const (
 
 const (
 	openIndex = "open"
-	// shards spread the index's writes, as one partition takes 1,000 a second.
-	shards  = "0123456789abcdef"
-	rowPart = "row"
+	rowPart   = "row"
 )
 
 // catalogued reports whether a class has so few rows that their ids are kept in
@@ -66,32 +63,8 @@ func rowItem(row *ledger.Row) item {
 	if row.Item != nil {
 		to[attrBytes] = number(row.Item.Record.Bytes())
 	}
-	ticket := row.Ticket()
-	if ticket.Lane == "" {
-		return to
-	}
-	var sum byte
-	for _, c := range []byte(row.ID) {
-		sum += c
-	}
-	to[attrShard] = text(string(shards[int(sum)%len(shards)]))
-	to[attrLane] = text(string(ticket.Lane))
-	to[attrDue] = number(ticket.Due.UnixMilli())
-	if ticket.Leased {
-		to[attrHeld] = number(1)
-	}
-	if ticket.Parked != "" {
-		to[attrParked] = text(string(ticket.Parked))
-	}
+	setTicket(to, row.Ticket())
 	return to
-}
-
-func ticketOf(from item) ledger.Ticket {
-	return ledger.Ticket{
-		ID: evidence.ItemID(textOf(from[attrID])), Lane: evidence.Lane(textOf(from[attrLane])),
-		Due: time.UnixMilli(numberOf(from[attrDue])).UTC(), Leased: numberOf(from[attrHeld]) != 0,
-		Parked: ledger.ParkReason(textOf(from[attrParked])),
-	}
 }
 
 func text(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }

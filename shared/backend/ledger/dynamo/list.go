@@ -14,22 +14,6 @@ import (
 	"custody/shared/evidence"
 )
 
-// Open implements ledger.Table.
-func (t *Table) Open(ctx context.Context) iter.Seq2[ledger.Ticket, error] {
-	return func(yield func(ledger.Ticket, error) bool) {
-		for _, shard := range shards {
-			input := partition(t.RowTable, attrShard, string(shard))
-			input.IndexName = new(openIndex)
-			input.ConsistentRead = nil
-			for from, err := range t.query(ctx, input) {
-				if !yield(ticketOf(from), err) || err != nil {
-					return
-				}
-			}
-		}
-	}
-}
-
 // Rows implements ledger.Table.
 func (t *Table) Rows(ctx context.Context, classes ...ledger.Class) iter.Seq2[*ledger.Row, error] {
 	classes = slices.Compact(slices.Sorted(slices.Values(classes)))

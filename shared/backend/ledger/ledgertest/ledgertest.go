@@ -3,6 +3,7 @@ package ledgertest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ func Run(t *testing.T, open func(*testing.T) ledger.Table) {
 		{"rows and events have no size limit", largeRow},
 		{"events come back in order, unchanged", eventOrder},
 		{"only open rows have tickets", tickets},
+		{"each group is listed apart, and from any place", groups},
 		{"listings are whole while the caller writes", manyRows},
 		{"a fenced worker cannot commit", fence},
 	} {
@@ -185,6 +187,8 @@ func tickets(t *testing.T, table ledger.Table) {
 		if len(got) != 2 || !slices.ContainsFunc(got, func(got ledger.Ticket) bool {
 			same := got.Due.Equal(want.Due)
 			got.Due = want.Due
+			// An index need not keep the collection.
+			got.Collection = cmp.Or(got.Collection, want.Collection)
 			return same && got == want
 		}) {
 			t.Errorf("got tickets %v, want two with %v", got, want)
@@ -197,6 +201,58 @@ func tickets(t *testing.T, table ledger.Table) {
 	matters := collect(t, table.Rows(t.Context(), ledger.MatterClass, ledger.HashListClass))
 	if len(matters) != 1 || matters[0].ID != ledger.MatterID() {
 		t.Errorf("listing by class gave %v", matters)
+	}
+}
+
+func groups(t *testing.T, table ledger.Table) {
+	want := map[ledger.Group][]evidence.ItemID{}
+	for _, kind := range []struct {
+		lane   evidence.Lane
+		parked ledger.ParkReason
+		group  ledger.Group
+	}{
+		{lane: evidence.LongLane, group: ledger.LongGroup},
+		{lane: evidence.IngestLane, group: ledger.QueuedGroup},
+		{lane: evidence.OCRLane, group: ledger.QueuedGroup},
+		{lane: evidence.LongLane, parked: ledger.Halted, group: ledger.PausedGroup},
+		{lane: evidence.IngestLane, parked: ledger.Frozen, group: ledger.PausedGroup},
+		{lane: evidence.IngestLane, parked: ledger.AwaitingList, group: ledger.WaitingGroup},
+		{lane: evidence.RedactLane, parked: ledger.InReview, group: ledger.WaitingGroup},
+	} {
+		for i := range 5 {
+			row := Item(fmt.Sprint(kind, i))
+			row.Work.Lane = kind.lane
+			row.Work.Parked = kind.parked
+			advance(t, table, row, nil)
+			want[kind.group] = append(want[kind.group], row.ID)
+		}
+	}
+	list := func(group ledger.Group, after evidence.ItemID) (ids []evidence.ItemID) {
+		for _, ticket := range collect(t, table.Tickets(t.Context(), group, after)) {
+			ids = append(ids, ticket.ID)
+		}
+		return ids
+	}
+	for _, group := range ledger.Groups() {
+		all := list(group, "")
+		if !slices.Equal(slices.Sorted(slices.Values(all)), slices.Sorted(slices.Values(want[group]))) {
+			t.Fatalf("the %s group has %v, want %v", group, all, want[group])
+		}
+		for i, id := range all {
+			row, err := table.Load(t.Context(), id)
+			if err != nil {
+				t.Fatal(err)
+			}
+			// Every other place is that of a row which has been finished since.
+			if i%2 == 0 {
+				row.Revision++
+				row.Work.Finish()
+				advance(t, table, row, nil)
+			}
+			if rest := list(group, id); !slices.Equal(rest, all[i+1:]) {
+				t.Errorf("after its row %d the %s group has %v, want %v", i, group, rest, all[i+1:])
+			}
+		}
 	}
 }
 

@@ -79,6 +79,17 @@ func (t *Table) Open(context.Context) iter.Seq2[ledger.Ticket, error] {
 	}
 }
 
+// Tickets implements ledger.Table. Its order is by id.
+func (t *Table) Tickets(ctx context.Context, group ledger.Group, after evidence.ItemID) iter.Seq2[ledger.Ticket, error] {
+	return func(yield func(ledger.Ticket, error) bool) {
+		for ticket := range t.Open(ctx) {
+			if ticket.Group() == group && ticket.ID > after && !yield(ticket, nil) {
+				return
+			}
+		}
+	}
+}
+
 // Rows implements ledger.Table.
 func (t *Table) Rows(_ context.Context, classes ...ledger.Class) iter.Seq2[*ledger.Row, error] {
 	return func(yield func(*ledger.Row, error) bool) {

@@ -78,6 +78,10 @@ func (t *Table) Advance(ctx context.Context, row *ledger.Row, event *ledger.Entr
 
 // Open implements ledger.Table. The oldest rows come first.
 func (t *Table) Open(ctx context.Context) iter.Seq2[ledger.Ticket, error] {
+	return t.openAfter(ctx, "")
+}
+
+func (t *Table) openAfter(ctx context.Context, after evidence.ItemID) iter.Seq2[ledger.Ticket, error] {
 	var last int64
 	return sqlitedb.Pages(ctx, func() ([]ledger.Ticket, error) {
 		return sqlitedb.Select(t.db, func(scan sqlitedb.Scanner) (ticket ledger.Ticket, err error) {
@@ -85,7 +89,8 @@ func (t *Table) Open(ctx context.Context) iter.Seq2[ledger.Ticket, error] {
 			err = scan(&last, (*string)(&ticket.ID), (*string)(&ticket.Lane), &due, &ticket.Leased, (*string)(&ticket.Parked))
 			ticket.Due = time.UnixMilli(due).UTC()
 			return ticket, err
-		}, `SELECT n, id, lane, due, held, parked FROM rows INDEXED BY open_rows WHERE lane != '' AND n > ? ORDER BY n LIMIT 256`, last)
+		}, `SELECT n, id, lane, due, held, parked FROM rows INDEXED BY open_rows WHERE lane != ''
+			AND n > max(?, ifnull((SELECT n FROM rows WHERE id = ?), 0)) ORDER BY n LIMIT 256`, last, string(after))
 	})
 }
 
