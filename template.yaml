@@ -1478,6 +1478,7 @@ Resources:
             - {Name: last_saved_by, Type: string}
             - {Name: withdrawn, Type: string}
             - {Name: retired, Type: boolean}
+            - {Name: part_of, Type: string}
 
   GlueEventsTable:
     Type: AWS::Glue::Table

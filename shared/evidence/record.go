@@ -144,6 +144,8 @@ type Record struct {
 	// Retired is set for a child that its parent, extracted again, no longer lists,
 	// and for what came out of that child.
 	Retired bool `json:"retired,omitempty" since:"2"`
+	// PartOf is set for a root that was read as a part of another, which has the set's members as its children.
+	PartOf ItemID `json:"part_of,omitempty" since:"2"`
 
 	Children       *int64 `json:"children,omitempty"`
 	ChildrenDigest Digest `json:"children_digest,omitempty"`

@@ -2,12 +2,13 @@
 // A reader sees one file's bytes and reports its text, metadata and children.
 // It knows no storage, and in production it runs in the helper process.
 //
-// The reader's side comes first: Format, Output, Child and Input. The
+// The reader's side comes first: Format, Output, Child, Input and Siblings. The
 // pipeline's side follows, from Extractor on.
 package extract
 
 import (
 	"context"
+	"errors"
 	"image"
 	"io"
 	"time"
@@ -108,6 +109,13 @@ type Input struct {
 	// Untimed runs start-up work that owes nothing to this file, such as compiling
 	// a parser, outside the job's limits of time and memory.
 	Untimed func(work func())
+	// Progress gives the reader its whole time again, during long work that yields no child.
+	Progress func()
+	// Weigh says how many bytes the reader is about to go through, where that may be far more
+	// than Size. If those are too many for this lane, the reader returns the error unchanged.
+	Weigh func(size int64) error
+	// Siblings is never nil.
+	Siblings Siblings
 
 	opened map[any]any
 }
@@ -122,6 +130,9 @@ func NewInput(r io.ReaderAt, size int64, name string) (*Input, error) {
 		ReaderAt: r, Size: size, Head: head, Name: name,
 		Passwords: func() []string { return nil },
 		Untimed:   func(work func()) { work() },
+		Progress:  func() {},
+		Weigh:     func(int64) error { return nil },
+		Siblings:  NoSiblings{},
 	}, nil
 }
 
@@ -147,6 +158,55 @@ func Once[T any](in *Input, open func(*Input) (T, error)) (T, error) {
 	return value, err
 }
 
+// Siblings gives the reader of an uploaded file the files that were uploaded beside it,
+// for a format that comes as a set of files. Names are relative to the file's own
+// folder, with "/" between levels, and never lead above it.
+//
+// The first call makes the file wait until its collection is closed, so a reader makes
+// it only once the content calls for it. If an answer changes later, the file is
+// extracted again. Calls are made on the goroutine that runs Read. An error that is
+// not a Fault is the pipeline's, and the reader returns it unchanged.
+type Siblings interface {
+	// List returns the names that start with prefix, at any depth and in byte order.
+	// Its Faults are ErrNested and ErrTooManySiblings.
+	List(prefix string) ([]string, error)
+	// Open returns a file that has been hashed and has passed the gate.
+	// Its Faults are ErrNested, ErrAbsent and ErrQuarantined.
+	Open(name string) (*Sibling, error)
+}
+
+// A Sibling is an opened file of a set. It can be read until Close, or until Read returns.
+type Sibling struct {
+	*Input
+	// Join says that the file is nothing but a part of the one being read, whose children
+	// stand for all that it holds. Its row then names that file, and has no text.
+	Join  func()
+	Close func()
+}
+
+// The Faults of Siblings.
+var (
+	ErrAbsent      error = &evidence.Fault{Code: evidence.Corrupt, Detail: "A file that belongs with it was not uploaded."}
+	ErrQuarantined error = &evidence.Fault{Code: evidence.Corrupt, Detail: "A file that belongs with it is quarantined or written off."}
+	ErrNested      error = &evidence.Fault{
+		Code:   evidence.Corrupt,
+		Detail: "It is one file of a set, and lies inside another file. Save the whole set to one folder, and upload that.",
+	}
+	ErrTooManySiblings error = &evidence.Fault{Code: evidence.Limit, Detail: "Its folder holds too many files to be read as one set."}
+)
+
+// MaxSiblings is the most names that one call of List gives.
+const MaxSiblings = 250_000
+
+// NoSiblings is the Siblings of a file that came out of another.
+type NoSiblings struct{}
+
+// List implements Siblings.
+func (NoSiblings) List(string) ([]string, error) { return nil, ErrNested }
+
+// Open implements Siblings.
+func (NoSiblings) Open(string) (*Sibling, error) { return nil, ErrNested }
+
 // An Extractor runs the readers for the pipeline.
 type Extractor interface {
 	// Extract reads one file, and blocks while no parser is free.
@@ -166,6 +226,8 @@ type Job struct {
 	Name      string
 	Declared  string
 	Passwords func() ([]string, error)
+	// Folder is nil for a file that came out of another.
+	Folder Folder
 	// Skip is how many children, from the first, are already stored. They are
 	// not reported again, though they count towards Limits.Children.
 	Skip int64
@@ -177,6 +239,26 @@ type Job struct {
 	// therefore not wait for that job's parser.
 	Nested bool
 }
+
+// A Folder is the pipeline's side of Siblings. An error from it ends the Job.
+type Folder interface {
+	// List returns at most one name more than MaxSiblings.
+	List(prefix string) ([]string, error)
+	Fetch(name string) (Fetched, error)
+}
+
+// Fetched is a Folder's answer for one name.
+type Fetched struct {
+	Absent, Quarantined bool
+	// The content is the file at Path, which lasts as long as the Job, or else Data.
+	Path string
+	Data []byte
+	// Allowance is what the file adds to Limits.Expanded.
+	Allowance int64
+}
+
+// ErrTooLarge ends a Job that would go through more than Limits.Bytes.
+var ErrTooLarge = errors.New("it is too large for the ingest lane")
 
 // A Renderer draws the pages of a PDF or a picture. Package raster is its caller.
 type Renderer interface {
@@ -260,6 +342,8 @@ type Limits struct {
 	// Expanded bounds the sum of the sizes of the children not skipped.
 	Expanded int64
 	Text     int64
+	// Bytes bounds what a reader may pass to Input.Weigh. From there on the error is ErrTooLarge.
+	Bytes int64
 	// Memory bounds the parser's process, in bytes.
 	Memory int64
 	// Time bounds how long the parser may run without finishing a child. Waiting
@@ -284,6 +368,8 @@ type Result struct {
 	Metadata evidence.Metadata `json:"metadata"`
 	// Fault is nil when the file was read in full.
 	Fault *evidence.Fault `json:"fault,omitempty"`
+	// Parts names the siblings that the reader joined.
+	Parts []string `json:"parts,omitempty"`
 }
 
 // A Breakdown is a parser that ran out of time or memory, or crashed. A larger

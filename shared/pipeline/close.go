@@ -12,8 +12,8 @@ import (
 )
 
 // Close says that a collection is complete. Files that were waiting for a hash
-// list go on, and entries that name no file become missing. An interrupted Close
-// is finished by another.
+// list or for the rest of a set go on, and entries that name no file become missing.
+// An interrupted Close is finished by another.
 func (in *Intake) Close(ctx context.Context, name string) error {
 	found := false
 	var waiting atomic.Bool
@@ -68,10 +68,12 @@ func (in *Intake) Close(ctx context.Context, name string) error {
 			}
 		}
 	}
-	if !hasList && !waiting.Load() {
-		return nil
+	if hasList || waiting.Load() {
+		if err := in.release(ctx, *row.Collection, hasList, true); err != nil {
+			return err
+		}
 	}
-	return in.release(ctx, *row.Collection, hasList, true)
+	return in.tellSets(ctx, row.Collection)
 }
 
 // finishLoading loads a list for Close, taking it from any worker that has it.

@@ -20,6 +20,8 @@ func Extraction(extractor extract.Extractor) Stage {
 		switch {
 		case a.Row.Class == ledger.HashListClass:
 			return a.loadList(ctx)
+		case needsSetReview(a.Row.Item):
+			return a.reviewSet(ctx)
 		case a.Lane == evidence.IngestLane && a.Row.Item.Record.Bytes() >= a.Settings.LongSize:
 			return a.reroute(ctx, "It is too large for the ingest lane.")
 		case a.Row.Item.Record.IsRoot():
@@ -49,8 +51,11 @@ func (a *Attempt) child(ctx context.Context, extractor extract.Extractor) error 
 func (a *Attempt) extract(ctx context.Context, extractor extract.Extractor, content *spool.Spool) error {
 	out := newExpansion(ctx, a)
 	defer out.close()
+	job := a.job(ctx, content)
+	siblings := a.offerSiblings(ctx, &job)
+	defer siblings.close()
 	stop := a.Time("extract")
-	result, err := extractor.Extract(ctx, a.job(ctx, content), out)
+	result, err := extractor.Extract(ctx, job, out)
 	stop()
 
 	defer a.Time("store")()
@@ -71,6 +76,9 @@ func (a *Attempt) extract(ctx context.Context, extractor extract.Extractor, cont
 	// A parser that broke down has not said that the earlier children are not there.
 	if a.breakdown == nil {
 		if err := a.retireUnlisted(ctx, out.list); err != nil {
+			return err
+		}
+		if err := siblings.join(result.Parts); err != nil {
 			return err
 		}
 	}

@@ -152,18 +152,21 @@ func integrity(item *ledger.Item) evidence.Integrity {
 	return evidence.Unverified
 }
 
-// applyGate brings a root's integrity and work in line with its custody. It leaves
-// a leased row's work alone, because the holder's commit applies the gate to it again.
+// applyGate brings a root's integrity, outcome as a part and work in line with its custody.
+// It leaves a leased row's work alone, because the holder's commit applies the gate to it again.
 func applyGate(row *ledger.Row) {
 	item, work := row.Item, &row.Work
 	item.Record.Integrity = integrity(item)
+	applyJoin(item)
 	switch {
 	case work.Leased():
 	case needsHashing(item):
-		if !work.Lane.Extracts() || work.Parked == ledger.AwaitingList || work.Parked == ledger.Halted {
+		if !work.Lane.Extracts() || work.Parked == ledger.AwaitingList || work.Parked == ledger.AwaitingClose || work.Parked == ledger.Halted {
 			work.Offer(evidence.IngestLane, 0)
 		}
 	case work.Parked == ledger.AwaitingList && cleared(item.Custody):
 		work.Offer(work.Lane, 0)
+	case setNeedsWorker(row):
+		work.Offer(evidence.IngestLane, 0)
 	}
 }

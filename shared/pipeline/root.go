@@ -47,6 +47,9 @@ func (a *Attempt) root(ctx context.Context, extractor extract.Extractor) error {
 			return err
 		}
 	}
+	if err := a.tellReaders(ctx, digests.SHA256, why != nil); err != nil {
+		return err
+	}
 	switch {
 	case why != nil && item.Record.Status != evidence.Quarantined:
 		return a.quarantine(ctx, why)

@@ -26,6 +26,8 @@ const (
 	giveBack
 	// longLane: a larger machine with no deadline may do better.
 	longLane
+	// awaitClose: the row is the first part of a set, and more of it may come.
+	awaitClose
 	// backOff: a transient failure, or one that we do not recognise.
 	backOff
 )
@@ -38,6 +40,10 @@ func routeOf(err error, lane evidence.Lane, interrupted, hasTasks bool) route {
 	switch {
 	case errors.Is(err, ledger.ErrLeaseLost):
 		return abandon
+	case errors.Is(err, errAwaitingClose):
+		return awaitClose
+	case lane == evidence.IngestLane && errors.Is(err, extract.ErrTooLarge):
+		return longLane
 	case lane == evidence.IngestLane && (breakdown || errors.Is(err, errOutOfTime) || store.Full(err) && hasTasks):
 		return longLane
 	case interrupted && !errors.Is(err, errOutOfTime), (store.Full(err) || store.Exhausted(err)) && !hasTasks:
@@ -87,6 +93,10 @@ func (a *Attempt) fail(ctx context.Context, cause error, interrupted bool) error
 			return &ledger.Event{Type: ledger.Waiting, Detail: "The worker stopped: " + cleanDetail(cause.Error())}, nil
 		})
 		return errors.Join(cause, err)
+	case awaitClose:
+		if err = a.awaitClose(ctx); err == nil {
+			return nil
+		}
 	case longLane:
 		// To run out of time or disk in a function is no failure for the breaker.
 		var failure error

@@ -123,6 +123,7 @@ func itemFields2(r *evidence.Record) []field {
 		{"last_saved_by", &r.LastSavedBy},
 		{"withdrawn", &r.Withdrawn},
 		{"retired", &r.Retired},
+		{"part_of", (*string)(&r.PartOf)},
 	}
 }
 

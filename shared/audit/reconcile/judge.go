@@ -17,7 +17,7 @@ type conditions struct {
 }
 
 func (c *conditions) addWork(w *Work) {
-	c.add(conditions{moving: w.Active > 0, waiting: w.AwaitingList > 0, review: w.InReview > 0, paused: w.Halted+w.Frozen > 0})
+	c.add(conditions{moving: w.Active > 0, waiting: w.AwaitingList+w.AwaitingClose > 0, review: w.InReview > 0, paused: w.Halted+w.Frozen > 0})
 }
 
 func (c *conditions) add(other conditions) {

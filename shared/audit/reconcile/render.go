@@ -201,7 +201,7 @@ func (p *page) collection(c *Collection) {
 
 func (p *page) work(w *Work) {
 	p.row("Open", countsByName(map[string]int64{
-		"queued or in progress": w.Active, "waiting for a hash list": w.AwaitingList,
+		"queued or in progress": w.Active, "waiting for a hash list": w.AwaitingList, "waiting for the rest of a set": w.AwaitingClose,
 		"held by the halt": w.Halted, "held by a freeze": w.Frozen, "held for review": w.InReview,
 	}))
 }

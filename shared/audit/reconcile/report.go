@@ -155,9 +155,11 @@ type Work struct {
 	// Active rows are with a worker, or will be.
 	Active       int64 `json:"active"`
 	AwaitingList int64 `json:"awaiting_list"`
-	Halted       int64 `json:"halted"`
-	Frozen       int64 `json:"frozen"`
-	InReview     int64 `json:"in_review"`
+	// AwaitingClose rows are the first parts of sets.
+	AwaitingClose int64 `json:"awaiting_close,omitempty" since:"2"`
+	Halted        int64 `json:"halted"`
+	Frozen        int64 `json:"frozen"`
+	InReview      int64 `json:"in_review"`
 
 	open map[place]int64
 }
@@ -187,6 +189,8 @@ func (w *Work) classify(halted bool, frozen map[evidence.Lane]string) {
 			w.InReview += n
 		case at.parked == ledger.AwaitingList:
 			w.AwaitingList += n
+		case at.parked == ledger.AwaitingClose:
+			w.AwaitingClose += n
 		case at.parked == ledger.Halted && halted:
 			w.Halted += n
 		case isFrozen:

@@ -73,6 +73,8 @@ type Item struct {
 	Expanded int64 `json:"expanded,omitempty"`
 	// Recognised is the OCR lane's checkpoint.
 	Recognised OCRProgress `json:"recognised,omitzero"`
+	// Set is zero unless the item's reader has asked for the files beside it.
+	Set Set `json:"set,omitzero"`
 
 	// Custody is set for a root, Origin for a child.
 	Custody *Custody `json:"custody,omitempty"`
@@ -121,6 +123,8 @@ type Custody struct {
 	// Replaced holds the digests of the uploads that were replaced in that way.
 	// A hash list's entry for one of those says nothing about the present file.
 	Replaced []evidence.Digests `json:"replaced,omitempty"`
+	// ReadBy is in the order of the other roots' ids. Like a Set's slice, it is never edited in place.
+	ReadBy []Reading `json:"read_by,omitempty"`
 }
 
 // A Replacement names the bytes that are to replace a root, and who decided that.

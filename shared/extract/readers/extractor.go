@@ -30,7 +30,7 @@ type Extractor struct {
 type Timekeeper interface {
 	// Untimed becomes extract.Input.Untimed.
 	Untimed(work func())
-	// Skipped reports the progress of passing over a child that is already stored.
+	// Skipped reports the progress of passing over a child that is already stored. It also becomes extract.Input.Progress.
 	Skipped()
 }
 
@@ -127,10 +127,16 @@ func (e *Extractor) run(ctx context.Context, job *extract.Job, to extract.Receiv
 	}
 	if keeper, ok := to.(Timekeeper); ok {
 		in.Untimed = keeper.Untimed
+		in.Progress = keeper.Skipped
+	}
+	if job.Folder != nil {
+		out.beside = siblings{job: job, first: &out.source}
+		defer out.beside.close()
+		in.Siblings = &out.beside
 	}
 	fault, err := out.conclude(guard(func() error { return work(in, out) }))
 	out.meta.Normalise()
-	return extract.Result{Metadata: out.meta, Fault: fault}, err
+	return extract.Result{Metadata: out.meta, Fault: fault, Parts: out.beside.parts()}, err
 }
 
 // sniff sets the type, and returns the index of the format that claims in, or -1.

@@ -17,6 +17,7 @@ type output struct {
 	job    *extract.Job
 	to     extract.Receiver
 	source source
+	beside siblings
 	meta   evidence.Metadata
 	text   text
 

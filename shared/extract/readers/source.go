@@ -19,14 +19,21 @@ type source struct {
 	size int64
 	// Atomic, because a decompressor may read ahead on a goroutine of its own.
 	failure atomic.Pointer[error]
+	// first is set for a sibling, whose failures are those of the job's own file.
+	first *source
 
 	fetch     func() ([]string, error)
 	passwords []string
+	maxWeight int64
 }
 
 func (s *source) open(job *extract.Job, head []byte) (*extract.Input, error) {
 	s.fetch = job.Passwords
-	in := &extract.Input{Name: job.Name, Declared: job.Declared, Passwords: s.getPasswords, Untimed: func(work func()) { work() }}
+	s.maxWeight = job.Limits.Bytes
+	in := &extract.Input{
+		Name: job.Name, Declared: job.Declared, Passwords: s.getPasswords, Weigh: s.weigh, Siblings: extract.NoSiblings{},
+		Untimed: func(work func()) { work() }, Progress: func() {},
+	}
 	if job.Path == "" {
 		s.data.Reset(job.Data)
 		n := min(len(job.Data), len(head))
@@ -94,7 +101,17 @@ func (s *source) getPasswords() []string {
 	return s.passwords
 }
 
+func (s *source) weigh(size int64) error {
+	if s.maxWeight > 0 && size >= s.maxWeight {
+		return s.fail(extract.ErrTooLarge)
+	}
+	return nil
+}
+
 func (s *source) fail(err error) error {
+	if s.first != nil {
+		return s.first.fail(err)
+	}
 	s.failure.CompareAndSwap(nil, &err)
 	return err
 }

@@ -39,6 +39,7 @@ func (x *exchange) send(out *sender) error {
 	req := request{
 		Call: x.call, Path: job.Path, Name: job.Name, Declared: job.Declared,
 		Skip: job.Skip, Off: job.Off, Limits: job.Limits, Render: x.render,
+		HasFolder: job.Folder != nil && x.call == callExtract,
 	}
 	if job.Path == "" {
 		req.Size = len(job.Data)
@@ -72,6 +73,8 @@ func (x *exchange) receive(in *scanner, out *sender, clock *watch) error {
 			err = pipeError{errProtocol}
 		case k == kindAskPasswords:
 			err = x.sendPasswords(out)
+		case k == kindFolderQuestion:
+			err = x.answerFolder(in, payload, out)
 		case k == kindBytes && x.child != nil:
 			_, err = x.child.Write(payload)
 		case x.call == callRender:
@@ -164,6 +167,8 @@ func (x *exchange) finish(in *scanner, payload []byte) error {
 	x.finished = true
 	x.result.Metadata.Normalise()
 	switch {
+	case end.TooLarge:
+		return extract.ErrTooLarge
 	case end.Failure != "":
 		return errors.New(end.Failure)
 	case end.Breakdown != nil:

@@ -98,6 +98,9 @@ func (s *server) serveOne() error {
 		Path: req.Path, Data: s.data, Name: req.Name, Declared: req.Declared,
 		Passwords: s.passwords, Skip: req.Skip, Off: req.Off, Limits: req.Limits,
 	}
+	if req.HasFolder {
+		job.Folder = remoteFolder{s}
+	}
 	var end outcome
 	var err error
 	switch req.Call {
@@ -114,6 +117,7 @@ func (s *server) serveOne() error {
 	}
 	if err != nil && !errors.As(err, &end.Breakdown) {
 		end.Failure = err.Error()
+		end.TooLarge = errors.Is(err, extract.ErrTooLarge)
 	}
 	s.out.encode(kindOutcome, &end)
 	return nil

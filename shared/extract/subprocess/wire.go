@@ -19,24 +19,26 @@ type kind byte
 
 const (
 	// To the helper.
-	kindRequest   kind = iota + 1 // a request, then request.Size bytes in kindBytes frames
-	kindPasswords                 // the answer to kindAskPasswords
+	kindRequest      kind = iota + 1 // a request, then request.Size bytes in kindBytes frames
+	kindPasswords                    // the answer to kindAskPasswords
+	kindFolderAnswer                 // a folderAnswer
 
 	// In both directions.
 	kindBytes // part of the job's data, or of the open child or page
 
 	// From the helper.
-	kindHello        // once, on starting
-	kindText         // whole runes of the item's text
-	kindBeginChild   // a childStart
-	kindEndChild     // no payload, or a Fault
-	kindAskPasswords // the helper waits for the answer
-	kindUntimed      // the limits are lifted until kindProgress
-	kindProgress     // the clock starts again
-	kindOpened       // the number of pages to be drawn
-	kindBeginPage    // an extract.PageHeader
-	kindEndPage      // no payload, or a Fault
-	kindOutcome      // an outcome, which ends the job
+	kindHello          // once, on starting
+	kindText           // whole runes of the item's text
+	kindBeginChild     // a childStart
+	kindEndChild       // no payload, or a Fault
+	kindAskPasswords   // the helper waits for the answer
+	kindFolderQuestion // a folderQuestion; the helper waits for the answer
+	kindUntimed        // the limits are lifted until kindProgress
+	kindProgress       // the clock starts again
+	kindOpened         // the number of pages to be drawn
+	kindBeginPage      // an extract.PageHeader
+	kindEndPage        // no payload, or a Fault
+	kindOutcome        // an outcome, which ends the job
 )
 
 const (
@@ -63,6 +65,7 @@ type request struct {
 	Path, Name, Declared string
 	Size                 int
 	Skip                 int64
+	HasFolder            bool
 	Off                  []string
 	Limits               extract.Limits
 	Render               extract.Render
@@ -78,6 +81,8 @@ type outcome struct {
 	Breakdown *extract.Breakdown
 	// Failure is the message of an error that is the machine's.
 	Failure string
+	// TooLarge is set if that error is extract.ErrTooLarge.
+	TooLarge bool
 }
 
 // A sender gathers frames into few writes. It keeps its first error.

@@ -60,7 +60,10 @@ var errHeader = errors.New("a header is damaged")
 
 // A checksumReader walks the file headers, in step with the library.
 type checksumReader struct {
-	file *io.SectionReader
+	volumes *volumes
+	// file is the volume with this index.
+	file  *io.SectionReader
+	index int
 	// password opens the headers, and headerCipher is set once they are known to be encrypted.
 	password     string
 	headerCipher cipher.Block
@@ -71,7 +74,7 @@ type checksumReader struct {
 
 // find returns the checksum of an entry. Each index must be greater than the last.
 func (r *checksumReader) find(index int64) (checksum, error) {
-	const hasExtra, hasData, continued = 1, 2, 8
+	const hasExtra, hasData, continued, continues = 1, 2, 8, 16
 	for {
 		header, err := r.nextHeader()
 		if err != nil {
@@ -89,9 +92,14 @@ func (r *checksumReader) find(index int64) (checksum, error) {
 		switch {
 		case kind == encryptionHeader:
 			err = r.beginEncryption(header)
-		case kind == fileHeader && flags&continued == 0:
-			r.files++
-			if r.files > index {
+		case kind == endHeader:
+			err = r.nextVolume()
+		case kind == fileHeader:
+			if flags&continued == 0 {
+				r.files++
+			}
+			// Only the last header of a split member has the digest of the whole.
+			if r.files > index && flags&continues == 0 {
 				return parseExtra(header[uint64(len(header))-min(extraSize, uint64(len(header))):]), nil
 			}
 		}
@@ -99,6 +107,18 @@ func (r *checksumReader) find(index int64) (checksum, error) {
 			return checksum{}, err
 		}
 	}
+}
+
+func (r *checksumReader) nextVolume() error {
+	file, err := r.volumes.get(r.index + 1)
+	if err != nil {
+		return err
+	}
+	r.file = file
+	r.index++
+	r.at = int64(len(signature5))
+	r.headerCipher = nil
+	return nil
 }
 
 func (r *checksumReader) beginEncryption(header record) error {

@@ -18,6 +18,10 @@ const (
 // An overview is what the block headers say of the whole archive, which the library does not tell.
 type overview struct {
 	version5, volume, solid, cutShort bool
+	// later is set if the main header says that another volume comes before this one.
+	later bool
+	// hasEndBlocks is set for a first volume by RAR 3 or 4, whose volumes each say whether another follows.
+	hasEndBlocks bool
 	// oldCipher is set if a member is encrypted as before RAR 2.9, which the library cannot undo.
 	oldCipher bool
 	// mainEnd is where the main header ends.
@@ -88,6 +92,7 @@ func (s *overview) note(name []byte, block service) {
 // header can be read after it.
 func (s *overview) block4(p []byte, at int64) (size uint64, last bool) {
 	const mainVolume, mainComment, mainSolid, mainPassword = 0x0001, 0x0002, 0x0008, 0x0080
+	const mainNewNames, mainFirstVolume = 0x0010, 0x0100
 	const filePassword, fileComment, fileLarge, longBlock = 0x0004, 0x0008, 0x0100, 0x8000
 	const atType, atVersion, atName = 2, 24, 32
 	const firstWithAES = 29
@@ -107,6 +112,8 @@ func (s *overview) block4(p []byte, at int64) (size uint64, last bool) {
 	switch h.Type {
 	case mainHead:
 		s.volume = h.Flags&mainVolume != 0
+		s.later = s.volume && h.Flags&(mainNewNames|mainFirstVolume) == mainNewNames
+		s.hasEndBlocks = h.Flags&mainFirstVolume != 0
 		s.solid = h.Flags&mainSolid != 0
 		if h.Flags&mainComment != 0 && h.Size > mainHeadSize {
 			s.unread = oldComment
@@ -130,7 +137,7 @@ func (s *overview) block4(p []byte, at int64) (size uint64, last bool) {
 
 // block5 follows "General archive block format" in the RAR 5 technote.
 func (s *overview) block5(p []byte, at int64) (size uint64, last bool) {
-	const hasExtra, hasData, mainVolume, mainSolid = 1, 2, 1, 4
+	const hasExtra, hasData, mainVolume, mainNumbered, mainSolid = 1, 2, 1, 2, 4
 	fields := bytes.NewReader(p[crcSize:])
 	vint := func() uint64 {
 		value, _ := binary.ReadUvarint(fields)
@@ -151,6 +158,7 @@ func (s *overview) block5(p []byte, at int64) (size uint64, last bool) {
 	if kind == mainHeader {
 		flags := vint()
 		s.volume = flags&mainVolume != 0
+		s.later = flags&mainNumbered != 0 && vint() > 0
 		s.solid = flags&mainSolid != 0
 	}
 	if kind == serviceHeader {

@@ -14,6 +14,7 @@ import (
 	"custody/shared/extract"
 	"custody/shared/extract/archive/internal/decompress"
 	"custody/shared/extract/archive/internal/member"
+	"custody/shared/extract/archive/splitpart"
 	"custody/shared/internal/bufpool"
 )
 
@@ -33,7 +34,7 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 
 // A cursor is one pass over the archive with one password.
 type cursor struct {
-	archive *rardecode.Reader
+	archive *rardecode.ReadCloser
 	solid   bool
 	// header is that of entry number index. Once err is set, the cursor is spent.
 	index  int64
@@ -65,9 +66,9 @@ func (c *cursor) test(index int64) error {
 }
 
 type reader struct {
-	in   *extract.Input
+	*volumes
+	// file is the first volume.
 	file *io.SectionReader
-	overview
 	// trial has main's password, and tries it on each encrypted member first, so
 	// that no byte decrypted with a wrong one is ever written.
 	main, trial *cursor
@@ -78,19 +79,22 @@ type reader struct {
 
 func (r *reader) open(options ...rardecode.Option) *cursor {
 	c := &cursor{solid: r.solid, index: -1}
-	options = append(options, rardecode.MaxDictionarySize(decompress.MaxWindow))
-	c.archive, c.err = rardecode.NewReader(io.NewSectionReader(r.file, 0, r.file.Size()), options...)
+	options = append(options, rardecode.MaxDictionarySize(decompress.MaxWindow), rardecode.FileSystem(r.volumes))
+	c.archive, c.err = rardecode.OpenReader(firstName, options...)
 	return c
 }
 
 func read(in *extract.Input, out extract.Output) error {
 	at, _ := member.Start(in, signature, beginsArchive)
-	r := &reader{in: in, file: io.NewSectionReader(in, at, in.Size-at)}
-	r.overview = readOverview(r.file)
+	r := &reader{file: io.NewSectionReader(in, at, in.Size-at)}
+	r.volumes = newVolumes(in, r.file)
+	if r.later || r.volume && oldName.MatchString(in.Name) {
+		return splitpart.Later(in, firstVolume(in.Name))
+	}
 	if !r.openHeaders(out.Meta()) {
 		return member.Locked()
 	}
-	r.checksums = checksumReader{file: r.file, password: r.password, at: int64(len(signature5))}
+	r.checksums = checksumReader{volumes: r.volumes, file: r.file, password: r.password, at: int64(len(signature5))}
 	if r.comment.size > 0 {
 		comment, err := r.readComment()
 		out.WriteString(comment)
@@ -126,8 +130,13 @@ func (r *reader) openHeaders(meta *evidence.Metadata) bool {
 
 func (r *reader) damage(end error) error {
 	switch {
-	case r.volume:
-		return member.MultiVolume()
+	case errors.Is(end, rardecode.ErrBadVolumeNumber) && len(r.files) == 1:
+		// Its main header is encrypted.
+		return splitpart.Later(r.in, firstVolume(r.in.Name))
+	case r.lacking != nil:
+		return r.lacking
+	case r.cutVolume != "":
+		return evidence.Corrupt.Faultf("The part %s of this multi-volume set is cut short.", r.cutVolume)
 	case r.cutShort:
 		return evidence.Corrupt.Faultf("The archive is cut short.")
 	case errors.Is(end, io.EOF) && r.unread != "":
@@ -140,8 +149,8 @@ func (r *reader) damage(end error) error {
 
 func faultOf(err error) error {
 	switch {
-	case errors.Is(err, rardecode.ErrMultiVolume), errors.Is(err, rardecode.ErrBadVolumeNumber):
-		return member.MultiVolume()
+	case errors.Is(err, rardecode.ErrBadVolumeNumber), errors.Is(err, rardecode.ErrVerMismatch):
+		return evidence.Corrupt.Faultf("A part of this multi-volume set has the name of another, or belongs to another set.")
 	case errors.Is(err, rardecode.ErrDictionaryTooLarge):
 		return decompress.ErrWindow()
 	case errors.Is(err, rardecode.ErrBadPassword):

@@ -48,9 +48,6 @@ func TestBothVersions(t *testing.T) {
 			}})
 			membertest.Expect(t, extracttest.Read(t, membertest.Resumed(rarfile.Format(), 2), extracttest.Input(t, "test", cut)),
 				membertest.Want{Exception: evidence.Corrupt})
-			if got := read(t, build(1, a)); !strings.Contains(got.Detail, "multi-volume") || len(got.Children) != 1 {
-				t.Errorf("a volume: %q, %d children", got.Detail, len(got.Children))
-			}
 
 			commented := build(0, file{name: "CMT", content: "see a", service: true}, a)
 			if got := read(t, commented); got.Text != "see a" || got.Exception != "" || len(got.Children) != 1 {

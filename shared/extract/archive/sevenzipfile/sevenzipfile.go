@@ -8,13 +8,13 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
-	"strings"
 
 	"github.com/bodgit/sevenzip"
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/archive/internal/member"
+	"custody/shared/extract/archive/splitpart"
 	"custody/shared/internal/bufpool"
 )
 
@@ -58,8 +58,22 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 	return evidence.Type{MediaType: "application/x-7z-compressed", Kind: evidence.Container}, ok
 }
 
+// whole returns the archive, with as many later parts as its first header calls for.
+func whole(in *extract.Input) (*io.SectionReader, error) {
+	const longest = 1 << 60
+	at, _ := start(in)
+	file := io.NewSectionReader(in, at, in.Size-at)
+	h, ok := readSignatureHeader(file)
+	set := splitpart.Numbered(in)
+	if !ok || set == nil {
+		return file, nil
+	}
+	joined, err := set.Extend(at + signatureHeaderSize + int64(min(h.NextHeaderOffset, longest)+min(h.NextHeaderSize, longest)))
+	return io.NewSectionReader(joined, at, joined.Size()-at), err
+}
+
 // checkHeader comes before the library, which parses the header first and checks its CRC afterwards.
-func checkHeader(file *io.SectionReader, name string) error {
+func checkHeader(file *io.SectionReader) error {
 	h, ok := readSignatureHeader(file)
 	room := uint64(file.Size() - signatureHeaderSize)
 	switch {
@@ -67,10 +81,7 @@ func checkHeader(file *io.SectionReader, name string) error {
 		return evidence.Corrupt.Faultf("The archive's first header is damaged or was never finished.")
 	case h.NextHeaderSize == 0:
 		return new(member.List).Outcome(nil)
-	case h.NextHeaderOffset <= room && h.NextHeaderSize <= room-h.NextHeaderOffset:
-	case strings.HasSuffix(name, ".001"):
-		return member.MultiVolume()
-	default:
+	case h.NextHeaderOffset > room || h.NextHeaderSize > room-h.NextHeaderOffset:
 		return evidence.Corrupt.Faultf("The archive is cut short, and its list of files is lost.")
 	}
 	header := io.NewSectionReader(file, signatureHeaderSize+int64(h.NextHeaderOffset), int64(h.NextHeaderSize))
@@ -119,9 +130,12 @@ type reader struct {
 
 func read(in *extract.Input, out extract.Output) error {
 	registerCoders()
-	at, _ := start(in)
-	file := withStartHeader(io.NewSectionReader(in, at, in.Size-at))
-	if err := checkHeader(file, in.Name); err != nil {
+	file, err := whole(in)
+	if err != nil {
+		return err
+	}
+	file = withStartHeader(file)
+	if err := checkHeader(file); err != nil {
 		return err
 	}
 	r := &reader{in: in, meta: out.Meta(), file: failingFile{SectionReader: withoutArchiveProperties(file)}, folder: -1}

@@ -91,10 +91,6 @@ func TestStructure(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { membertest.Expect(t, read(t, c.data), c.want) })
 	}
-	if got := extracttest.Read(t, sevenzipfile.Format(),
-		extracttest.Input(t, "set.7z.001", solid[:100])); !strings.Contains(got.Detail, "multi-volume") {
-		t.Errorf("a first volume: %q", got.Detail)
-	}
 }
 
 func TestPasswords(t *testing.T) {

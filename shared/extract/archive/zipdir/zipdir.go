@@ -33,6 +33,8 @@ const (
 type Archive struct {
 	in  *extract.Input
 	end directoryEnd
+	// disks is set if in is the parts of a split archive, end to end.
+	disks *disks
 
 	damage   error
 	encoding encoding.Encoding
@@ -147,8 +149,12 @@ func (a *Archive) entries(note func(error)) iter.Seq[*Member] {
 		directory := bufio.NewReaderSize(io.NewSectionReader(a.in, end.start, end.limit-end.start), int(min(end.limit-end.start, 64<<10)))
 		var scratch []byte
 		for m := readCentral(directory, &scratch); m != nil; m = readCentral(directory, &scratch) {
-			m.offset += end.shift
-			m.elsewhere = end.disk > 0 && m.disk != end.disk
+			if a.disks != nil {
+				a.disks.place(m)
+			} else {
+				m.offset += end.shift
+				m.elsewhere = end.disk > 0 && m.disk != end.disk
+			}
 			if !m.elsewhere && m.offset >= 0 && m.offset < end.start {
 				covered.add(m)
 				first = min(first, m.offset)

@@ -20,11 +20,11 @@ func Format() extract.Format {
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
 	_, err := zipdir.Open(in)
-	return evidence.Type{MediaType: "application/zip", Kind: evidence.Container}, err == nil
+	return evidence.Type{MediaType: "application/zip", Kind: evidence.Container}, err == nil || zipdir.IsLastPart(in)
 }
 
 func read(in *extract.Input, out extract.Output) error {
-	archive, err := zipdir.Open(in)
+	archive, err := zipdir.OpenWhole(in)
 	if err != nil {
 		return err
 	}
