@@ -74,6 +74,10 @@ func (p *producer) writeAndRecord(ctx context.Context) error {
 	if err := errors.Join(o.fileList.Store(ctx, p.Matter.Derived), o.documentList.Store(ctx, p.Matter.Derived)); err != nil {
 		return err
 	}
+	o.finished.Served, err = record.SumServed(o.fileList.All())
+	if err != nil {
+		return err
+	}
 	o.finished.Files = o.fileList.Digest()
 	o.finished.Documents = o.documentList.Digest()
 	o.finished.Finished = time.Now().UTC()

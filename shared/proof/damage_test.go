@@ -14,6 +14,7 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 	"custody/shared/matter"
+	"custody/shared/production/record"
 	"custody/shared/proof/census"
 	"custody/shared/proof/check"
 	"custody/shared/proof/sealed"
@@ -48,6 +49,45 @@ func (d *dispute) swapNative() {
 	d.write(d.served, nativeFile, "other prices")
 	d.replace("proof/files.jsonl", string(d.native.SHA256), string(evidence.SumSHA256([]byte("other prices"))))
 	d.signAgain(d.served, func(*census.Header) {})
+}
+
+// editFile changes one line of the served list of files, and signs the proof again.
+func (d *dispute) editFile(path string, edit func(*census.File)) {
+	var list string
+	for line := range strings.Lines(d.read(d.served, "proof/files.jsonl")) {
+		var file census.File
+		d.Must(json.Unmarshal([]byte(line), &file))
+		if file.Path == path {
+			edit(&file)
+		}
+		data, err := json.Marshal(file)
+		d.Must(err)
+		list += string(data) + "\n"
+	}
+	d.write(d.served, "proof/files.jsonl", list)
+	d.signAgain(d.served, func(*census.Header) {})
+}
+
+// disguise swaps the native, and serves it at a path under a role that needs no commitment.
+func disguise(role, path string) func(*dispute) {
+	return func(d *dispute) {
+		d.swapNative()
+		d.Must(os.Remove(filepath.Join(d.served, nativeFile)))
+		d.write(d.served, path, "other prices")
+		d.editFile(nativeFile, func(file *census.File) {
+			file.Path = path
+			file.Role = role
+			file.Native = nil
+		})
+	}
+}
+
+// swapNativeAndCommitment also changes the native's line, so that the other file fits it.
+func (d *dispute) swapNativeAndCommitment() {
+	d.swapNative()
+	d.editFile(nativeFile, func(file *census.File) {
+		d.editLine(d.native, func(line *census.Line) { line.Commitment = file.Native.Commitment(line.Token, file.SHA256) })
+	})
 }
 
 // openFalsely serves an opening of the mail with no hit, as edit leaves it.
@@ -85,7 +125,13 @@ func TestDamageIsNamed(t *testing.T) {
 		{name: "a file added to the proof", damage: func(d *dispute) { d.write(d.served, "proof/a/b", "") }, says: "proof/a: it was added"},
 		{name: "an altered load file", damage: func(d *dispute) { d.write(d.served, "PROD001.dat", "") }, says: "PROD001.dat: it was altered"},
 		{name: "a swapped native", damage: func(d *dispute) { d.write(d.served, nativeFile, "") }, says: "it was altered or swapped"},
-		{name: "a swapped native, signed again", damage: (*dispute).swapNative, says: "does not have the digest that was taken on receipt"},
+		{name: "a swapped native, signed again", damage: (*dispute).swapNative, says: "does not have the digest that its line commits to"},
+		{name: "a swapped native called an image", damage: disguise("image", nativeFile), says: nativeFile + `: it is listed with the role`},
+		{name: "a swapped native called text", damage: disguise("text", nativeFile), says: `with the role "text"`},
+		{name: "a swapped native of an unknown role", damage: disguise("Native", nativeFile), says: `with the role "Native"`},
+		{name: "a swapped native called a load file", damage: disguise("load_file", nativeFile), says: "does not describe a file"},
+		{name: "a swapped native among the images", damage: disguise("image", "IMAGES/ABC000001.xlsx"), says: `with the role "image"`},
+		{name: "a swapped native in another folder", damage: disguise("image", "FILES/ABC000001.pdf"), says: `with the role "image"`},
 		{
 			name:   "an altered census",
 			damage: func(d *dispute) { d.replace("proof/census.csv", "no_hit", "duplicate") },
@@ -219,6 +265,43 @@ func TestDamageIsNamed(t *testing.T) {
 	}
 }
 
+func TestANativeIsSaidToBeOnlyWhatWasChecked(t *testing.T) {
+	for _, test := range []struct {
+		name    string
+		prepare func(*dispute)
+		says    []string
+	}{
+		{
+			name:    "swapped with its commitment",
+			prepare: (*dispute).swapNativeAndCommitment,
+			says: []string{
+				"Caution: The native " + nativeFile + " may have been swapped", "verify the opening with --since the earlier proof",
+				"1 native file has a record that differs", "It committed to another record for this line",
+			},
+		},
+		{
+			name:    "with no earlier proof",
+			prepare: func(d *dispute) { d.first = "" },
+			says:    []string{"1 native file has the digest that this proof commits to. To check that against the receipt"},
+		},
+		{
+			name:    "received after the earlier proof",
+			prepare: func(d *dispute) { d.served = d.production(document{item: d.Root("late", "late"), outcome: record.Native}) },
+			says:    []string{"1 native file has come since the earlier proof"},
+		},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			d := newDispute(t)
+			test.prepare(d)
+			result, _ := d.verify(d.served, check.Options{Since: d.first, Bates: "ABC000001"})
+			requireText(t, result, test.says...)
+			if result.Production.Unchanged > 0 || result.Chain.InEarlier {
+				t.Errorf("the native is tied to the receipt: %+v", result.Production)
+			}
+		})
+	}
+}
+
 func TestANewerFormatAccusesNoOne(t *testing.T) {
 	d := newDispute(t)
 	d.signAgain(d.served, func(h *census.Header) { h.Format++ })
@@ -340,13 +423,43 @@ func TestAnExportShowsACensusThatWasFalseFromTheStart(t *testing.T) {
 		{
 			name: "a commitment to a false native",
 			forge: func(d *dispute) {
-				d.swapNative()
-				var file census.File
-				d.Must(json.Unmarshal([]byte(strings.Split(d.read(d.served, "proof/files.jsonl"), "\n")[1]), &file))
-				d.editLine(d.native, func(line *census.Line) { line.Commitment = file.Native.Commitment(line.Token, file.SHA256) })
+				d.swapNativeAndCommitment()
 				d.putInLog(nil)
 			},
 			says: `("acme/ann/mail.mbox/prices") was swapped`,
+		},
+		{
+			name: "another image than the one recorded",
+			forge: func(d *dispute) {
+				d.write(d.served, imageFile, "other pages")
+				d.editFile(imageFile, func(file *census.File) { file.SHA256 = evidence.SumSHA256([]byte("other pages")) })
+				d.putInLog(nil)
+			},
+			says: "is not the list of files that the log recorded for PROD001",
+		},
+		{
+			name: "other Bates numbers",
+			forge: func(d *dispute) {
+				d.editFile(imageFile, func(file *census.File) { file.EndBates = file.BegBates })
+				d.putInLog(nil)
+			},
+			says: "is not the list of files",
+		},
+		{
+			name: "pages given to another item",
+			forge: func(d *dispute) {
+				d.editFile(imageFile, func(file *census.File) {
+					file.Token = d.token(d.noHit)
+					file.Disposition = ""
+				})
+				d.putInLog(nil)
+			},
+			says: "is not the list of files",
+		},
+		{
+			name:  "a production that the log does not know",
+			forge: func(d *dispute) { d.putInLog(func(h *census.Header, _ *sealed.Proof) { h.Volume = "PROD009" }) },
+			says:  `the log records no production "PROD009"`,
 		},
 		{
 			name: "an old census with a new date",

@@ -17,6 +17,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -201,6 +202,13 @@ func (p *plainProof) checkTree() error {
 	return nil
 }
 
+var placeOfRole = map[string]*regexp.Regexp{
+	"image":     regexp.MustCompile(`^IMAGES/.*\.(pdf|tif|jpg)$`),
+	"text":      regexp.MustCompile(`^TEXT/.*\.txt$`),
+	"native":    regexp.MustCompile(`^NATIVES/`),
+	"load_file": regexp.MustCompile(`^[^/]*\.(dat|opt)$`),
+}
+
 // checkFiles is steps 6 and 7.
 func (p *plainProof) checkFiles() error {
 	unlisted := maps.Clone(p.top)
@@ -219,6 +227,10 @@ func (p *plainProof) checkFiles() error {
 		switch {
 		case !present || hexSum(data) != file.SHA256:
 			return fmt.Errorf("step 6: %s is absent or altered", file.Path)
+		case placeOfRole[file.Role] == nil || !placeOfRole[file.Role].MatchString(file.Path):
+			return fmt.Errorf("step 6: %s cannot have its role", file.Path)
+		case file.Role == "load_file" && file.Token+file.Disposition != "":
+			return fmt.Errorf("step 6: the load file %s is said to be of a document", file.Path)
 		case file.Role != "load_file" && !found, file.Disposition != "" && file.Disposition != line.disposition:
 			return fmt.Errorf("step 6: %s does not fit its line", file.Path)
 		case file.Role == "native" && fieldHash("line", content, file.Native["record_hash"]) != line.commitment:

@@ -34,6 +34,8 @@ func (w *writer) readItems(ctx context.Context, snapshot *export.Snapshot) (*sea
 			if item.Produced, err = produced.seek(item); err != nil {
 				return err
 			}
+			last := produced.current
+			item.KeptBack = last.Item == item.Record.ItemID && (last.Disposition == census.Withheld || last.Disposition == census.Redacted)
 			item.Reviewed, err = reviewed.seek(item)
 			return err
 		},
@@ -135,6 +137,8 @@ var ErrNothingToOpen = errors.New("no item of this matter has any of those diges
 func (w *writer) open(items *sealed.Items, out *draft) error {
 	byToken := disksort.New(w.matter.Scratch)
 	defer byToken.Close()
+	secrets := newExposure(w.matter.Scratch)
+	defer secrets.close()
 	w.Opened = map[census.Disposition]int64{}
 	for item, err := range items.All() {
 		if err != nil {
@@ -144,6 +148,9 @@ func (w *writer) open(items *sealed.Items, out *draft) error {
 		matched := w.request.Match(token, item.Record)
 		for _, earlier := range item.Earlier {
 			matched = w.request.Match(token, earlier) || matched
+		}
+		if err := secrets.add(item, token, matched); err != nil {
+			return err
 		}
 		if !matched {
 			continue
@@ -169,6 +176,9 @@ func (w *writer) open(items *sealed.Items, out *draft) error {
 	}
 	if len(w.Opened) == 0 {
 		return ErrNothingToOpen
+	}
+	if err := secrets.find(&w.Warnings); err != nil {
+		return err
 	}
 	for pair, err := range byToken.Sorted() {
 		if err != nil {

@@ -44,6 +44,8 @@ type Result struct {
 	Counts, Opened map[census.Disposition]int64
 	// NotHeld lists the digests and Message-IDs that were asked for, and that no item has.
 	NotHeld []string
+	// Warnings has the opened lines that tell of a withheld or redacted document.
+	Warnings Warnings
 }
 
 // WriteReceipt writes a census of the matter to dir, which must be new or empty.

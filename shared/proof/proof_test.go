@@ -44,7 +44,7 @@ func TestAProductionIsTracedToItsReceipt(t *testing.T) {
 	}
 	requireText(t, result,
 		"Verified: this production PROD001", "received 2 files, and found 4 more items", "2 Matched the collector's hash list",
-		"1 native file has the digest", "3 Documents",
+		"1 native file has the digest that the earlier proof had", "3 Documents",
 		`1 From "Not yet culled or sent to review" to "Withheld" `+string(d.token(d.withheld)),
 		"Where ABC000001 came from A received file Line "+string(d.token(d.mailbox)), "one of 4 items", "already committed",
 		`"IMAGES/.DS_Store"`, "What this does not prove",

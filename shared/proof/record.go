@@ -61,7 +61,7 @@ func (r *recorder) begin(ctx context.Context) (time.Time, error) {
 
 func (r *recorder) addEvent(ctx context.Context, event *ledger.Event) (err error) {
 	r.listing, err = r.ledger.UpdateFrom(ctx, r.listing, func(row *ledger.Row) (*ledger.Event, error) {
-		row.Class = sealed.Class
+		row.Class = sealed.ListingClass
 		return event, nil
 	})
 	return err

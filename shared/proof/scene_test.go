@@ -139,6 +139,9 @@ func (s *scene) record(documents ...document) string {
 	add(record.File{Path: p.LoadFile(), Role: record.LoadFile}, "the load file")
 	s.Must(files.End())
 	s.Must(files.Store(ctx, s.Derived))
+	served, err := record.SumServed(files.All())
+	s.Must(err)
+	p.Served = served
 	p.Files = files.Digest()
 	p.Finished = ledger.Now()
 	s.Must(record.Finish(ctx, s.ledger(), p))

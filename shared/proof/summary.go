@@ -37,9 +37,15 @@ func (r *Result) WriteSummary(w io.Writer, dir string) error {
 	for _, name := range r.NotHeld {
 		line("No item has %s.", name)
 	}
-	if r.Opened[census.Withheld]+r.Opened[census.Redacted] > 0 {
-		line("Caution: some of them were withheld or redacted, and a digest lets a guess at the content be confirmed. Read %s first.",
-			census.OpenedFile)
+	if r.Warnings.Count > 0 {
+		line("Caution: a path or a digest may give away a withheld or redacted document, or confirm a guess at it. Read %s first, for %s:",
+			census.OpenedFile, english.Plural(int(r.Warnings.Count), "line", ""))
+	}
+	for _, warning := range r.Warnings.First {
+		line("  %s  %s %s", warning.Token, warning.Path, warning.Relation)
+	}
+	if more := r.Warnings.Count - int64(len(r.Warnings.First)); more > 0 {
+		line("  and %s more", humanize.Comma(more))
 	}
 	if state := reconcile.State(r.Header.Reconciliation); state != reconcile.Done && state != reconcile.InReview {
 		line("Caution: the matter's state is %q, and the proof says so; see custody status.", state)

@@ -66,6 +66,8 @@ type Production struct {
 	Counts    map[Outcome]int64 `json:"counts,omitempty"`
 	Documents evidence.Digest   `json:"documents_sha256,omitempty"`
 	Files     evidence.Digest   `json:"files_sha256,omitempty"`
+	// Served is the SumServed of the files.
+	Served evidence.Digest `json:"served_sha256,omitempty"`
 }
 
 // ID returns the id of the production's row, which is the subject of its events.

@@ -2,6 +2,8 @@ package census
 
 import (
 	"fmt"
+	"io/fs"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -107,11 +109,36 @@ func ParseSigned(lines []string) (Signed, bool) {
 	return Signed{Format: format, Origin: lines[1], Header: evidence.Digest(lines[2])}, true
 }
 
-// The roles of a served file that the verifier tells apart.
+// The roles of a served file.
 const (
+	ImageRole    = "image"
+	TextRole     = "text"
 	NativeRole   = "native"
 	LoadFileRole = "load_file"
 )
+
+// RoleAt returns the only role that a file at this path may have, or nothing if no file
+// belongs there. Were the role the producer's to choose, a swapped native could be
+// called an image, which nothing ties to the bytes that were received.
+func RoleAt(name string) string {
+	folder, _, nested := strings.Cut(name, "/")
+	extension := path.Ext(name)
+	switch {
+	case !fs.ValidPath(name):
+		return ""
+	case !nested && (extension == ".dat" || extension == ".opt"):
+		return LoadFileRole
+	case !nested:
+		return ""
+	case folder == "NATIVES":
+		return NativeRole
+	case folder == "TEXT" && extension == ".txt":
+		return TextRole
+	case folder == "IMAGES" && (extension == ".pdf" || extension == ".tif" || extension == ".jpg"):
+		return ImageRole
+	}
+	return ""
+}
 
 // A File is a line of FilesFile: one file of the production outside Folder.
 type File struct {

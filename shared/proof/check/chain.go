@@ -17,6 +17,8 @@ type Chain struct {
 	Lines []census.Line
 	// InEarlier is set if the earlier proof has the document's line with the same commitment.
 	InEarlier bool
+	// Changed is set if it has that line, as received, with another commitment.
+	Changed bool
 }
 
 // hasPage reports whether a Bates number is that of a page of the file's document.
@@ -48,6 +50,7 @@ func (c *checker) trace() (*Chain, error) {
 		}
 		if len(chain.Lines) == 0 {
 			chain.InEarlier = t.earlier.Commitment == t.line.Commitment
+			chain.Changed = !chain.InEarlier && t.earlier.Token != "" && t.earlier.Disposition.Received()
 		}
 		chain.Lines = append(chain.Lines, t.line)
 		token = t.line.Parent

@@ -34,6 +34,8 @@ type Options struct {
 	Change func(Change) error
 	// Line, unless it is nil, gets each line in order of token, with what the proof reveals of it.
 	Line func(census.Line, Revealed) error
+	// File, unless it is nil, gets each file that a production lists, in the order of the list.
+	File func(census.File) error
 }
 
 // Revealed is what a proof shows of an item beyond its line. Either part may be empty.

@@ -16,7 +16,12 @@ import (
 
 // A Production counts what a production's folder holds.
 type Production struct {
-	Files, Natives int64
+	Files int64
+	// Natives counts those that fit their lines. Unchanged counts those of them whose line
+	// the earlier proof had already, and Changed those to which it gave another commitment.
+	Natives, Unchanged, Changed int64
+	// FirstChanged has the first of the Changed.
+	FirstChanged []census.File
 	// Documents counts them by disposition, and other placeholders under the empty one.
 	Documents map[census.Disposition]int64
 	// Elsewhere counts the lines that say produced or redacted, and have no document here.
@@ -72,6 +77,14 @@ func (c *checker) readFileList(ctx context.Context, p *proofFolder, paths *disks
 			c.problem("%s%s, line %d: it does not describe a file", p.label, census.FilesFile, number)
 			return nil
 		}
+		if role := census.RoleAt(file.Path); role == "" || file.Role != role {
+			c.problem("%s: it is listed with the role %.40q, which no file of that folder and type can have", file.Path, file.Role)
+		}
+		if c.File != nil {
+			if err := c.File(file); err != nil {
+				return err
+			}
+		}
 		counts.Files++
 		if err := paths.Add([]byte(file.Path), []byte(file.SHA256)); err != nil || file.Role == census.LoadFileRole {
 			return err
@@ -102,7 +115,10 @@ func isWellFormed(file *census.File) bool {
 	default:
 		return false
 	}
-	return file.Role == census.LoadFileRole || file.Token.Valid() && file.BegBates != ""
+	if file.Role == census.LoadFileRole {
+		return *file == census.File{Path: file.Path, SHA256: file.SHA256, Role: file.Role}
+	}
+	return file.Token.Valid() && file.BegBates != ""
 }
 
 func (c *checker) walk(top fs.FS, paths *disksort.Sorter) error {
@@ -168,10 +184,26 @@ func (c *checker) checkFileClaim(t *tally, file *census.File) {
 		c.problem("%s: it went out as %s, and its line %s says %s", file.Path, file.Disposition, t.token, t.line.Disposition)
 	case file.Native == nil:
 	case file.Native.Commitment(t.token, file.SHA256) != t.line.Commitment:
-		c.problem("%s: it was swapped: the native of %s does not have the digest that was taken on receipt", file.Path, file.BegBates)
+		c.problem("%s: it was swapped: the native of %s does not have the digest that its line commits to", file.Path, file.BegBates)
 	default:
-		c.result.Production.Natives++
+		c.result.Production.addNative(t, file)
 		t.revealed.Native = file.SHA256
 	}
 	t.served = t.served || file.Disposition == census.Produced || file.Disposition == census.Redacted
+}
+
+// addNative takes a native that fits its line. The producer wrote both, so only an
+// earlier proof can show that neither has been changed.
+func (p *Production) addNative(t *tally, file *census.File) {
+	const named = 100
+	p.Natives++
+	switch {
+	case t.earlier.Commitment == t.line.Commitment:
+		p.Unchanged++
+	case t.earlier.Token != "" && t.earlier.Disposition.Received():
+		p.Changed++
+		if p.Changed <= named {
+			p.FirstChanged = append(p.FirstChanged, *file)
+		}
+	}
 }

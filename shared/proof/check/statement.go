@@ -90,7 +90,7 @@ func (r *Result) Statement() *Statement {
 		Sections: []Section{r.received(), r.dispositions()},
 	}
 	if r.Production != nil {
-		s.Sections = append(s.Sections, r.Production.section())
+		s.Sections = append(s.Sections, r.Production.section(r.Since != nil))
 	}
 	if r.Chain != nil {
 		s.Sections = append(s.Sections, r.Chain.section())
@@ -121,9 +121,20 @@ func (r *Result) cautions() []string {
 	if n := r.Dispositions[census.Missing]; n > 0 {
 		add("%s never received.", plural(n, "expected file was", "expected files were"))
 	}
+	if p := r.Production; p != nil {
+		for _, file := range p.FirstChanged {
+			add("The native %s may have been swapped: its line, %s, commits to another record than it did in the earlier proof.",
+				file.Path, file.Token)
+		}
+		if more := p.Changed - int64(len(p.FirstChanged)); more > 0 {
+			add("So may %s. --changes lists every line that has another record.", plural(more, "more native", "more natives"))
+		}
+	}
 	if r.Since != nil && r.Since.Replaced.Count > 0 {
-		add("%s another record than in the earlier proof (%s). A corrected upload does that, and so would a substitution: "+
-			"ask for those lines to be opened.", plural(r.Since.Replaced.Count, "item has", "items have"), r.Since.Replaced.tokens())
+		add("%s another record than in the earlier proof (%s). A corrected upload does that, and so would a substitution. "+
+			"Ask for those lines to be opened, and verify the opening with --since the earlier proof, which forces the first record "+
+			"into the open. Against this proof alone, a false opening would pass.",
+			plural(r.Since.Replaced.Count, "item has", "items have"), r.Since.Replaced.tokens())
 	}
 	if r.Header.Type == census.OpeningType && r.Since == nil {
 		add("This opening was not set against the proof from which its lines were picked. Give that proof to --since.")
@@ -180,14 +191,28 @@ func (r *Result) dispositions() Section {
 	return s
 }
 
-func (p *Production) section() Section {
+// natives claims no more for each native than was checked.
+func (p *Production) natives(compared bool) (sentences []string) {
+	add := func(n int64, format string) {
+		if n > 0 {
+			sentences = append(sentences, fmt.Sprintf(format, plural(n, "native file has", "native files have")))
+		}
+	}
+	if !compared {
+		add(p.Natives, "%s the digest that this proof commits to. To check that against the receipt, give the receipt to --since.")
+		return sentences
+	}
+	add(p.Unchanged, "%s the digest that the earlier proof had already committed to.")
+	add(p.Changed, "%s a record that differs from the earlier proof's, and so may not be what was first received.")
+	add(p.Natives-p.Unchanged-p.Changed, "%s come since the earlier proof, so only this proof vouches for the digest.")
+	return sentences
+}
+
+func (p *Production) section(compared bool) Section {
 	s := Section{Title: "This production"}
 	s.Paragraphs = []string{fmt.Sprintf("Each of its %s is the one that was signed for, under its Bates number if it has one. "+
 		"None is absent, and none has been added.", plural(p.Files, "file", "files"))}
-	if p.Natives > 0 {
-		s.Paragraphs = append(s.Paragraphs, fmt.Sprintf("%s the digest that was taken on receipt.",
-			plural(p.Natives, "native file has", "native files have")))
-	}
+	s.Paragraphs = append(s.Paragraphs, p.natives(compared)...)
 	if p.Elsewhere > 0 {
 		s.Paragraphs = append(s.Paragraphs, fmt.Sprintf("%s counted as produced but not here, and should be in another production.",
 			plural(p.Elsewhere, "further item is", "further items are")))
@@ -224,10 +249,12 @@ func (c *Chain) section() Section {
 	}
 	served.Fields = []Field{{"File", c.File.Path}, {"SHA-256", string(c.File.SHA256)}}
 	if c.File.Native != nil {
-		served.Fields = append(served.Fields, Field{"Native", "It has the digest that was taken on receipt."})
+		served.Fields = append(served.Fields, Field{"Native", "It has the digest that its line commits to."})
 	}
 	if c.InEarlier {
 		served.Fields = append(served.Fields, Field{"Earlier proof", "It had already committed to this very item."})
+	} else if c.Changed {
+		served.Fields = append(served.Fields, Field{"Earlier proof", "It committed to another record for this line."})
 	}
 	s.Entries = append(s.Entries, served)
 	return s

@@ -12,6 +12,7 @@ import (
 	"custody/shared/audit/seal"
 	"custody/shared/evidence"
 	"custody/shared/internal/disksort"
+	"custody/shared/production/record"
 	"custody/shared/proof/census"
 	"custody/shared/proof/check"
 )
@@ -33,6 +34,8 @@ type Result struct {
 	LogSize int64
 	// Later counts the items that came after that, and Revealed the opened lines and natives.
 	Later, Revealed int64
+	// Files counts the lines of a production's list of files.
+	Files int64
 }
 
 // Summary gives the verdict, in lines that each end in a line feed.
@@ -42,6 +45,9 @@ func (r *Result) Summary() string {
 	}
 	text := fmt.Sprintf("Proof %d (%s) agrees with the log: it has a line for each item of the first %d entries, %d in all, "+
 		"with the place, kind, integrity and disposition on record.\n", r.Header.Number(), r.Header.Type, r.LogSize, r.Header.Lines)
+	if r.Files > 0 {
+		text += fmt.Sprintf("Its list of %s is the one that the log recorded for %s.\n", english.Plural(int(r.Files), "file", ""), r.Header.Volume)
+	}
 	if r.Revealed > 0 {
 		text += fmt.Sprintf("What it reveals of %s is what the log has.\n", english.Plural(int(r.Revealed), "item", ""))
 	}
@@ -56,6 +62,9 @@ type checker struct {
 	result Result
 	// byToken has the served lines beside those that the log gives: see side.
 	byToken *disksort.Sorter
+	files   fileList
+	// produced is the log's record of the production that the proof is of, or nil.
+	produced *record.Production
 }
 
 func (c *checker) problem(format string, args ...any) {
@@ -70,8 +79,10 @@ func (c *checker) problem(format string, args ...any) {
 func Folders(ctx context.Context, exportDir, proofDir string, options Options) (*Result, error) {
 	c := &checker{Options: options, byToken: disksort.New(options.Scratch)}
 	defer c.byToken.Close()
+	c.files.byToken = disksort.New(options.Scratch)
+	defer c.files.byToken.Close()
 	served, err := check.Folder(ctx, proofDir, check.Options{
-		Key: c.Key, Scratch: c.Scratch, ProofOnly: true, Line: c.addServed,
+		Key: c.Key, Scratch: c.Scratch, ProofOnly: true, Line: c.addServed, File: c.files.addFile,
 		Problem: func(line string) { c.problem("%s", line) },
 	})
 	if err != nil {
@@ -94,5 +105,8 @@ func Folders(ctx context.Context, exportDir, proofDir string, options Options) (
 	if err := c.addLogged(ctx, history, proofs); err != nil {
 		return nil, err
 	}
-	return &c.result, c.compare(ctx)
+	if err := c.compare(ctx); err != nil {
+		return nil, err
+	}
+	return &c.result, c.compareFiles()
 }

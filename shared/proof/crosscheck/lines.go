@@ -77,6 +77,9 @@ func (c *checker) addLogged(ctx context.Context, history *derive.History, proofs
 			c.problem("%s cannot have the disposition %s: by its record it is %s", name(&item.Record), item.Listed.Disposition, item.Standing)
 		}
 		line := census.Line{Token: item.Listed.Token, Depth: r.Depth, Kind: r.Kind, Integrity: r.Integrity, Disposition: item.Listed.Disposition}
+		if err := c.files.addItem(line.Token, r.ItemID); err != nil {
+			return err
+		}
 		if err := byParent.Add([]byte(r.ItemID), []byte(line.Token)); err != nil {
 			return err
 		}

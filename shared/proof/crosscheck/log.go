@@ -15,6 +15,7 @@ import (
 	"custody/shared/audit/seal"
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
+	"custody/shared/production/record"
 	"custody/shared/proof/census"
 	"custody/shared/proof/sealed"
 )
@@ -63,16 +64,20 @@ type beginning struct {
 func (c *checker) readLog(ctx context.Context, dir string, chain []evidence.Digest, history *derive.History) ([]*sealed.Proof, error) {
 	recorded := map[evidence.ItemID]*sealed.Proof{}
 	beginnings := map[evidence.ItemID]beginning{}
-	ofProofs := fmt.Appendf(nil, `"class":%q`, sealed.Class)
+	// Only the entries whose class starts so are decoded: those of proofs, listings and productions.
+	wanted := []byte(`"class":"pro`)
 	var size int64
 	err := eachEntry(ctx, dir, func(entry []byte) error {
 		size++
-		if err := history.Add(entry); err != nil || !bytes.Contains(entry, ofProofs) {
+		if err := history.Add(entry); err != nil || !bytes.Contains(entry, wanted) {
 			return err
 		}
 		event, err := ledger.DecodeEvent(entry)
-		if err != nil || event.Class != sealed.Class {
+		if err != nil {
 			return err
+		}
+		if event.Class == record.Class && event.Type == record.EventProduced {
+			return c.noteProduction(event)
 		}
 		if _, repeated := beginnings[event.Subject]; event.Type == sealed.Begun && !repeated {
 			beginnings[event.Subject] = beginning{index: size - 1, time: event.Time}
@@ -100,6 +105,15 @@ func (c *checker) readLog(ctx context.Context, dir string, chain []evidence.Dige
 		proofs = append(proofs, p)
 	}
 	return proofs, c.checkCommitments(ctx, dir, proofs, beginnings)
+}
+
+// noteProduction keeps the first record of the proof's production. A sound log has no other.
+func (c *checker) noteProduction(event *ledger.Event) error {
+	p, err := record.Decode(event.Data)
+	if err == nil && c.produced == nil && p.Volume() == c.result.Header.Volume {
+		c.produced = p
+	}
+	return err
 }
 
 // checkCommitments shows that the log still starts as it did at each proof. It also shows

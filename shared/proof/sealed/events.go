@@ -13,8 +13,11 @@ import (
 	"custody/shared/proof/census"
 )
 
-// Class is the class of a proof's row, and of its listing's.
-const Class ledger.Class = "proof"
+// The classes of a proof's row, and of its listing's.
+const (
+	Class        ledger.Class = "proof"
+	ListingClass ledger.Class = "proof_listing"
+)
 
 // Each attempt at a proof has a listing, a subject with a random id. The proof's own
 // row comes last, so an attempt that was interrupted counts for nothing.

@@ -34,6 +34,9 @@ type Item struct {
 	Listed Entry `json:",omitzero"`
 	// Reviewed and Produced are for Source.Visit to set.
 	Reviewed, Produced census.Disposition `json:",omitempty"`
+	// KeptBack is for Source.Visit too. It is set if the item was last withheld or redacted,
+	// even where its bytes have since been replaced.
+	KeptBack bool `json:",omitempty"`
 }
 
 // A Source says which items to read.
