@@ -10,6 +10,7 @@ import (
 
 	"custody/shared/analysis/listfile"
 	"custody/shared/analysis/search/query"
+	"custody/shared/evidence"
 )
 
 const (
@@ -81,7 +82,7 @@ func ReadList(file io.Reader, name string) (*List, error) {
 		case err != nil && len(problems) == maxErrors:
 			return errors.New("there may be more")
 		case err != nil:
-			problems = append(problems, fmt.Errorf("line %d (%.60s): %w", entry.Line, entry.Text, err))
+			problems = append(problems, fmt.Errorf("line %d (%.60s): %w", entry.Line, evidence.Printable(entry.Text), err))
 		case firstLine[term.String()] > 0:
 			list.Notes = append(list.Notes, fmt.Sprintf("Line %d repeats line %d.", entry.Line, firstLine[term.String()]))
 		default:

@@ -61,6 +61,9 @@ func TestABadListIsRefusedByLine(t *testing.T) {
 		{name: "an outline in letters", text: "J. Smith\na. fraud\nb. bribe\n", want: "line 3 (b. bribe): it and the term before"},
 		{name: "an outline in Roman numerals", text: "i. fraud\nii. bribe\n", want: "labels of an outline"},
 		{name: "an outline in two levels", text: "3.1 fraud\n3.2 bribe\n", want: "labels of an outline"},
+		{name: "two terms with a comma", text: "audit\nfraud, bribe\n", want: "line 2 (fraud, bribe): it looks like several"},
+		{name: "an ampersand", text: "audit\na & b\n", want: "line 2 (a & b)"},
+		{name: "pasted from a terminal", text: "audit\n\x1b[1mfraud\x1b[0m\n", want: `line 2 (\x1b[1mfraud\x1b[0m): it has a terminal's`},
 		{name: "nothing", text: "\n\n", want: "no terms"},
 		{name: "a Word file", text: "PK\x03\x04word", want: "not a text file"},
 	} {

@@ -63,7 +63,12 @@ var (
 	recognizer       = regexp.MustCompile(`^(?i)(?:date|mail|creditcard|xfilter)\(`)
 	// spelledDistance matches W/n as a letter between counsel puts it.
 	spelledDistance = regexp.MustCompile(`^(?i)within (?:\S+|\S+ \(\d+\)) words? of `)
-	listSeparator   = regexp.MustCompile(`;|,\pL|\pL,[^ ]`)
+	listSeparator   = regexp.MustCompile(`[;、،؛]|,\pL|\pL,[^ ]`)
+	// nameOrDate matches the rest of a term from a comma that belongs to a name or a date, and not to a list.
+	nameOrDate = regexp.MustCompile(`^(?i)(?:\S*\pL\.?, (?:inc|llc|llp|ltd|l\.?p|plc|corp|co|n\.?a|p\.?c|jr|sr|esq)\.?|` +
+		`\d{1,2}, (?:19|20)\d\d)(?:$|[ )])`)
+	// colourCode matches what a terminal takes for a colour, and the ways in which an editor shows that.
+	colourCode = regexp.MustCompile(`[\x1B\x{9B}]|(?:\^\[|\\033|\\e|\\x1[bB]|␛|←)\[[\d;]*m`)
 )
 
 func isReserved(word string) bool {
@@ -73,30 +78,46 @@ func isReserved(word string) bool {
 // lex cuts a tidy term into tokens.
 func lex(text string) ([]token, error) {
 	var tokens []token
-	commas := 0
+	// doubt is about the token before this one, and stands unless a connector or a bracket follows.
+	var doubt error
 	for text != "" {
 		t, err := nextToken(text)
 		if err != nil {
 			return nil, err
 		}
-		text = strings.TrimLeft(text[len(t.text):], " ")
-		if !t.quoted {
-			if strings.HasSuffix(t.text, ",") {
-				commas++
-			}
-			// One comma is common in a name, as in Smith, John.
-			if commas > 1 || listSeparator.MatchString(t.text) {
-				return nil, errors.New("it looks like several terms in a row; put each on a line of its own, " +
-					"join them with OR, or put a phrase in quotes")
-			}
+		if doubt != nil && t.kind == wordsToken && len(t.words) > 0 {
+			return nil, doubt
 		}
-		// Punctuation alone, as in Johnson & Johnson, is no word in a text either.
+		if t.kind != wordsToken {
+			doubt = nil
+		}
+		switch bare := t.kind == wordsToken && !t.quoted; {
+		case bare && listSeparator.MatchString(t.text):
+			return nil, errSeveralTerms
+		case bare && strings.HasSuffix(t.text, ",") && !nameOrDate.MatchString(text):
+			doubt = errSeveralTerms
+		case bare && len(t.words) == 0 && strings.ContainsFunc(t.text, mayConnect) && strings.ContainsFunc(text, isAlphanumeric):
+			return nil, fmt.Errorf("%s connects nothing in dtSearch's syntax; use AND, OR or AND NOT, "+
+				`or put a phrase in quotes, as in "Johnson & Johnson"`, t.text)
+		}
+		text = strings.TrimLeft(text[len(t.text):], " ")
+		// Other punctuation alone, as in § 1983, is no word in a text either.
 		if t.kind != wordsToken || len(t.words) > 0 {
 			tokens = append(tokens, t)
 		}
 	}
 	return tokens, nil
 }
+
+var errSeveralTerms = errors.New("it looks like several terms in a row; put each on a line of its own, " +
+	`join them with OR, or put a phrase in quotes, as in "Smith, John"`)
+
+// mayConnect reports whether a sign that stands alone before a word could be meant as a connector.
+func mayConnect(r rune) bool {
+	return !strings.ContainsRune("§¶#©®™.'’‘", r) && !unicode.Is(unicode.Sc, r)
+}
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func nextToken(text string) (token, error) {
 	switch text[0] {
@@ -149,7 +170,7 @@ func bareToken(chunk string) (t token, err error) {
 		err = fmt.Errorf("the bracket in %s groups nothing; use round brackets, or put a phrase in quotes", chunk)
 	case foreignConnector.MatchString(chunk) || chunk == "NEAR" || strings.Contains(chunk, "|"):
 		err = fmt.Errorf("%s is not a connector in dtSearch's syntax; use AND, OR, NOT, W/n or PRE/n, or put a phrase in quotes", chunk)
-	case len(chunk) > 1 && (chunk[0] == '-' || chunk[0] == '+') && unicode.IsLetter([]rune(chunk)[1]):
+	case len(chunk) > 1 && strings.ContainsRune("-+&!", rune(chunk[0])) && unicode.IsLetter([]rune(chunk)[1]):
 		err = fmt.Errorf("the sign before %s means nothing in dtSearch's syntax; use AND or AND NOT", chunk[1:])
 	case len(chunk) > 1 && strings.HasSuffix(chunk, "!"):
 		err = fmt.Errorf("%s ends in Westlaw's root expander; write %s* for any ending", chunk, strings.TrimRight(chunk, "!"))

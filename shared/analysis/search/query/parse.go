@@ -23,6 +23,9 @@ func Parse(text string) (*Term, error) {
 	if !utf8.ValidString(text) || slices.Contains([]rune(text), utf8.RuneError) {
 		return nil, errors.New("it has a character that was damaged when it was saved or typed")
 	}
+	if colourCode.MatchString(text) {
+		return nil, errors.New("it has a terminal's colour code, which would be searched for; save the terms as plain text")
+	}
 	text = Tidy(text)
 	tokens, err := lex(text)
 	if err != nil {

@@ -142,7 +142,7 @@ func (s *splitter) split(text io.Reader) error {
 }
 
 // write takes the data that starts at offset, and returns how much it used. Unless
-// this is the last of the text, it leaves a character that the end of data cuts.
+// this is the last of the text, it leaves a character or a code that the end of data cuts.
 func (s *splitter) write(data []byte, offset int64, last bool) int {
 	s.folded = slices.Grow(s.folded[:0], len(data))[:len(data)]
 	folded := s.folded
@@ -157,7 +157,7 @@ func (s *splitter) write(data []byte, offset int64, last bool) int {
 			for i < len(folded) && folded[i] != 0 {
 				i++
 			}
-			ends := i < len(data) && data[i] < utf8.RuneSelf && data[i] != '%'
+			ends := i < len(data) && data[i] < utf8.RuneSelf && data[i] != '%' && data[i] != escape
 			if ends && len(s.word) == 0 && i-start <= MaxWord {
 				// Most words are whole, short and ASCII, and need no copy.
 				s.emit(folded[start:i], offset+int64(start), offset+int64(i))
@@ -167,6 +167,15 @@ func (s *splitter) write(data []byte, offset int64, last bool) int {
 			s.beginLetter(offset + int64(start))
 			room := max(0, maxWordBytes-len(s.word))
 			s.word = append(s.word, folded[start:min(i, start+room)]...)
+		case c == escape:
+			size, whole := controlSequence(data[i:])
+			if !whole && !last {
+				return i
+			}
+			if size == 0 {
+				s.endWord(offset + int64(i))
+			}
+			i += max(1, size)
 		case c < utf8.RuneSelf:
 			if c != '%' && len(s.word) > 0 {
 				s.endWord(offset + int64(i))
@@ -181,6 +190,25 @@ func (s *splitter) write(data []byte, offset int64, last bool) int {
 		}
 	}
 	return len(data)
+}
+
+const escape = 0x1B
+
+// controlSequence returns the length of the terminal's code that data starts with, or 0
+// (ECMA-48, 5.4). A log that was saved in colour has these inside and against its words,
+// where the "31m" of one would hide the word. Whole is false if data ends too soon to tell.
+func controlSequence(data []byte) (size int, whole bool) {
+	const longest = 64
+	for i := 1; i < min(len(data), longest); i++ {
+		switch c := data[i]; {
+		case i == 1 && c == '[', i > 1 && c >= '0' && c <= '?':
+		case i > 1 && c >= '@' && c <= '~':
+			return i + 1, true
+		default:
+			return 0, true
+		}
+	}
+	return 0, len(data) >= longest
 }
 
 func (s *splitter) beginLetter(at int64) {
