@@ -55,6 +55,7 @@ document could only be a placeholder, the exit status is 3.`,
 	flags.StringVar(&options.Private, "private", "", "the `folder` for the privilege log and cross-reference (default: DIR-private)")
 	flags.StringVar(&options.Start.Prefix, "prefix", "", "the `letters` before each Bates number")
 	flags.Int64Var(&options.Start.First, "start", 1, "the lowest Bates `number` to give; one that is taken is passed over")
+	flags.StringSliceVar(&options.AddFields, "add-fields", nil, "further `fields` to disclose, such as AllCustodians,AllPaths")
 	flags.BoolVar(&options.DrawSpreadsheets, "draw-spreadsheets", false, "send spreadsheets as images, and not as natives")
 	flags.BoolVar(&options.Replace, "replace", false, "issue new images under the documents' existing numbers, for a clawback or a correction")
 	return a.working(c, func(ctx context.Context, _ []string) error {

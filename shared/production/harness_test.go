@@ -65,6 +65,13 @@ type bench struct {
 // newBench delivers the files with these fields, or else with the default ones.
 func newBench(t testing.TB, files map[string]string, fields ...string) *bench {
 	t.Helper()
+	b := newUndeliveredBench(t, files)
+	b.deliver(fields...)
+	return b
+}
+
+func newUndeliveredBench(t testing.TB, files map[string]string) *bench {
+	t.Helper()
 	ctx := t.Context()
 	b := &bench{Matter: mattertest.New(t), t: t}
 	stages := pipeline.Stages{evidence.IngestLane: pipeline.Extraction(pool), evidence.RedactLane: redaction.Stage(pool)}
@@ -76,6 +83,12 @@ func newBench(t testing.TB, files map[string]string, fields ...string) *bench {
 		must(t, b.worker.Handle(ctx, evidence.IngestLane, queue.Message{Key: key}))
 	}
 	must(t, b.work(ctx, func(ctx context.Context, list *pipeline.WorkList) error { return list.Intake().Close(ctx, "c") }))
+	return b
+}
+
+func (b *bench) deliver(fields ...string) {
+	t := b.t
+	ctx := t.Context()
 	snapshot, err := handover.Open(ctx, b.Matter, "test", nil)
 	must(t, err)
 	agreed := options.Default()
@@ -85,7 +98,6 @@ func newBench(t testing.TB, files map[string]string, fields ...string) *bench {
 	}
 	_, err = snapshot.Deliver(ctx, handover.Order{Out: filepath.Join(t.TempDir(), "volume"), Options: agreed, Actor: "tester"})
 	must(t, err)
-	return b
 }
 
 // work calls start, and then works until nothing is ready.

@@ -33,6 +33,9 @@ type Options struct {
 	Images pageimage.Format
 	// DrawSpreadsheets sends them as images, and not as natives.
 	DrawSpreadsheets bool
+	// AddFields names further fields of the load file. It is also counsel's consent to those
+	// that tell of other items, or of a redacted document's file.
+	AddFields []string
 	// Replace issues new images for documents that were produced under the same prefix.
 	Replace bool
 	// Out is the folder to be served, and Private the one that counsel keeps.
@@ -97,10 +100,13 @@ type producer struct {
 	jobs    *redaction.Jobs
 	rules   redaction.RulesID
 	request evidence.Digest
+	// redacts is set if the list has the treatment redact.
+	redacts bool
 
 	deliveries deliveries.History
 	agreed     options.Options
 	layout     *volume.Layout
+	columns    []column
 	zone       *time.Location
 
 	// earlier has the finished productions before this one. Production is set early
@@ -112,7 +118,11 @@ type producer struct {
 	entries   sorter[prodlist.Entry]
 	documents selection[document]
 	count     int
-	result    Result
+	// keptContainers are the withheld or redacted items whose contents are families of their own.
+	keptContainers []*evidence.Record
+	// begun has, for each item, the jobs on which a reviewer has worked.
+	begun  map[evidence.ItemID][]evidence.ItemID
+	result Result
 }
 
 // Produce writes a production. Nothing is numbered or written until every document is
@@ -155,6 +165,9 @@ func (p *producer) prepare(ctx context.Context) (present bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if p.AddFields, err = askedFields(p.AddFields); err != nil {
+		return false, err
+	}
 	if p.deliveries, err = deliveries.Load(ctx, p.Matter.Table); err != nil {
 		return false, err
 	}
@@ -166,15 +179,14 @@ func (p *producer) prepare(ctx context.Context) (present bool, err error) {
 			return false, err
 		}
 	}
-	redacts, err := p.readList()
-	if err != nil {
+	if p.redacts, err = p.readList(); err != nil {
 		return false, err
 	}
 	if p.earlier, err = record.History(ctx, p.Matter); err != nil {
 		return false, err
 	}
 	// To replace the same redactions again, into a new folder, is to correct them again.
-	if correcting := p.Replace && redacts && folder.empty; !correcting {
+	if correcting := p.Replace && p.redacts && folder.empty; !correcting {
 		if err := p.findRepeated(); err != nil {
 			return false, err
 		}
@@ -183,7 +195,7 @@ func (p *producer) prepare(ctx context.Context) (present bool, err error) {
 		return false, refusef("%q holds another production (%s); give --out a new or empty folder", p.Out, folder.loadFile)
 	}
 	p.agreed = p.deliveries.Options()
-	if p.layout, err = volume.NewLayout(p.agreed); err != nil {
+	if err := p.chooseColumns(); err != nil {
 		return false, err
 	}
 	p.zone, err = p.agreed.Zone()
@@ -208,7 +220,7 @@ func (p *producer) readList() (redacts bool, err error) {
 	}
 	// The order of the rows, and a row that is given twice, make no difference.
 	sum := sha256.New()
-	fmt.Fprintln(sum, p.Start.Prefix, p.Start.First, p.Images, p.DrawSpreadsheets, p.Replace, p.rules)
+	fmt.Fprintln(sum, p.Start.Prefix, p.Start.First, p.Images, p.DrawSpreadsheets, p.Replace, p.rules, p.AddFields)
 	for same, err := range groups(p.entries.all(), func(e *prodlist.Entry) string { return numberKey(e.ControlNumber) }) {
 		if err != nil {
 			return false, err

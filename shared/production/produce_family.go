@@ -32,6 +32,38 @@ func (r *relative) sensitive() bool {
 	return keepsBack(r.Treatment) || r.Treatment == "" && r.keptBack != nil
 }
 
+// nameable reports whether another document's pages or fields may give this one's name.
+func (r *relative) nameable() bool { return r.Treatment != "" && !r.sensitive() && r.changed == "" }
+
+// These stand for the name of an attachment that is not nameable.
+const (
+	nameWithheld = "[name withheld]"
+	notProduced  = "[not produced]"
+)
+
+// shownAs returns what its parent says of an attachment that has this name.
+func (r *relative) shownAs(name string) string {
+	switch {
+	case r.nameable():
+		return name
+	case r.sensitive():
+		return nameWithheld
+	}
+	return notProduced
+}
+
+// listAttachments puts into a document's row only the names that may be served.
+func (r *relative) listAttachments() {
+	r.Delivered.Attachments = nil
+	r.Delivered.AttachmentNames = nil
+	for _, child := range r.children {
+		if !child.item().Retired {
+			r.Delivered.Attachments = append(r.Delivered.Attachments, child.ControlNumber)
+			r.Delivered.AttachmentNames = append(r.Delivered.AttachmentNames, child.shownAs(child.item().Name))
+		}
+	}
+}
+
 // planFamily decides how each member of a family goes out, as far as that can be known
 // before anything is drawn. Each parent comes before its children.
 func (p *producer) planFamily(ctx context.Context, members []*member) ([]*document, error) {
@@ -43,15 +75,19 @@ func (p *producer) planFamily(ctx context.Context, members []*member) ([]*docume
 			return nil, err
 		}
 		r.HeadPath = members[0].delivered.Record.Path
+		r.UnderHidden = p.inKeptContainer(r.item())
 		r.parent = byNumber[m.delivered.Parent]
 		if r.parent != nil {
 			r.parent.children = append(r.parent.children, r)
-			r.UnderHidden = r.parent.UnderHidden || r.parent.sensitive() || r.parent.Treatment == ""
+			r.UnderHidden = r.parent.UnderHidden || !r.parent.nameable()
 		}
 		family[i] = r
 		byNumber[r.ControlNumber] = r
 	}
 	for _, r := range slices.Backward(family) {
+		r.listAttachments()
+		// What the other families in it hold is not known here.
+		r.HoldsHidden = r.HoldsHidden || holdsFamilies(r.item()) && len(r.children) == 0
 		p.chooseOutcome(r)
 		if r.parent == nil {
 			continue
@@ -61,7 +97,7 @@ func (p *producer) planFamily(ctx context.Context, members []*member) ([]*docume
 		if r.sensitive() {
 			r.parent.secret = r.ControlNumber
 		}
-		clawedBack := p.Replace && r.entry != nil && r.sensitive() && r.Earlier.Outcome.Whole()
+		clawedBack := p.Replace && r.entry != nil && r.sensitive() && r.Earlier.Treatment != "" && !keepsBack(r.Earlier.Treatment)
 		r.parent.reissue = r.parent.reissue || r.reissue || clawedBack
 	}
 
@@ -174,7 +210,11 @@ func (d *document) goNative(why string) {
 		if why != "" {
 			why += " "
 		}
-		d.fail("%sIts native cannot go out, because it holds a document that is withheld, redacted or not on the list.", why)
+		holds := "a document that is withheld, redacted or not on the list"
+		if holdsFamilies(d.item()) && len(d.Delivered.Attachments) == 0 {
+			holds = "documents that are culled, reviewed and produced on their own"
+		}
+		d.fail("%sIts native cannot go out, because it holds %s.", why, holds)
 	}
 }
 
@@ -210,9 +250,9 @@ func (p *producer) olderIssues(r *relative) (older []*document) {
 // layOutMail lists a mail's attachments, and the pictures that it, or a web page, must not show.
 func (p *producer) layOutMail(ctx context.Context, mail *relative) error {
 	mail.Layout = &convert.Layout{TimeZone: p.agreed.TimeZone}
-	var attachments []*evidence.Record
+	var attachments []evidence.ItemID
 	// An archive's name may give away its members', so it is shown only if one of theirs may be.
-	nameable := map[evidence.ItemID]bool{}
+	shown := map[evidence.ItemID]string{}
 	var hide func(r *relative)
 	hide = func(r *relative) {
 		if !r.Outcome.Whole() {
@@ -235,17 +275,16 @@ func (p *producer) layOutMail(ctx context.Context, mail *relative) error {
 		if attached.Inline || attached.Retired {
 			continue
 		}
-		if _, listed := nameable[attached.ItemID]; !listed {
-			attachments = append(attachments, attached)
+		_, listed := shown[attached.ItemID]
+		if !listed {
+			attachments = append(attachments, attached.ItemID)
 		}
-		nameable[attached.ItemID] = nameable[attached.ItemID] || !child.sensitive()
+		if !listed || child.nameable() {
+			shown[attached.ItemID] = child.shownAs(attached.Name)
+		}
 	}
-	for _, attached := range attachments {
-		name := attached.Name
-		if !nameable[attached.ItemID] {
-			name = "[name withheld]"
-		}
-		mail.Layout.Attachments = append(mail.Layout.Attachments, name)
+	for _, id := range attachments {
+		mail.Layout.Attachments = append(mail.Layout.Attachments, shown[id])
 	}
 	return nil
 }

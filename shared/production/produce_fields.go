@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"custody/shared/handover/loadfile"
+	"custody/shared/handover/options"
 	"custody/shared/handover/volume"
 	"custody/shared/production/plan"
 	"custody/shared/production/prodlist"
@@ -21,6 +22,8 @@ type column struct {
 	// index is its place among the delivery's columns.
 	index int
 	class fieldClass
+	// asked is set if counsel named it in Options.AddFields.
+	asked bool
 }
 
 // A fieldClass says for which documents a field may be served.
@@ -29,7 +32,9 @@ type fieldClass int
 const (
 	// notServed is our own side's: control numbers, ids, analyses, and any field not named below.
 	notServed fieldClass = iota
-	// describing goes out for a redacted document too, with its hits covered.
+	// visible is on a document's pages, so it goes out for a redacted one too, with its hits covered.
+	visible
+	// describing goes out for a redacted document, with its hits covered, only if it is asked for.
 	describing
 	// identifying goes out only for a document that goes out whole.
 	identifying
@@ -41,33 +46,90 @@ const (
 
 func classOf(field string) fieldClass {
 	switch field {
-	case "FileName", "FileExtension", "FileType", "Kind", "From", "To", "CC", "BCC", "Subject", "Author", "Title":
+	case "FileType", "Kind", "From", "To", "CC", "BCC", "Subject", "DateSent", "TimeSent", "DateTimeSent", "TimeZone", "AttachmentCount":
+		return visible
+	case "FileName", "FileExtension", "Author", "Title", "DateCreated", "TimeCreated", "DateTimeCreated",
+		"DateModified", "TimeModified", "DateTimeModified", "DateReceived", "TimeReceived", "DateTimeReceived",
+		"FileSystemCreated", "FileSystemModified", "FileSystemAccessed":
 		return describing
-	case "Custodian", "AllCustodians", "MIH", "MessageID", "InReplyTo", "References", "ConversationIndex", "LastSavedBy",
-		"Exception", "HiddenContent", "PasswordProtected", "OCR":
+	case "Custodian", "AllCustodians", "MIH", "MessageID", "InReplyTo", "ConversationIndex", "LastSavedBy", "AttachmentNames",
+		"Exception", "HiddenContent", "PasswordProtected", "OCR", "OCRConfidence", "Inline", "Rendition", "Integrity":
 		return identifying
 	case "FilePath", "AllPaths", "FolderPath", "MailFolder", "FamilyDate", "DateTimeFamily":
 		return locating
 	case "FileSize", "MD5", "SHA1", "SHA256":
 		return measuring
 	}
-	if strings.HasPrefix(field, "Date") || strings.HasPrefix(field, "Time") {
-		return describing
-	}
 	return notServed
 }
 
-// columnsOf returns the delivery's columns that may be served, with their headings and in their order.
-func columnsOf(layout *volume.Layout) (columns []column) {
-	ours := headingsOf(nil)
-	fields, headings := layout.Headings()
-	for i, field := range fields {
-		taken := slices.ContainsFunc(ours, func(heading string) bool { return strings.EqualFold(heading, headings[i]) })
-		if class := classOf(field); class != notServed && !taken {
-			columns = append(columns, column{field: field, heading: headings[i], index: i, class: class})
+// tellsOfOthers reports whether a field describes items outside the document's family: its
+// duplicates, which were culled, or the earlier mail of its thread, which may be withheld.
+// Such a field is served only if it is asked for.
+func tellsOfOthers(field string) bool {
+	return slices.Contains([]string{"AllCustodians", "AllPaths", "InReplyTo", "ConversationIndex"}, field)
+}
+
+// askedFields returns the fields that counsel named, sorted and as a load file spells them.
+func askedFields(names []string) ([]string, error) {
+	full := options.Default()
+	full.Fields = []string{options.FullFields}
+	layout, err := volume.NewLayout(full)
+	if err != nil {
+		return nil, err
+	}
+	servable, _ := layout.Headings()
+	servable = slices.DeleteFunc(servable, func(field string) bool { return classOf(field) == notServed })
+	var asked []string
+	for _, name := range names {
+		i := slices.IndexFunc(servable, func(field string) bool { return strings.EqualFold(field, strings.TrimSpace(name)) })
+		if i < 0 {
+			return nil, refusef("a production has no field %q; --add-fields takes %s", name, strings.Join(servable, ", "))
+		}
+		asked = append(asked, servable[i])
+	}
+	slices.Sort(asked)
+	return slices.Compact(asked), nil
+}
+
+// chooseColumns takes the delivery's columns that may be served, with their headings and
+// in their order, and then the others that were asked for. The result names the rest.
+func (p *producer) chooseColumns() (err error) {
+	if p.layout, err = volume.NewLayout(p.agreed); err != nil {
+		return err
+	}
+	delivered, _ := p.layout.Headings()
+	widened := p.agreed
+	widened.Fields = slices.Clone(widened.Fields)
+	if len(widened.Fields) == 0 {
+		widened.Fields = []string{options.DefaultFields}
+	}
+	for _, field := range p.AddFields {
+		if !slices.Contains(delivered, field) {
+			widened.Fields = append(widened.Fields, field)
 		}
 	}
-	return columns
+	if p.layout, err = volume.NewLayout(widened); err != nil {
+		return refusef("--add-fields does not fit the last delivery's fields: %v", err)
+	}
+	fields, headings := p.layout.Headings()
+	for i, field := range fields {
+		c := column{field: field, heading: headings[i], index: i, class: classOf(field), asked: slices.Contains(p.AddFields, field)}
+		switch {
+		case isOwnHeading(field):
+		case c.class == notServed || isOwnHeading(c.heading):
+			p.result.FieldsNotServed = append(p.result.FieldsNotServed, field)
+		case tellsOfOthers(field) && !c.asked:
+			p.result.FieldsNotAsked = append(p.result.FieldsNotAsked, field)
+		default:
+			p.columns = append(p.columns, c)
+		}
+	}
+	return nil
+}
+
+func isOwnHeading(name string) bool {
+	return slices.ContainsFunc(headingsOf(nil), func(heading string) bool { return strings.EqualFold(heading, name) })
 }
 
 func headingsOf(columns []column) []string {
@@ -93,10 +155,12 @@ func servedTreatment(outcome record.Outcome) string {
 	return "placeholder"
 }
 
-func (d *document) serves(class fieldClass) bool {
-	switch class {
-	case describing:
+func (d *document) serves(c column) bool {
+	switch c.class {
+	case visible:
 		return d.Outcome.Whole() || d.Outcome == record.Redacted
+	case describing:
+		return d.Outcome.Whole() || d.Outcome == record.Redacted && c.asked
 	case locating:
 		return d.Outcome.Whole() && !d.UnderHidden
 	case measuring:
@@ -106,16 +170,16 @@ func (d *document) serves(class fieldClass) bool {
 }
 
 // fieldsOf returns a document's row as far as the paths of its files.
-func (p *producer) fieldsOf(d *document, columns []column, reasons string) []string {
+func (p *producer) fieldsOf(d *document, reasons string) []string {
 	row := []string{d.BegBates, d.EndBates, d.BegAttach, d.EndAttach, servedTreatment(d.Outcome), d.Legend, strconv.Itoa(d.Pages), reasons}
 	values := p.layout.Values(d.Delivered)
-	for _, c := range columns {
+	for _, c := range p.columns {
 		if c.field == "FolderPath" {
 			// The layout is given one document, and a family is filed where its head is.
 			values[c.index] = loadfile.WindowsPath(path.Dir(d.item().Collection + "/" + d.HeadPath))
 		}
 		value := ""
-		if d.serves(c.class) {
+		if d.serves(c) {
 			value = values[c.index]
 		}
 		row = append(row, value)
@@ -123,13 +187,13 @@ func (p *producer) fieldsOf(d *document, columns []column, reasons string) []str
 	return row
 }
 
-func (p *producer) setRedactedFields(ctx context.Context, d *document, columns []column, set *rules.Set, burned *plan.Plan) error {
-	d.fields = p.fieldsOf(d, columns, strings.Join(plan.Reasons(burned.Pages...), "; "))
+func (p *producer) setRedactedFields(ctx context.Context, d *document, set *rules.Set, burned *plan.Plan) error {
+	d.fields = p.fieldsOf(d, strings.Join(plan.Reasons(burned.Pages...), "; "))
 	var names []string
-	for _, c := range columns {
+	for _, c := range p.columns {
 		names = append(names, c.field)
 	}
-	values := d.fields[len(d.fields)-len(columns):]
+	values := d.fields[len(d.fields)-len(p.columns):]
 	if err := redactFields(ctx, p.Matter, d.item(), set, burned, names, values); err != nil {
 		return err
 	}

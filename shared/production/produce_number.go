@@ -23,6 +23,11 @@ func (p *producer) draw(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if p.redacts {
+		if p.begun, err = p.jobs.Begun(ctx); err != nil {
+			return err
+		}
+	}
 	heldFor := map[evidence.ItemID][]evidence.ItemID{}
 	for _, job := range held {
 		if job.ForProduction {
@@ -121,6 +126,9 @@ func (p *producer) collectRedaction(ctx context.Context, d *document, burned boo
 		// A job that has never had numbers is not the one that was served.
 		if d.Earlier != nil && d.Earlier.Outcome == record.Redacted && len(job.Given) == 0 {
 			d.Detail = "Its rules or attachments have changed, so any box drawn by hand on " + d.Earlier.BegBates + " must be drawn again."
+		} else if begun := p.begun[d.Item]; len(begun) > 0 && !slices.Contains(begun, d.Job) {
+			d.Detail = "Its rules or attachments have changed since it was reviewed, so the review starts afresh, " +
+				"and any box drawn by hand must be drawn again."
 		}
 	case job.State == redaction.Failed:
 		d.Wait, d.Detail = waitFor(job.Lacking, job.Dead), job.Detail

@@ -56,11 +56,11 @@ func newPageWriter(p *producer) *pageWriter {
 }
 
 // write writes a document's images, then its text and its native, and sets its fields.
-func (w *pageWriter) write(ctx context.Context, d *document, columns []column) error {
+func (w *pageWriter) write(ctx context.Context, d *document) error {
 	if d.Outcome == record.Redacted {
-		return w.writeRedacted(ctx, d, columns)
+		return w.writeRedacted(ctx, d)
 	}
-	d.fields = w.fieldsOf(d, columns, "")
+	d.fields = w.fieldsOf(d, "")
 	err := w.writeImages(d, func(add addPage) error {
 		if d.Outcome != record.Produced {
 			return nil
@@ -95,7 +95,7 @@ func (w *pageWriter) write(ctx context.Context, d *document, columns []column) e
 	return w.writeNative(ctx, d)
 }
 
-func (w *pageWriter) writeRedacted(ctx context.Context, d *document, columns []column) error {
+func (w *pageWriter) writeRedacted(ctx context.Context, d *document) error {
 	vault := w.jobs.Vault
 	job, err := w.jobs.Job(ctx, d.Job)
 	if err != nil {
@@ -113,7 +113,7 @@ func (w *pageWriter) writeRedacted(ctx context.Context, d *document, columns []c
 		return err
 	}
 	d.boxes = countBoxes(set, burned)
-	if err := w.setRedactedFields(ctx, d, columns, set, burned); err != nil {
+	if err := w.setRedactedFields(ctx, d, set, burned); err != nil {
 		return err
 	}
 	if w.Images == pageimage.PDF && d.Pages == job.Pages {

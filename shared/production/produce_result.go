@@ -41,6 +41,8 @@ type Result struct {
 	// Released went out whole after an earlier production had withheld or redacted them.
 	Released Notes
 	Rules    RuleCounts
+	// These are the last delivery's fields that the load file lacks. Options.AddFields can add the first kind.
+	FieldsNotAsked, FieldsNotServed []string
 }
 
 // Notes count some documents, and keep the first few as examples.
@@ -146,6 +148,12 @@ func (r *Result) writeProduction(b *strings.Builder, out string) {
 		if count := p.Counts[outcome]; count > 0 {
 			fmt.Fprintf(b, "%8d %s\n", count, labels[outcome])
 		}
+	}
+	if len(r.FieldsNotAsked) > 0 {
+		fmt.Fprintf(b, "Fields left out because they tell of other documents; --add-fields adds them: %s\n", strings.Join(r.FieldsNotAsked, ","))
+	}
+	if len(r.FieldsNotServed) > 0 {
+		fmt.Fprintf(b, "Fields left out because they are for your own review: %s\n", strings.Join(r.FieldsNotServed, ","))
 	}
 	fmt.Fprintf(b, "To serve: %s, with the load file %s\n", evidence.Printable(filepath.Clean(out)), p.LoadFile())
 	fmt.Fprintf(b, "To keep:  %s and %s\n", evidence.Printable(r.PrivilegeLog), evidence.Printable(r.CrossReference))

@@ -14,6 +14,7 @@ import (
 	"custody/shared/extract/pdf/pdftest"
 	"custody/shared/production"
 	"custody/shared/production/record"
+	"custody/shared/testkit/sample"
 )
 
 func TestAnUnnamedParentIsNotNamedByItsAttachment(t *testing.T) {
@@ -41,6 +42,65 @@ func TestFieldsThatAnAttachmentOwesToItsParent(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWhichFieldsAreServed(t *testing.T) {
+	files := family()
+	files["cy/copy.eml"] = files["ann/a.eml"]
+	b := newBench(t, files, "default", "AttachmentNames", "AttachmentCount", "FileSystemModified", "InReplyTo", "TermHits")
+	const list = "DOC00000001\nDOC00000002,native\n"
+	firstRow := func(options production.Options) (map[string]string, *production.Result) {
+		result := b.produce(options)
+		return readDAT(t, filesIn(t, options.Out)[result.Production.LoadFile()])[0], result
+	}
+	t.Run("by default, with the rest named", func(t *testing.T) {
+		row, result := firstRow(b.options(list))
+		_, hasFileDate := row["FileSystemModified"]
+		if row["AttachmentNames"] != "first.txt;[not produced]" || row["AttachmentCount"] != "2" || !hasFileDate {
+			t.Errorf("got %v", row)
+		}
+		notAsked := strings.Join(result.FieldsNotAsked, " ")
+		notServed := strings.Join(result.FieldsNotServed, " ")
+		if notAsked != "AllCustodians AllPaths InReplyTo" || notServed != "ControlNumber ParentID AttachmentIDs ItemID TermHits" {
+			t.Errorf("the summary names %q and %q", notAsked, notServed)
+		}
+	})
+	t.Run("asked for by name", func(t *testing.T) {
+		options := b.options(list)
+		options.AddFields = []string{"allcustodians", "AllPaths", "Kind"}
+		row, result := firstRow(options)
+		if row["AllCustodians"] != "ann;cy" || row["AllPaths"] != "ann/a.eml;cy/copy.eml" || row["Kind"] != "email" || result.Repeated {
+			t.Errorf("got %v", row)
+		}
+	})
+}
+
+// A container that could not be read in full has a control number, and is in no family with its contents.
+func TestADamagedArchiveAndItsMembers(t *testing.T) {
+	archive := sample.ZIP(sample.File{Name: "a.txt", Data: []byte("firstword")}, sample.File{Name: "b.txt", Data: []byte("secondword")})
+	b := newUndeliveredBench(t, map[string]string{"ann/merger.zip": string(archive)})
+	_, err := b.worker.Update(t.Context(), evidence.RootID("c", "ann/merger.zip"), func(row *ledger.Row) (*ledger.Event, error) {
+		row.Item.Record.Status = evidence.Excepted
+		row.Item.Record.Exception = evidence.Partial
+		row.Item.Record.Detail = "Its end is cut off."
+		return &ledger.Event{Type: ledger.Committed}, nil
+	})
+	must(t, err)
+	b.deliver()
+	t.Run("its native does not carry them out", func(t *testing.T) {
+		options := b.options("DOC00000001,native\nDOC00000002,withhold\n")
+		if failed := b.produce(options).Failed; failed.Count != 1 || !strings.Contains(failed.Examples[0].Text, "on their own") {
+			t.Errorf("got %+v", failed)
+		}
+	})
+	t.Run("they do not name it when it is withheld", func(t *testing.T) {
+		options := b.options("DOC00000001,withhold\nDOC00000003,native\n")
+		b.produce(options)
+		files := filesIn(t, options.Out)
+		if place := placeOf(t, files, "merger"); place != "" || placeOf(t, files, "secondword") == "" {
+			t.Errorf("its name is in %q, or the member is missing", place)
+		}
+	})
 }
 
 func TestAnArchiveDoesNotNameItsWithheldMember(t *testing.T) {
@@ -71,7 +131,7 @@ func TestWhatWasWithheldIsRemembered(t *testing.T) {
 	b := newBench(t, family())
 	b.produce(b.options("DOC00000002,withhold\n"))
 	t.Run("a later list that leaves it out does not show its name", func(t *testing.T) {
-		options := b.options("DOC00000001\n")
+		options := b.options("DOC00000001\nDOC00000003\n")
 		options.Start.Prefix = "XYZ"
 		b.produce(options)
 		files := filesIn(t, options.Out)

@@ -76,9 +76,15 @@ func (p *problems) err() error {
 func (p *producer) selectDocuments(ctx context.Context) error {
 	facts := newSorter[fact](p.Matter.Scratch)
 	defer facts.Close()
-	if err := p.gatherFacts(ctx, func(f fact) error { return facts.add(f.Key, &f) }); err != nil {
+	containers := containerWatch{}
+	err := p.gatherFacts(ctx, func(f fact) error {
+		containers.note(f)
+		return facts.add(f.Key, &f)
+	})
+	if err != nil {
 		return err
 	}
+	p.keptContainers = containers.keptBack()
 	var wrong problems
 	members := func(yield func(*member, error) bool) {
 		for same, err := range groups(facts.all(), func(f *fact) string { return f.Key }) {
@@ -100,7 +106,7 @@ func (p *producer) selectDocuments(ctx context.Context) error {
 			}
 		}
 	}
-	err := p.documents.rewrite(func(add func(*document) error) error {
+	err = p.documents.rewrite(func(add func(*document) error) error {
 		for family, err := range groups(members, func(m *member) string { return m.delivered.Begin }) {
 			if err != nil {
 				return err
@@ -130,15 +136,8 @@ func (p *producer) selectDocuments(ctx context.Context) error {
 	return wrong.err()
 }
 
+// gatherFacts gives the deliveries, then the earlier productions, and then the list.
 func (p *producer) gatherFacts(ctx context.Context, add func(fact) error) error {
-	for entry, err := range p.entries.all() {
-		if err == nil {
-			err = add(fact{Key: numberKey(entry.ControlNumber), Entry: entry})
-		}
-		if err != nil {
-			return err
-		}
-	}
 	for _, delivery := range p.deliveries {
 		for d, err := range delivery.ListDocuments(ctx, p.Matter.Derived) {
 			if err == nil {
@@ -160,6 +159,14 @@ func (p *producer) gatherFacts(ctx context.Context, add func(fact) error) error 
 			if err != nil {
 				return err
 			}
+		}
+	}
+	for entry, err := range p.entries.all() {
+		if err == nil {
+			err = add(fact{Key: numberKey(entry.ControlNumber), Entry: entry})
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -100,6 +100,9 @@ func TestNumbersFamiliesAndSecrets(t *testing.T) {
 				hidden = d.words
 			case "placeholder":
 				hidden = d.words[:1]
+				if treatments[i] == "" {
+					hidden = d.words
+				}
 			default:
 				if placeOf(t, files, d.words[0]) == "" {
 					rt.Fatalf("%q was not produced", d.words[0])
@@ -254,9 +257,25 @@ func (b *bench) decide(drawn ...plan.Drawn) evidence.ItemID {
 	if err != nil || len(held) != 1 {
 		b.t.Fatalf("%d documents are held, %v", len(held), err)
 	}
-	p, err := jobs.Vault.Plan(ctx, held[0])
+	b.accept(jobs, held[0], drawn)
+	return held[0].ID
+}
+
+// decideAll accepts every box of every held document.
+func (b *bench) decideAll() {
+	jobs := redaction.NewJobs(b.Matter, b.worker.WorkList)
+	held, err := jobs.Held(b.t.Context())
 	must(b.t, err)
-	decision := plan.Decision{Source: held[0].Source, Plan: held[0].Plan}
+	for _, job := range held {
+		b.accept(jobs, job, nil)
+	}
+}
+
+func (b *bench) accept(jobs *redaction.Jobs, job *redaction.Job, drawn []plan.Drawn) {
+	ctx := b.t.Context()
+	p, err := jobs.Vault.Plan(ctx, job)
+	must(b.t, err)
+	decision := plan.Decision{Source: job.Source, Plan: job.Plan}
 	for i, page := range p.Pages {
 		answer := plan.PageDecision{Page: i}
 		for range page.Boxes {
@@ -265,8 +284,7 @@ func (b *bench) decide(drawn ...plan.Drawn) evidence.ItemID {
 		decision.Pages = append(decision.Pages, answer)
 	}
 	decision.Pages[0].Drawn = drawn
-	must(b.t, jobs.Decide(ctx, held[0].ID, decision))
-	return held[0].ID
+	must(b.t, jobs.Decide(ctx, job.ID, decision))
 }
 
 func TestRedactionIsReviewedServedAndCorrected(t *testing.T) {
@@ -309,5 +327,56 @@ func TestRedactionIsReviewedServedAndCorrected(t *testing.T) {
 	afresh.RulesFile = []byte("rules: [{preset: ssn}, {preset: card}]")
 	if held := b.produce(afresh).Held; held.Count != 1 || !strings.Contains(held.Examples[0].Text, "must be drawn again") {
 		t.Errorf("a review that lacks the drawn box was announced as %+v", held)
+	}
+}
+
+func TestARestartedReviewIsAnnounced(t *testing.T) {
+	testprog.Path(t, "tesseract")
+	b := newBench(t, family())
+	detailOf := func(attachment string) string {
+		held := b.produce(b.options("DOC00000001,redact\nDOC00000002," + attachment + "\n")).Held
+		if held.Count != 1 {
+			t.Fatalf("got %+v", held)
+		}
+		return held.Examples[0].Text
+	}
+	const warning = "must be drawn again"
+	if detail := detailOf("native"); strings.Contains(detail, warning) {
+		t.Errorf("the first review is announced as %q", detail)
+	}
+	b.decide(plan.Drawn{At: plan.Rect{0, 0, 320, 200}, Reason: "Privileged"})
+	if detail := detailOf("withhold"); !strings.Contains(detail, warning) {
+		t.Errorf("the second review is announced as %q", detail)
+	}
+}
+
+func TestPresentationsAndSpreadsheetsAreDrawn(t *testing.T) {
+	testprog.Path(t, "soffice")
+	pdftoppm := testprog.Path(t, "pdftoppm")
+	tesseract := testprog.Path(t, "tesseract")
+	for _, c := range []struct{ name, file, shows string }{
+		{name: "a presentation", file: "briefing.pptx", shows: "Change the locks"},
+		{name: "a spreadsheet", file: "ledger.xlsx", shows: "1,250.50"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			data, err := os.ReadFile(filepath.Join("..", "extract", "office", "testdata", c.file))
+			must(t, err)
+			b := newBench(t, map[string]string{c.file: string(data)})
+			options := b.options("DOC00000001\n")
+			options.DrawSpreadsheets = true
+			if result := b.produce(options); result.Production.Counts[record.Produced] != 1 {
+				t.Fatalf("got %+v", result)
+			}
+			page := filepath.Join(t.TempDir(), "page")
+			images := filepath.Join(options.Out, "IMAGES", "0001", "ABC000001.pdf")
+			must(t, exec.CommandContext(t.Context(), pdftoppm, "-gray", "-r", "130", "-singlefile", images, page).Run())
+			// One threshold for the whole slide would lose the words on its blue boxes.
+			read := exec.CommandContext(t.Context(), tesseract, page+".pgm", "-", "--psm", "11", "-c", "thresholding_method=2")
+			read.Env = append(os.Environ(), "OMP_THREAD_LIMIT=1")
+			words, err := read.Output()
+			if err != nil || !bytes.Contains(words, []byte(c.shows)) {
+				t.Errorf("its first page reads %q, %v", words, err)
+			}
+		})
 	}
 }

@@ -17,10 +17,9 @@ import (
 // An output gathers what is written of a whole production, a document at a time.
 type output struct {
 	*producer
-	pages   *pageWriter
-	columns []column
-	dat     *loadfile.Writer
-	opt     io.Writer
+	pages *pageWriter
+	dat   *loadfile.Writer
+	opt   io.Writer
 
 	finished     record.Production
 	documentList *record.List[record.Document]
@@ -36,7 +35,7 @@ func (p *producer) writeAndRecord(ctx context.Context) error {
 		return err
 	}
 	o := &output{
-		producer: p, pages: newPageWriter(p), columns: columnsOf(p.layout), finished: *p.production, next: p.production.First,
+		producer: p, pages: newPageWriter(p), finished: *p.production, next: p.production.First,
 		documentList: record.NewList[record.Document](p.Matter.Scratch), fileList: record.NewList[record.File](p.Matter.Scratch),
 	}
 	defer o.documentList.Close()
@@ -91,7 +90,7 @@ func (o *output) writeAll(ctx context.Context) error {
 	}
 	o.report("Writing", 0, o.count)
 	write := func(ctx context.Context, d *document) error {
-		if err := o.pages.write(ctx, d, o.columns); err != nil {
+		if err := o.pages.write(ctx, d); err != nil {
 			return fmt.Errorf("producing %s: %w", d.ControlNumber, err)
 		}
 		return nil

@@ -285,9 +285,11 @@ func TestANativeIsSaidToBeOnlyWhatWasChecked(t *testing.T) {
 			says:    []string{"1 native file has the digest that this proof commits to. To check that against the receipt"},
 		},
 		{
-			name:    "received after the earlier proof",
-			prepare: func(d *dispute) { d.served = d.production(document{item: d.Root("late", "late"), outcome: record.Native}) },
-			says:    []string{"1 native file has come since the earlier proof"},
+			name: "received after the earlier proof",
+			prepare: func(d *dispute) {
+				d.served = d.production(document{item: d.Root("late", "late"), outcome: record.Native})
+			},
+			says: []string{"1 native file has come since the earlier proof"},
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -154,6 +154,8 @@ func (b *Builder) Add(s *Subject) error {
 		return err
 	case Auxiliary(s.Class) || s.Class == ledger.ItemClass || s.Class == ledger.MatterClass:
 		b.rest.add(s)
+	case s.Class == "proof_listing":
+		// Each attempt at a proof has one of these. The proof has a row of its own.
 	default:
 		b.addOther(s)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
@@ -159,4 +160,31 @@ func (j *Jobs) Held(ctx context.Context) (jobs []*Job, err error) {
 		}
 	}
 	return jobs, nil
+}
+
+// Begun returns, by item, the jobs of productions that a reviewer has decided or has a draft of.
+// People make these one at a time, so they fit in memory.
+func (j *Jobs) Begun(ctx context.Context) (map[evidence.ItemID][]evidence.ItemID, error) {
+	drafted := map[evidence.ItemID]bool{}
+	for key, err := range j.Vault.Keys(ctx, draftPrefix, "") {
+		if err != nil {
+			return nil, err
+		}
+		id, _, _ := strings.Cut(strings.TrimPrefix(key, draftPrefix), "/")
+		drafted[evidence.ItemID(id)] = true
+	}
+	begun := map[evidence.ItemID][]evidence.ItemID{}
+	for row, err := range j.pipeline.Ledger().Table.Rows(ctx, Class) {
+		var job *Job
+		if err == nil {
+			job, err = JobOf(row)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if job.ForProduction && (job.Reviewer != "" || drafted[job.ID]) {
+			begun[job.Item] = append(begun[job.Item], job.ID)
+		}
+	}
+	return begun, nil
 }

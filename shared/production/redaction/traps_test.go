@@ -114,70 +114,154 @@ func TestTraps(t *testing.T) {
 		held                plan.Why
 		secrets, neighbours []string
 	}{
-		{"white text", fixed(onePage(pdftest.Lines(sentence)+"1 g BT /F 12 Tf 72 680 Td (whitened 987-65-4321) Tj ET", small)),
-			plan.UnseenWords, append(number, "whitened", "4321"), around},
-		{"text under an old black box", fixed(onePage(pdftest.Lines(sentence+"\n\ncovered 987-65-4321")+"70 673 130 15 re f", small)),
-			"", append(number, "covered", "4321"), around},
-		{"a scan whose own layer misreads", func(t *testing.T) []byte {
-			return onePage(scanned(t, sentence)+"3 Tr "+pdftest.Lines(strings.Replace(sentence, ssn, "I23 4S G7B9", 1)), small)
-		}, "", number, around},
-		{"a scan whose own layer is out of place", func(t *testing.T) []byte {
-			return onePage(scanned(t, sentence)+"3 Tr BT /F 7 Tf 120 721 Td ("+ssn+") Tj ET", small)
-		}, "", number, around},
-		{"a wrapped number on a rotated page", fixed(onePage(pdftest.Lines(wrapped), small+"/Rotate 90")), "", number, around},
-		{"an inverted page with a CropBox", fixed(onePage(pdftest.Lines(sentence), small+"/Rotate 180")), "", number, around},
-		{"a turned picture", func(t *testing.T) []byte {
-			file, _ := scan(t, onePage(pdftest.Lines(sentence), small+"/Rotate 270"), 300)
-			return file
-		}, "", number, around},
-		{"an annotation's text", func(*testing.T) []byte {
-			var b pdftest.Builder
-			look := b.Stream("/Subtype/Form/BBox[0 0 200 20]"+pdftest.Resources, "BT /F 12 Tf 2 5 Td (Before "+ssn+" after) Tj ET")
-			b.Page(pdftest.Lines("The next line stays"),
-				small+"/Annots[<</Subtype/FreeText/Rect[72 680 272 700]/Contents("+ssn+")/AP<</N "+look+">>>>]")
-			return b.Bytes()
-		}, "", number, around},
-		{"a form that leaves its appearance to the viewer", func(*testing.T) []byte {
-			b := pdftest.Builder{Catalog: "/AcroForm<</NeedAppearances true/Fields[5 0 R]/DR" +
-				strings.TrimPrefix(pdftest.Resources, "/Resources") + ">>"}
-			empty := b.Stream("/Subtype/Form/BBox[0 0 200 20]", "/Tx BMC EMC")
-			field := b.Object("<</Subtype/Widget/FT/Tx/F 4/T(a)/DA(/F 12 Tf 0 g)/Rect[72 680 272 700]/V(Before " +
-				ssn + " after)/AP<</N " + empty + ">>>>")
-			b.Page(pdftest.Lines("The next line stays"), small+"/Annots["+field+"]")
-			return b.Bytes()
-		}, "", number, around},
-		{"a hyphen at a line's end", fixed(smallPDF("Before the project Blue-\nbird after\nThe next line stays")),
-			"", []string{"Blue", "bird"}, around},
-		{"a number that runs over a page", fixed(smallPDF("Before the number 123-45-", "6789 after\nThe next line stays")),
-			plan.Interrupted, number, around},
-		{"a capture group", fixed(smallPDF("Before card 4111 2222 9876 after")), "", []string{"4111", "2222"}, []string{"card", "9876"}},
-		{"Japanese with no embedded font", func(*testing.T) []byte {
-			var b pdftest.Builder
-			form := b.Stream("/Subtype/Form/BBox[0 0 612 792]/Resources<</Font<</J<</Type/Font/Subtype/Type0"+
-				"/BaseFont/HeiseiMin-W3/Encoding/UniJIS-UCS2-H"+
-				"/DescendantFonts[<</Type/Font/Subtype/CIDFontType0/BaseFont/HeiseiMin-W3"+
-				"/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>"+
-				"/FontDescriptor<</Type/FontDescriptor/FontName/HeiseiMin-W3/Flags 6/FontBBox[0 -200 1000 900]/Ascent 880/Descent -120>>>>]>>>>>>",
-				"BT /J 12 Tf 72 680 Td <30533093306b3061306f> Tj ET")
-			b.Page(pdftest.Lines(sentence), small+"/Annots[<</Subtype/Stamp/Rect[0 0 612 792]/AP<</N "+form+">>>>]")
-			return b.Bytes()
-		}, plan.UnseenWords, number, around},
-		{"metadata, bookmarks, attachments and a revision", hiding, "",
-			append(number, "Bluebird", "111-11", "222-22", "333-33", "444-44", "555-55", "666-66", "777-77", "888-88", "earlier"), around},
-		{"a Word document", func(t *testing.T) []byte {
-			return docx(t, `<w:p>`+wordRun("Before 123-4")+wordRun("5-6789 ")+`<w:hyperlink r:id="r1">`+wordRun("after")+
-				`</w:hyperlink></w:p><w:p>`+wordRun("The next line stays")+`</w:p>`)
-		}, "", number, around},
-		{"a tracked deletion inside a number", func(t *testing.T) []byte {
-			return docx(t, `<w:p>`+wordRun("Before 123-45-67")+`<w:del w:id="1" w:author="A"><w:r><w:delText>xx</w:delText></w:r></w:del>`+
-				wordRun("89 after")+`</w:p><w:p>`+wordRun("The next line stays")+`</w:p>`)
-		}, plan.Interrupted, []string{"123-", "-45", "-67", "89 after"}, around},
-		{"a mail", func(t *testing.T) []byte {
-			testprog.Path(t, "soffice")
-			return []byte("From: ada@example.com\r\nTo: bob@example.com\r\nSubject: Bluebird news\r\n" +
-				"MIME-Version: 1.0\r\nContent-Type: text/html\r\n\r\n" +
-				"<p>Before <b>123</b>-45-6789 after</p><p>The next line stays &amp; &lt;more&gt;</p>")
-		}, "", append(number, "Bluebird"), append(around, "news")},
+		{
+			name:       "white text",
+			file:       fixed(onePage(pdftest.Lines(sentence)+"1 g BT /F 12 Tf 72 680 Td (whitened 987-65-4321) Tj ET", small)),
+			held:       plan.UnseenWords,
+			secrets:    append(number, "whitened", "4321"),
+			neighbours: around,
+		},
+		{
+			name:       "text under an old black box",
+			file:       fixed(onePage(pdftest.Lines(sentence+"\n\ncovered 987-65-4321")+"70 673 130 15 re f", small)),
+			secrets:    append(number, "covered", "4321"),
+			neighbours: around,
+		},
+		{
+			name: "a scan whose own layer misreads",
+			file: func(t *testing.T) []byte {
+				return onePage(scanned(t, sentence)+"3 Tr "+pdftest.Lines(strings.Replace(sentence, ssn, "I23 4S G7B9", 1)), small)
+			},
+			secrets:    number,
+			neighbours: around,
+		},
+		{
+			name: "a scan whose own layer is out of place",
+			file: func(t *testing.T) []byte {
+				return onePage(scanned(t, sentence)+"3 Tr BT /F 7 Tf 120 721 Td ("+ssn+") Tj ET", small)
+			},
+			secrets:    number,
+			neighbours: around,
+		},
+		{
+			name:       "a wrapped number on a rotated page",
+			file:       fixed(onePage(pdftest.Lines(wrapped), small+"/Rotate 90")),
+			secrets:    number,
+			neighbours: around,
+		},
+		{
+			name:       "an inverted page with a CropBox",
+			file:       fixed(onePage(pdftest.Lines(sentence), small+"/Rotate 180")),
+			secrets:    number,
+			neighbours: around,
+		},
+		{
+			name: "a turned picture",
+			file: func(t *testing.T) []byte {
+				file, _ := scan(t, onePage(pdftest.Lines(sentence), small+"/Rotate 270"), 300)
+				return file
+			},
+			secrets:    number,
+			neighbours: around,
+		},
+		{
+			name: "an annotation's text",
+			file: func(*testing.T) []byte {
+				var b pdftest.Builder
+				look := b.Stream("/Subtype/Form/BBox[0 0 200 20]"+pdftest.Resources, "BT /F 12 Tf 2 5 Td (Before "+ssn+" after) Tj ET")
+				b.Page(pdftest.Lines("The next line stays"),
+					small+"/Annots[<</Subtype/FreeText/Rect[72 680 272 700]/Contents("+ssn+")/AP<</N "+look+">>>>]")
+				return b.Bytes()
+			},
+			secrets:    number,
+			neighbours: around,
+		},
+		{
+			name: "a form that leaves its appearance to the viewer",
+			file: func(*testing.T) []byte {
+				b := pdftest.Builder{Catalog: "/AcroForm<</NeedAppearances true/Fields[5 0 R]/DR" +
+					strings.TrimPrefix(pdftest.Resources, "/Resources") + ">>"}
+				empty := b.Stream("/Subtype/Form/BBox[0 0 200 20]", "/Tx BMC EMC")
+				field := b.Object("<</Subtype/Widget/FT/Tx/F 4/T(a)/DA(/F 12 Tf 0 g)/Rect[72 680 272 700]/V(Before " +
+					ssn + " after)/AP<</N " + empty + ">>>>")
+				b.Page(pdftest.Lines("The next line stays"), small+"/Annots["+field+"]")
+				return b.Bytes()
+			},
+			secrets:    number,
+			neighbours: around,
+		},
+		{
+			name:       "a hyphen at a line's end",
+			file:       fixed(smallPDF("Before the project Blue-\nbird after\nThe next line stays")),
+			secrets:    []string{"Blue", "bird"},
+			neighbours: around,
+		},
+		{
+			name:       "a number that runs over a page",
+			file:       fixed(smallPDF("Before the number 123-45-", "6789 after\nThe next line stays")),
+			held:       plan.Interrupted,
+			secrets:    number,
+			neighbours: around,
+		},
+		{
+			name:       "a capture group",
+			file:       fixed(smallPDF("Before card 4111 2222 9876 after")),
+			secrets:    []string{"4111", "2222"},
+			neighbours: []string{"card", "9876"},
+		},
+		{
+			name: "Japanese with no embedded font",
+			file: func(*testing.T) []byte {
+				var b pdftest.Builder
+				form := b.Stream("/Subtype/Form/BBox[0 0 612 792]/Resources<</Font<</J<</Type/Font/Subtype/Type0"+
+					"/BaseFont/HeiseiMin-W3/Encoding/UniJIS-UCS2-H"+
+					"/DescendantFonts[<</Type/Font/Subtype/CIDFontType0/BaseFont/HeiseiMin-W3"+
+					"/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>"+
+					"/FontDescriptor<</Type/FontDescriptor/FontName/HeiseiMin-W3/Flags 6/FontBBox[0 -200 1000 900]/Ascent 880/Descent -120>>>>]>>>>>>",
+					"BT /J 12 Tf 72 680 Td <30533093306b3061306f> Tj ET")
+				b.Page(pdftest.Lines(sentence), small+"/Annots[<</Subtype/Stamp/Rect[0 0 612 792]/AP<</N "+form+">>>>]")
+				return b.Bytes()
+			},
+			held:       plan.UnseenWords,
+			secrets:    number,
+			neighbours: around,
+		},
+		{
+			name:       "metadata, bookmarks, attachments and a revision",
+			file:       hiding,
+			secrets:    append(number, "Bluebird", "111-11", "222-22", "333-33", "444-44", "555-55", "666-66", "777-77", "888-88", "earlier"),
+			neighbours: around,
+		},
+		{
+			name: "a Word document",
+			file: func(t *testing.T) []byte {
+				return docx(t, `<w:p>`+wordRun("Before 123-4")+wordRun("5-6789 ")+`<w:hyperlink r:id="r1">`+wordRun("after")+
+					`</w:hyperlink></w:p><w:p>`+wordRun("The next line stays")+`</w:p>`)
+			},
+			secrets:    number,
+			neighbours: around,
+		},
+		{
+			name: "a tracked deletion inside a number",
+			file: func(t *testing.T) []byte {
+				return docx(t, `<w:p>`+wordRun("Before 123-45-67")+`<w:del w:id="1" w:author="A"><w:r><w:delText>xx</w:delText></w:r></w:del>`+
+					wordRun("89 after")+`</w:p><w:p>`+wordRun("The next line stays")+`</w:p>`)
+			},
+			held:       plan.Interrupted,
+			secrets:    []string{"123-", "-45", "-67", "89 after"},
+			neighbours: around,
+		},
+		{
+			name: "a mail",
+			file: func(t *testing.T) []byte {
+				testprog.Path(t, "soffice")
+				return []byte("From: ada@example.com\r\nTo: bob@example.com\r\nSubject: Bluebird news\r\n" +
+					"MIME-Version: 1.0\r\nContent-Type: text/html\r\n\r\n" +
+					"<p>Before <b>123</b>-45-6789 after</p><p>The next line stays &amp; &lt;more&gt;</p>")
+			},
+			secrets:    append(number, "Bluebird"),
+			neighbours: append(around, "news"),
+		},
 	} {
 		t.Run(trap.name, func(t *testing.T) {
 			b := newBench(t, map[string][]byte{"file": trap.file(t)})
