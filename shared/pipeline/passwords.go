@@ -20,7 +20,7 @@ func AddPasswords(ctx context.Context, derived store.Blobs, passwords []string) 
 	if err != nil {
 		return err
 	}
-	return derived.Put(ctx, store.PasswordPrefix+rand.Text(), store.Bytes(data))
+	return derived.Put(ctx, store.PasswordPrefix+rand.Text(), store.Bytes(store.WithDigest(data)))
 }
 
 func readPasswords(ctx context.Context, derived store.Blobs) ([]string, error) {
@@ -34,7 +34,8 @@ func readPasswords(ctx context.Context, derived store.Blobs) ([]string, error) {
 			return nil, err
 		}
 		var passwords []string
-		if json.Unmarshal(data, &passwords) != nil {
+		data, _, err = store.CutDigest(data)
+		if err != nil || json.Unmarshal(data, &passwords) != nil {
 			// The decoder's own error could quote a password.
 			return nil, fmt.Errorf("the password file %s is damaged", key)
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"custody/shared/audit/derive"
 	"custody/shared/audit/seal"
@@ -96,11 +97,16 @@ type rowState struct {
 	Collection *ledger.Collection
 	Matter     *ledger.Matter
 	Data       json.RawMessage `json:",omitempty"`
+
+	// delivered is set once a delivery's first volume is whole.
+	delivered bool
 }
 
 // dataIsLogged reports whether each change to a class's Data is an event that carries it.
 func dataIsLogged(class ledger.Class) bool {
-	return class == ledger.ItemClass || class == ledger.CorrectionClass
+	// The names are those of packages that come after this one. The lanes' jobs are not among
+	// them, since a checkpoint changes their Data with no event.
+	return slices.Contains([]ledger.Class{ledger.ItemClass, ledger.CorrectionClass, "delivery", "production", "bates", "proof"}, class)
 }
 
 func stateOfRow(row *ledger.Row) *rowState {
@@ -117,13 +123,20 @@ func stateOfRow(row *ledger.Row) *rowState {
 	return s
 }
 
-func stateOfEvent(event *ledger.Event) *rowState {
+// stateAfter returns the state that an event leaves. Before is nil for a subject's first.
+func stateAfter(before *rowState, event *ledger.Event) *rowState {
 	s := &rowState{
 		ID: event.Subject, Events: event.Seq,
 		Class: event.Class, Record: event.Record, HashList: event.HashList, Collection: event.Collection, Matter: event.Matter,
 	}
 	if dataIsLogged(event.Class) {
 		s.Data = event.Data
+	}
+	s.delivered = event.Class == "delivery" && event.Type == "delivered"
+	// Each copy of a volume has an event that describes it, and the row keeps to the first.
+	if before != nil && before.delivered {
+		s.delivered = true
+		s.Data = before.Data
 	}
 	return s
 }
@@ -235,7 +248,7 @@ func readSealed(ctx context.Context, m *matter.Matter, history *derive.History) 
 // lastEvents yields the state that each subject's last event gives it, by id.
 func lastEvents(history *derive.History) iter.Seq2[*rowState, error] {
 	return func(yield func(*rowState, error) bool) {
-		var last *ledger.Event
+		var last *rowState
 		for entry, err := range history.Entries() {
 			if err != nil {
 				yield(nil, err)
@@ -245,13 +258,16 @@ func lastEvents(history *derive.History) iter.Seq2[*rowState, error] {
 				// An export names an entry that is no event. It says nothing about any row.
 				continue
 			}
-			if last != nil && last.Subject != entry.Event.Subject && !yield(stateOfEvent(last), nil) {
-				return
+			if last != nil && last.ID != entry.Event.Subject {
+				if !yield(last, nil) {
+					return
+				}
+				last = nil
 			}
-			last = entry.Event
+			last = stateAfter(last, entry.Event)
 		}
 		if last != nil {
-			yield(stateOfEvent(last), nil)
+			yield(last, nil)
 		}
 	}
 }
@@ -272,7 +288,7 @@ func compareRow(ctx context.Context, m *matter.Matter, row, sealed *rowState, fo
 				return err
 			}
 			if event != nil && entry.Seq > logged {
-				sealed = stateOfEvent(event)
+				sealed = stateAfter(sealed, event)
 			}
 		}
 	}

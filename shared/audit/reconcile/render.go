@@ -297,7 +297,11 @@ func section[T any](p *page, title string, entries Bounded[T], write func(T)) {
 	for _, entry := range shown {
 		write(entry)
 	}
-	if rest := entries.Count - int64(len(shown)); rest > 0 {
+	switch rest := entries.Count - int64(len(shown)); {
+	case entries.Omitted() > 0:
+		p.line("  and %s more; custody status --json lists only the first %s, and the rest are in an export's log",
+			humanize.Comma(rest), humanize.Comma(int64(len(entries.First))))
+	case rest > 0:
 		p.line("  and %s more; custody status --json lists them", humanize.Comma(rest))
 	}
 }

@@ -45,6 +45,7 @@ func (d *dataCheck) addEvent(ctx context.Context, event *ledger.Event) error {
 			Key:  store.HashListKey(list.Collection, list.Name), Version: list.Version, SHA256: list.SHA256, Size: &list.Size,
 		})
 	}
+	d.private.noteEvent(event)
 	claims := recordClaims(event)
 	for _, c := range claims {
 		if c.SHA256 != "" && strings.HasPrefix(c.Key, planPrefix) {
@@ -164,6 +165,9 @@ func (d *dataCheck) addOtherUploads(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("reading the ledger: %w", err)
 		}
+		if err := d.private.noteItem(&row.Item.Record); err != nil {
+			return err
+		}
 		if row.Item.Custody == nil {
 			continue
 		}
@@ -194,6 +198,9 @@ func (d *dataCheck) addListedObjects(ctx context.Context) error {
 	for key, err := range d.Data.Derived.Keys(ctx, "", "") {
 		if err != nil {
 			return fmt.Errorf("listing the derived store: %w", err)
+		}
+		if err := d.private.addKey(ctx, key); err != nil {
+			return err
 		}
 		match := namedByDigest.FindStringSubmatch(key)
 		if match == nil {

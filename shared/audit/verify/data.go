@@ -19,12 +19,19 @@ import (
 // by object first, so a blob that many items share is read once.
 type dataCheck struct {
 	*checker
-	claims *disksort.Sorter
+	claims  *disksort.Sorter
+	private *privateCheck
 }
 
-func newDataCheck(c *checker) *dataCheck { return &dataCheck{c, disksort.New(c.Scratch)} }
+func newDataCheck(c *checker) *dataCheck {
+	private := &privateCheck{checker: c, rules: map[string]bool{}, links: disksort.New(c.Scratch)}
+	return &dataCheck{checker: c, claims: disksort.New(c.Scratch), private: private}
+}
 
-func (d *dataCheck) close() { _ = d.claims.Close() }
+func (d *dataCheck) close() {
+	_ = d.claims.Close()
+	_ = d.private.links.Close()
+}
 
 // add passes over a claim that has no digest, since there is nothing to compare.
 func (d *dataCheck) add(claims ...claim) error {
@@ -70,6 +77,9 @@ func (d *dataCheck) run(ctx context.Context) error {
 		return err
 	}
 	if err := d.addListedObjects(ctx); err != nil {
+		return err
+	}
+	if err := d.private.finish(ctx); err != nil {
 		return err
 	}
 	return d.readAll(ctx)
@@ -176,7 +186,10 @@ func (d *dataCheck) judge(p pending) error {
 // onlyForTheOperator reports whether the store refused an object that an auditor is not
 // meant to read. A refusal of evidence, a child or a text is still a problem.
 func onlyForTheOperator(p pending) bool {
+	return isForbidden(p.err) && p.Version == "" && !strings.HasPrefix(p.Key, store.BlobKey(""))
+}
+
+func isForbidden(err error) bool {
 	var refusal interface{ HTTPStatusCode() int }
-	forbidden := errors.As(p.err, &refusal) && refusal.HTTPStatusCode() == http.StatusForbidden
-	return forbidden && p.Version == "" && !strings.HasPrefix(p.Key, store.BlobKey(""))
+	return errors.As(err, &refusal) && refusal.HTTPStatusCode() == http.StatusForbidden
 }

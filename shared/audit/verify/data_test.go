@@ -11,6 +11,8 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
+	"custody/shared/production/redaction"
+	"custody/shared/proof"
 )
 
 func digestOf(content string) evidence.Digest { return evidence.SumSHA256([]byte(content)) }
@@ -28,6 +30,23 @@ func (s *scene) addRow(class ledger.Class, data string) {
 		row.Class = class
 		row.Data = []byte(data)
 	})
+}
+
+func putting(key, content string) func(*scene) {
+	return func(s *scene) { s.Must(s.Derived.Put(s.t.Context(), key, strings.NewReader(content))) }
+}
+
+// addRules stores rules as a redaction does, and returns their key.
+func (s *scene) addRules() string {
+	id, err := redaction.Vault{Blobs: s.Derived}.KeepRules(s.t.Context(), []byte("rules: [{preset: ssn}]"))
+	s.Must(err)
+	s.addRow("redaction", fmt.Sprintf(`{"rules":%q}`, id))
+	return "redact/rules/" + string(id)
+}
+
+func (s *scene) addProof() {
+	_, err := proof.WriteReceipt(s.t.Context(), s.Matter, s.t.TempDir(), proof.Options{Decisions: new(proof.Decisions)})
+	s.Must(err)
 }
 
 type forbidden struct{}
@@ -50,6 +69,9 @@ func (r refusingStore) Open(ctx context.Context, key string) (io.ReadCloser, err
 
 func TestReadingTheDataCoversEverythingStored(t *testing.T) {
 	delivery := fmt.Sprintf(`{"documents_sha256":%q}`, digestOf("list"))
+	passwords := string(store.WithDigest([]byte(`["sesame"]`)))
+	altered := strings.Replace(passwords, "sesame", "sesamo", 1)
+	archive := evidence.RootID("acme", "x.zip")
 	for _, test := range []struct {
 		name          string
 		prepare       func(*scene)
@@ -126,6 +148,38 @@ func TestReadingTheDataCoversEverythingStored(t *testing.T) {
 				s.Must(s.Derived.Put(s.t.Context(), "redact/pages/"+string(digestOf("page")), strings.NewReader("altered")))
 			},
 			problem: "the stored object redact/pages/",
+		},
+		{name: "intact passwords", prepare: putting("passwords/a", passwords), note: "11 stored objects"},
+		{name: "altered passwords", prepare: putting("passwords/a", altered), problem: "passwords/a was altered"},
+		{name: "passwords cut short", prepare: putting("passwords/a", passwords[:5]), problem: "passwords/a was altered"},
+		{name: "passwords of format 1", prepare: putting("passwords/a", `["sesame"]`), note: "an earlier release kept no digest"},
+		{name: "an altered draft", prepare: putting("redact/drafts/a/b", altered), problem: "redact/drafts/a/b was altered"},
+		{name: "an altered reading", prepare: putting("redact/readings/a", altered), problem: "redact/readings/a was altered"},
+		{
+			name: "an intact list of children", note: "Each item in 1 stored list of children",
+			prepare: putting("children/"+string(archive), string(evidence.ChildID(archive, "first"))+"\n"),
+		},
+		{
+			name: "an altered list of children", problem: "did not come out of that parent",
+			prepare: putting("children/"+string(archive), string(evidence.ChildID(archive, "none"))+"\n"+string(archive)+"\n"),
+		},
+		{name: "intact rules", prepare: func(s *scene) { s.addRules() }, note: "11 stored objects"},
+		{name: "altered rules", prepare: func(s *scene) { putting(s.addRules(), "rules: []")(s) }, problem: "or else redact/salt was"},
+		{name: "lost rules", prepare: func(s *scene) { s.Must(s.Derived.Delete(s.t.Context(), s.addRules())) }, problem: "is missing"},
+		{name: "an intact secret", prepare: (*scene).addProof, note: "11 stored objects"},
+		{
+			name: "an altered secret", problem: "secrets/proof-salt was altered",
+			prepare: func(s *scene) {
+				s.addProof()
+				putting("secrets/proof-salt", strings.Repeat("x", 32))(s)
+			},
+		},
+		{
+			name: "a secret that an auditor may not read", note: "Not checked: 1 stored object",
+			prepare: func(s *scene) {
+				s.addProof()
+				s.Derived = refusingStore{Blobs: s.Derived, prefix: "secrets/"}
+			},
 		},
 		{
 			name: "a list that an auditor may not read",

@@ -54,6 +54,9 @@ type Result struct {
 	// Spare counts the further copies of a file that are lost or damaged while the copy
 	// in use is intact. Denied counts the objects that the user has no right to read.
 	Spare, Denied int64
+	// ChildLists counts the lists of children, which are checked against the ledger. Undigested
+	// counts the objects that format 1 stored with no digest, which need only be readable.
+	ChildLists, Undigested int64
 	// Sidecars are the files that Finder or Explorer left in the export.
 	Sidecars sidecar.List
 	// Report is the reconciliation as derived again. A sound export can faithfully
@@ -80,12 +83,20 @@ func (r *Result) Summary() string {
 	if r.DataRead {
 		text += fmt.Sprintf("%d stored objects, %d bytes in all, were read again and have their digests.\n", r.Objects, r.Bytes)
 	}
+	if r.ChildLists > 0 {
+		text += fmt.Sprintf("Each item in %s came out of that parent.\n",
+			english.Plural(int(r.ChildLists), "stored list of children", "stored lists of children"))
+	}
+	if r.Undigested > 0 {
+		text += fmt.Sprintf("Note: %s of passwords or OCR can be read, but an earlier release kept no digest to compare.\n",
+			english.Plural(int(r.Undigested), "stored object", ""))
+	}
 	if r.Spare > 0 {
 		text += fmt.Sprintf("Note: %s could not be read as uploaded, but the copy in use of each is intact.\n",
 			english.Plural(int(r.Spare), "repeated upload", ""))
 	}
 	if r.Denied > 0 {
-		text += fmt.Sprintf("Not checked: %s of deliveries, redactions or productions, which only the operator may read.\n",
+		text += fmt.Sprintf("Not checked: %s that only the operator may read, such as passwords and rules.\n",
 			english.Plural(int(r.Denied), "stored object", ""))
 	}
 	return text + r.Sidecars.Note() + "The export records: " + r.Report.Summary() + "\n"

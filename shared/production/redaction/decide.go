@@ -133,7 +133,7 @@ func draftKey(job *Job) string { return fmt.Sprintf("%s%s/%s", draftPrefix, job.
 
 // SaveDraft keeps a reviewer's unfinished work on a held job's present plan.
 func (v Vault) SaveDraft(ctx context.Context, job *Job, draft []byte) error {
-	return v.Put(ctx, draftKey(job), store.Bytes(draft))
+	return v.Put(ctx, draftKey(job), store.Bytes(store.WithDigest(draft)))
 }
 
 // Draft returns what SaveDraft last kept, or nil.
@@ -142,5 +142,11 @@ func (v Vault) Draft(ctx context.Context, job *Job) ([]byte, error) {
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}
-	return draft, err
+	if err == nil {
+		draft, _, err = store.CutDigest(draft)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the draft %s: %w", draftKey(job), err)
+	}
+	return draft, nil
 }

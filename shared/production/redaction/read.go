@@ -24,8 +24,16 @@ func (w *worker) read(ctx context.Context, page *image.Gray, options tesseract.O
 	key, result := w.readingKey(page, options), new(tesseract.Result)
 	data, err := store.ReadAll(ctx, w.vault, key)
 	if err == nil {
+		data, _, err = store.CutDigest(data)
+	}
+	if err == nil {
 		return result, json.Unmarshal(data, result)
-	} else if !errors.Is(err, store.ErrNotFound) {
+	}
+	if errors.Is(err, store.ErrAltered) {
+		// The page is read again, since a damaged reading could lack the very word to be covered.
+		err = w.vault.Delete(ctx, key)
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
 	if w.engine == nil {
@@ -58,5 +66,5 @@ func (w *worker) remember(ctx context.Context, key string, result *tesseract.Res
 	if err != nil {
 		return err
 	}
-	return w.vault.create(ctx, key, data)
+	return w.vault.create(ctx, key, store.WithDigest(data))
 }
