@@ -135,7 +135,23 @@ func (in *intake) summary() string {
 	if n := in.KeptCustodian.Load(); n > 0 {
 		line += fmt.Sprintf(" The custodian on record stands for %s uploaded before with --custodian.", plural(n, "file"))
 	}
-	return line
+	return line + in.namesakeCaution()
+}
+
+// namesakeCaution names the folders whose files have joined a custodian that the matter had already.
+func (in *intake) namesakeCaution() string {
+	if len(in.Namesakes) == 0 {
+		return ""
+	}
+	const named = 10
+	text := "\nCaution: each folder's name was taken for its custodian, and the matter already had folders of these names:"
+	for _, namesake := range in.Namesakes[:min(len(in.Namesakes), named)] {
+		text += fmt.Sprintf("\n  %q, in collection %q", namesake.Folder, namesake.Collection)
+	}
+	if more := len(in.Namesakes) - named; more > 0 {
+		text += fmt.Sprintf("\n  and %d more", more)
+	}
+	return text + "\nEach name now stands for one person. If these are another person's files, custody assign corrects a folder or a file."
 }
 
 func plural(n int64, noun string) string { return english.Plural(int(n), noun, "") }

@@ -47,6 +47,8 @@ type marks struct {
 	source, prefix string
 	// begun and finished are the highest numbers stored.
 	begun, finished int64
+	// others is set if the collection has another source's marks.
+	others bool
 	// turn is held while this upload's first mark is stored, after which marked is set.
 	turn   chan struct{}
 	marked bool
@@ -65,6 +67,7 @@ func (m *marks) note(name string) {
 	var number int64
 	var suffix string
 	rest, ours := strings.CutPrefix(name, m.prefix)
+	m.others = m.others || !ours && strings.HasPrefix(name, markPrefix) && strings.HasSuffix(name, begunSuffix)
 	if _, err := fmt.Sscanf(rest, "%d%s", &number, &suffix); !ours || err != nil {
 		return
 	}

@@ -53,6 +53,8 @@ type Upload struct {
 	// NoCustodian counts the new files that have no custodian. KeptCustodian counts the files
 	// that an earlier upload gave a custodian, where this one names none.
 	NoCustodian, KeptCustodian atomic.Int64
+	// Namesakes is set when Run has sent every file.
+	Namesakes []Namesake
 
 	to        store.Evidence
 	awaitList bool
@@ -84,6 +86,13 @@ func (u *Upload) Run(ctx context.Context, to store.Evidence, scratch string) err
 		return err
 	}
 
+	namesakes, err := u.findNamesakes(ctx)
+	if err != nil {
+		return err
+	}
+	// An upload that was interrupted never got as far as naming them.
+	sameSource := u.marks.finished > 0 || u.marks.begun > 0 && !u.marks.others
+
 	own := newOwnList(scratch)
 	defer own.close()
 	err = u.eachFile(ctx, func(ctx context.Context, f found) error {
@@ -99,6 +108,7 @@ func (u *Upload) Run(ctx context.Context, to store.Evidence, scratch string) err
 	if err != nil {
 		return err
 	}
+	u.settleNamesakes(namesakes, sameSource)
 	list, err := own.finish()
 	if err != nil {
 		return err
