@@ -1479,6 +1479,7 @@ Resources:
             - {Name: withdrawn, Type: string}
             - {Name: retired, Type: boolean}
             - {Name: part_of, Type: string}
+            - {Name: chat_events, Type: bigint}
 
   GlueEventsTable:
     Type: AWS::Glue::Table

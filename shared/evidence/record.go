@@ -9,6 +9,7 @@ type Kind string
 const (
 	Container    Kind = "container"
 	Email        Kind = "email"
+	Chat         Kind = "chat"
 	Calendar     Kind = "calendar"
 	Contact      Kind = "contact"
 	Document     Kind = "document"
@@ -89,6 +90,8 @@ type Metadata struct {
 	EmailConversationIndex string `json:"email_conversation_index,omitempty" since:"2"`
 	// EmailFolder is the mailbox folder that held the item, with "/" between levels.
 	EmailFolder string `json:"email_folder,omitempty" since:"2"`
+	// ChatEvents counts a chat's records, with its joins and notices.
+	ChatEvents int64 `json:"chat_events,omitempty" since:"2"`
 
 	Author      string    `json:"author,omitempty"`
 	LastSavedBy string    `json:"last_saved_by,omitempty" since:"2"`

@@ -41,7 +41,7 @@ func (m *Metadata) Normalise() {
 	for _, t := range []*time.Time{&m.EmailSent, &m.EmailReceived, &m.Created, &m.Modified} {
 		*t = CleanTime(*t)
 	}
-	for _, n := range []*int64{&m.Pages, &m.ImageWidth, &m.ImageHeight} {
+	for _, n := range []*int64{&m.Pages, &m.ImageWidth, &m.ImageHeight, &m.ChatEvents} {
 		*n = max(*n, 0)
 	}
 }
@@ -63,7 +63,7 @@ func (r *Record) Validate() error {
 		return fmt.Errorf("exception %q is unknown or has no detail", r.Exception)
 	case !slices.Contains([]Integrity{"", Matched, Mismatch, Unlisted, Unverified}, r.Integrity):
 		return fmt.Errorf("%q is not an integrity result", r.Integrity)
-	case !slices.Contains([]Kind{"", Container, Email, Calendar, Contact, Document, Spreadsheet, Presentation, Image, Other}, r.Kind):
+	case !slices.Contains([]Kind{"", Container, Email, Chat, Calendar, Contact, Document, Spreadsheet, Presentation, Image, Other}, r.Kind):
 		return fmt.Errorf("%q is not a kind", r.Kind)
 	case r.Bytes() < 0:
 		return errors.New("its size is negative")

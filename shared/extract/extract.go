@@ -116,9 +116,25 @@ type Input struct {
 	Weigh func(size int64) error
 	// Siblings is never nil.
 	Siblings Siblings
+	Chat     ChatSettings
 
 	opened map[any]any
 }
+
+// ChatSettings supply what a chat export does not say. An empty one is not set.
+type ChatSettings struct {
+	// Zone is the IANA name of the zone whose days divide a conversation, and of any time that has no zone.
+	Zone string
+	// DateOrder settles dates that can be read in more than one way.
+	DateOrder string
+}
+
+// The values of ChatSettings.DateOrder.
+const (
+	DayFirst   = "dmy"
+	MonthFirst = "mdy"
+	YearFirst  = "ymd"
+)
 
 // NewInput returns the Input for size bytes of r, with no passwords.
 func NewInput(r io.ReaderAt, size int64, name string) (*Input, error) {
@@ -235,6 +251,7 @@ type Job struct {
 	// recorded as unsupported.
 	Off    []string
 	Limits Limits
+	Chat   ChatSettings
 	// Nested is set if another job's Receiver may be waiting for this job, which must
 	// therefore not wait for that job's parser.
 	Nested bool

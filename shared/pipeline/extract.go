@@ -114,6 +114,7 @@ func (a *Attempt) job(ctx context.Context, content *spool.Spool) extract.Job {
 	item, s := a.Row.Item, a.Settings
 	job := extract.Job{
 		Name: item.Record.Name, Skip: item.Checkpoint.Count, Off: s.ReadersOff, Nested: a.held != nil,
+		Chat:      extract.ChatSettings{Zone: s.ChatZone, DateOrder: s.ChatDateOrder},
 		Passwords: func() ([]string, error) { return a.Passwords(ctx) },
 		Limits: extract.Limits{
 			Children: s.MaxChildren, NoChildren: item.Record.Depth >= s.MaxDepth,

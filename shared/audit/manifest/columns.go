@@ -124,6 +124,7 @@ func itemFields2(r *evidence.Record) []field {
 		{"withdrawn", &r.Withdrawn},
 		{"retired", &r.Retired},
 		{"part_of", (*string)(&r.PartOf)},
+		{"chat_events", &r.ChatEvents},
 	}
 }
 

@@ -10,13 +10,18 @@ import (
 	"custody/shared/extract/archive/splitpart"
 	"custody/shared/extract/archive/tarfile"
 	"custody/shared/extract/archive/zipfile"
+	"custody/shared/extract/chat/rsmf"
+	"custody/shared/extract/chat/slack"
+	"custody/shared/extract/chat/whatsapp"
 	"custody/shared/extract/image/metafile"
 	"custody/shared/extract/image/picture"
 	"custody/shared/extract/mail/eml"
 	"custody/shared/extract/mail/mbox"
 	"custody/shared/extract/mail/msg"
+	"custody/shared/extract/mail/olm"
 	"custody/shared/extract/mail/pst"
 	"custody/shared/extract/mail/tnef"
+	"custody/shared/extract/mail/vault"
 	"custody/shared/extract/mail/vobject"
 	"custody/shared/extract/office/doc"
 	"custody/shared/extract/office/epub"
@@ -69,6 +74,15 @@ func All() []extract.Format {
 		sevenzipfile.Format(),
 		rarfile.Format(),
 		splitpart.Format(),
+
+		// Exports of chats and mail, which may be ZIPs, JSON, XML, mail or plain text.
+		olm.Format(),
+		rsmf.Format(),
+		slack.Format(),
+		whatsapp.Format(),
+		vault.Format(),
+
+		// Any other ZIP, and BinHex.
 		zipfile.Format(),
 		binhex.Format(),
 

@@ -38,7 +38,7 @@ func (x *exchange) send(out *sender) error {
 	job := x.job
 	req := request{
 		Call: x.call, Path: job.Path, Name: job.Name, Declared: job.Declared,
-		Skip: job.Skip, Off: job.Off, Limits: job.Limits, Render: x.render,
+		Skip: job.Skip, Off: job.Off, Limits: job.Limits, Chat: job.Chat, Render: x.render,
 		HasFolder: job.Folder != nil && x.call == callExtract,
 	}
 	if job.Path == "" {

@@ -96,7 +96,7 @@ func (s *server) serveOne() error {
 
 	job := extract.Job{
 		Path: req.Path, Data: s.data, Name: req.Name, Declared: req.Declared,
-		Passwords: s.passwords, Skip: req.Skip, Off: req.Off, Limits: req.Limits,
+		Passwords: s.passwords, Skip: req.Skip, Off: req.Off, Limits: req.Limits, Chat: req.Chat,
 	}
 	if req.HasFolder {
 		job.Folder = remoteFolder{s}

@@ -68,6 +68,7 @@ type request struct {
 	HasFolder            bool
 	Off                  []string
 	Limits               extract.Limits
+	Chat                 extract.ChatSettings
 	Render               extract.Render
 }
 

@@ -11,7 +11,7 @@ import (
 // date, and an invitation's date is not the meeting's.
 func undated(r *evidence.Record) bool {
 	switch r.Kind {
-	case evidence.Email:
+	case evidence.Email, evidence.Chat:
 		return !credible(r.EmailSent)
 	case evidence.Calendar, evidence.Contact, evidence.Container:
 		return true
@@ -25,14 +25,21 @@ func credible(t time.Time) bool {
 	return !t.Before(time.Date(1980, time.January, 3, 0, 0, 0, 0, time.UTC)) && t.UTC().Year() < 2100
 }
 
+// isMessage reports whether r is mail or a chat, whose file's date is only that of its export.
+func isMessage(r *evidence.Record) bool { return r.Kind == evidence.Email || r.Kind == evidence.Chat }
+
 // within reports whether anything speaks for keeping the family.
 func (f *Family) within(period options.Period) bool {
 	head := f.Members[0].Record
-	if f.Undated || head.Kind != evidence.Email && period.Contains(head.FileModified) {
+	if f.Undated || !isMessage(head) && period.Contains(head.FileModified) {
 		return true
 	}
 	for m := range f.Rows() {
 		r := m.Record
+		// A chat runs from its first event to its last, which is its date of modification.
+		if r.Kind == evidence.Chat && credible(r.EmailSent) && period.Overlaps(r.EmailSent, r.Modified) {
+			return true
+		}
 		if period.Contains(r.EmailSent) || !credible(r.EmailSent) && (period.Contains(r.Created) || period.Contains(r.Modified)) {
 			return true
 		}
@@ -45,7 +52,7 @@ func (f *Family) within(period options.Period) bool {
 func (f *Family) date() time.Time {
 	r := f.Members[0].Record
 	dates := []time.Time{r.EmailSent, r.EmailReceived, r.Modified, r.Created}
-	if r.Kind != evidence.Email {
+	if !isMessage(r) {
 		dates = append(dates, r.FileModified)
 	}
 	for _, date := range dates {

@@ -123,7 +123,7 @@ func (o *Options) Validate() error {
 
 // CheckKind refuses a word that is not the name of a kind.
 func CheckKind(kind string) error {
-	kinds := []string{"email", "calendar", "contact", "document", "spreadsheet", "presentation", "image", "container", "other"}
+	kinds := []string{"email", "chat", "calendar", "contact", "document", "spreadsheet", "presentation", "image", "container", "other"}
 	if !slices.Contains(kinds, kind) {
 		return fmt.Errorf("there is no kind %q; the kinds are %s", kind, strings.Join(kinds, ", "))
 	}
@@ -202,9 +202,19 @@ func (p Period) Contains(t time.Time) bool {
 	if t.IsZero() || !p.Bounded() {
 		return !t.IsZero()
 	}
-	year, month, date := t.In(p.zone).Date()
-	day := time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
-	return !day.Before(p.first) && (p.last.IsZero() || !day.After(p.last))
+	return p.Overlaps(t, t)
+}
+
+// Overlaps reports whether any of the days from start to end is in the period.
+func (p Period) Overlaps(start, end time.Time) bool {
+	if !p.Bounded() {
+		return true
+	}
+	day := func(t time.Time) time.Time {
+		year, month, date := t.In(p.zone).Date()
+		return time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
+	}
+	return !day(end).Before(p.first) && (p.last.IsZero() || !day(start).After(p.last))
 }
 
 // FormatDate writes the day on which t falls in the matter's time zone, in its date

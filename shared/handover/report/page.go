@@ -196,7 +196,7 @@ func (p *page) takeStock() []holdingRow {
 		return cmp.Or(cmp.Compare(b.Items, a.Items), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
 	p.Kinds = slices.DeleteFunc([]evidence.Kind{
-		evidence.Email, evidence.Calendar, evidence.Contact, evidence.Document, evidence.Spreadsheet,
+		evidence.Email, evidence.Chat, evidence.Calendar, evidence.Contact, evidence.Document, evidence.Spreadsheet,
 		evidence.Presentation, evidence.Image, evidence.Container, evidence.Other,
 	}, func(kind evidence.Kind) bool { return p.Everyone.ByKind[kind] == 0 })
 	for _, custodian := range p.Custodians {

@@ -44,6 +44,8 @@ func (s *Settings) List() []Setting {
 		{"breaker.attempts", "fewest attempts on which a breaker acts", count{&s.BreakerAttempts, 1, 1 << 40}},
 		{"breaker.window", "how far back a breaker looks", duration{&s.BreakerWindow, time.Second, day}},
 		{"readers.off", "readers that are switched off, separated by commas", names{&s.ReadersOff}},
+		{"chat.zone", "time zone of chats' days and of WhatsApp's times; if empty, UTC is assumed", zone{&s.ChatZone}},
+		{"chat.date-order", "dmy, mdy or ymd, for a chat whose dates are ambiguous; if empty, it is guessed", dateOrder{&s.ChatDateOrder}},
 		{"ocr.default", "OCR for files uploaded without --ocr", toggle{&s.OCR}},
 		{"ocr.languages", "Tesseract's languages, separated by commas", names{&s.OCRLanguages}},
 		{"ocr.time", "time that OCR has for a page", duration{&s.OCRPageTime, time.Second, day}},

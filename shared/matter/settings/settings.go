@@ -28,6 +28,8 @@ type Settings struct {
 
 	ReadersOff []string
 
+	ChatZone, ChatDateOrder string
+
 	OCR          bool
 	OCRLanguages []string
 	OCRPageTime  time.Duration

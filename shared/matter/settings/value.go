@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	// A zone that is accepted here must be known to every worker, whatever its system has.
+	_ "time/tzdata"
 )
 
 // A Value reads and writes one setting as an operator types it.
@@ -103,5 +106,32 @@ func (t toggle) Set(text string) error {
 	default:
 		return errors.New("give on or off")
 	}
+	return nil
+}
+
+type zone struct{ at *string }
+
+func (z zone) String() string { return *z.at }
+
+func (z zone) Set(text string) error {
+	text = strings.TrimSpace(text)
+	// "Local" would mean another zone on each machine.
+	if _, err := time.LoadLocation(text); err != nil || text == "Local" {
+		return errors.New("give a zone such as America/New_York, Europe/London or UTC")
+	}
+	*z.at = text
+	return nil
+}
+
+type dateOrder struct{ at *string }
+
+func (o dateOrder) String() string { return *o.at }
+
+func (o dateOrder) Set(text string) error {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if text != "" && text != "dmy" && text != "mdy" && text != "ymd" {
+		return errors.New("give dmy, mdy or ymd")
+	}
+	*o.at = text
 	return nil
 }

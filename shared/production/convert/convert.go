@@ -83,7 +83,7 @@ func RouteOf(item *evidence.Record) Route {
 		return Mail
 	case item.MediaType == "text/html":
 		return Web
-	case item.Kind == evidence.Calendar, item.Kind == evidence.Contact, item.Kind == "chat",
+	case item.Kind == evidence.Calendar, item.Kind == evidence.Contact, item.Kind == evidence.Chat,
 		strings.HasPrefix(item.MediaType, "text/"), item.MediaType == "application/json":
 		return Text
 	}

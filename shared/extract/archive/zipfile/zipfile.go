@@ -23,7 +23,10 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 	return evidence.Type{MediaType: "application/zip", Kind: evidence.Container}, err == nil || zipdir.IsLastPart(in)
 }
 
-func read(in *extract.Input, out extract.Output) error {
+func read(in *extract.Input, out extract.Output) error { return ReadExcept(in, out, nil) }
+
+// ReadExcept reads a ZIP without the members, given by their indexes, that another reader has accounted for.
+func ReadExcept(in *extract.Input, out extract.Output, taken map[int64]bool) error {
 	archive, err := zipdir.OpenWhole(in)
 	if err != nil {
 		return err
@@ -36,7 +39,7 @@ func read(in *extract.Input, out extract.Output) error {
 		if m.Comment != "" {
 			out.WriteString(m.Name + ": " + member.Decode(m.Comment, nil) + "\n")
 		}
-		if m.IsDir() {
+		if m.IsDir() || taken[m.Index] {
 			continue
 		}
 		if err := add(&list, m); err != nil {
