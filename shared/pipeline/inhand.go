@@ -152,6 +152,10 @@ func (h *childrenInHand) extract(item *ledger.Item, content *spool.Spool, contro
 	if _, err := registerChild(row, item); err != nil {
 		return false
 	}
+	// The child's attempt reads its root's row, which may still be a draft.
+	if h.parent.Row.Item.Record.IsRoot() && h.parent.lease.Store(h.parent.cleanupCtx) != nil {
+		return false
+	}
 	// The parent's row and the child's bytes go before the child's row.
 	prepare := sync.OnceValue(func() error {
 		ctx := h.parent.cleanupCtx
