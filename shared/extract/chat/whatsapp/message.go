@@ -92,7 +92,7 @@ func visible(text string) string {
 
 var (
 	// iosFile is "<attached: NAME>" in any language, or the older "NAME <attached>".
-	iosFile      = regexp.MustCompile(`<[^<>:：\n]{1,40}[:：][\s\x{A0}]*([^<>/\n]+?)[\s\x{A0}]*>|^([^<>/\n]+\.\w{1,5}) <[^<>\n]{1,40}>$`)
+	iosFile      = regexp.MustCompile(`<[^<>:：\n]{1,40}[:：][\s\x{A0}]*([^<>/\n]+?)[\s\x{A0}]*>|^([^<>/\n]+\.\w{1,5}) <[^<>:：\n]{1,40}>$`)
 	iosName      = regexp.MustCompile(`^\d{8}-`)
 	androidFile  = regexp.MustCompile(`^([^/]+?) ?[(（]([^()（）]{1,40})[)）]$`)
 	androidName  = regexp.MustCompile(`^[A-Z]{3}-\d{8}-WA\d+`)
