@@ -53,12 +53,17 @@ func (b *Blobs) Open(ctx context.Context, key string) (io.ReadCloser, error) {
 		first.close()
 		return nil, b.failure("reading", key, errors.New("the reply gives no length"))
 	}
-	object := pinned{bucket: b.bucket, key: key, version: aws.ToString(first.VersionId), size: *first.ContentLength}
+	return b.pin(key, *first.ContentLength, first).open(ctx, first), nil
+}
+
+// pin names the bytes that gave a reply.
+func (b *Blobs) pin(key string, size int64, first *reply) pinned {
+	object := pinned{bucket: b.bucket, key: key, version: aws.ToString(first.VersionId), size: size}
 	if object.version == "" || object.version == unversioned {
 		object.version = ""
 		object.etag = aws.ToString(first.ETag)
 	}
-	return object.open(ctx, first), nil
+	return object
 }
 
 // Keys implements store.Blobs.
