@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -55,7 +56,7 @@ func newExpansion(ctx context.Context, a *Attempt) *expansion {
 		a: a, ctx: ctx, text: spool.New(a.Matter.Scratch, spool.SHA256),
 		list: a.Row.Item.Checkpoint, expanded: a.Row.Item.Expanded, saved: time.Now(),
 	}
-	e.storing.SetLimit(childrenInFlight)
+	e.storing.SetLimit(cmp.Or(a.worker.config.ChildrenInFlight, childrenInFlight))
 	return e
 }
 

@@ -55,7 +55,7 @@ type process struct {
 func (w *world) process(name string) *process {
 	p := &process{w: w, name: name, m: new(*w.m)}
 	p.m.Table, p.m.Evidence, p.m.Key = faultyTable{p, w.m.Table}, faultyEvidence{p, w.m.Evidence}, faultyKey{p, w.m.Key}
-	p.m.Derived, p.m.Log, p.m.Exports = faultyBlobs{p, w.m.Derived}, faultyBlobs{p, w.m.Log}, faultyBlobs{p, w.m.Exports}
+	p.m.Derived, p.m.Log, p.m.Exports = p.derived(), faultyBlobs{p, w.m.Log}, faultyBlobs{p, w.m.Exports}
 	p.m.Queue, p.m.Launcher = faultyQueue{p}, faultyQueue{p}
 	extraction := pipeline.Extraction(w.extractor)
 	stages := pipeline.Stages{evidence.IngestLane: extraction, evidence.LongLane: extraction}

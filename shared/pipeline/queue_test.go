@@ -48,9 +48,9 @@ func (w *world) send(c call, name evidence.Lane, body queue.Message) {
 	})
 }
 
-// receive waits for a message, and returns nil when the world stops.
-func (w *world) receive(name evidence.Lane, dead bool) (got *message) {
-	for w.ctx.Err() == nil {
+// receive waits for a message, and returns nil when ctx ends.
+func (w *world) receive(ctx context.Context, name evidence.Lane, dead bool) (got *message) {
+	for ctx.Err() == nil {
 		var changed chan struct{}
 		wait := time.Hour
 		w.set(func() {
@@ -79,7 +79,7 @@ func (w *world) receive(name evidence.Lane, dead bool) (got *message) {
 		select {
 		case <-changed:
 		case <-time.After(wait):
-		case <-w.ctx.Done():
+		case <-ctx.Done():
 		}
 	}
 	return nil

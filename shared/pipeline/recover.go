@@ -15,6 +15,7 @@ import (
 func (l *WorkList) recoverLapse(ctx context.Context, row *ledger.Row, controls *Controls) error {
 	lane, recovered := row.Work.Lane, false
 	var why string
+	var bystander bool
 	err := l.updateOrDeadLetter(ctx, row, controls, func(row *ledger.Row) (*ledger.Event, error) {
 		recovered = row.Work.Lapsed()
 		if !recovered {
@@ -24,6 +25,9 @@ func (l *WorkList) recoverLapse(ctx context.Context, row *ledger.Row, controls *
 		if row.Work.Holder == launching {
 			why = "Its task did not start in time."
 		}
+		// A function that dies takes its whole batch with it. Only when a row has run alone
+		// does its failure say anything about the lane.
+		bystander = lane == evidence.IngestLane && row.Work.Attempts == 0
 		event, next := countFailure(row, why), row.Work.Lane
 		// Whatever keeps killing a function, such as its memory, a task has more of.
 		if next == evidence.IngestLane && row.Work.Attempts > 2 {
@@ -32,11 +36,14 @@ func (l *WorkList) recoverLapse(ctx context.Context, row *ledger.Row, controls *
 		row.Work.Offer(next, 0)
 		return event, nil
 	})
-	if recovered && err == nil {
-		l.config.Observer.Retry(lane)
+	if !recovered || err != nil {
+		return err
+	}
+	l.config.Observer.Retry(lane)
+	if !bystander {
 		l.count(ctx, lane, errors.New(why))
 	}
-	return err
+	return nil
 }
 
 func (l *WorkList) parkFrozen(ctx context.Context, row *ledger.Row) error {

@@ -22,7 +22,7 @@ import (
 
 // invoke gives the next message to a function that has this long to run.
 func (w *world) invoke(limit time.Duration) {
-	m := w.receive(evidence.IngestLane, false)
+	m := w.receive(w.ctx, evidence.IngestLane, false)
 	ctx, cancel := context.WithTimeout(w.ctx, limit)
 	defer cancel()
 	w.must(w.process("function").Handle(ctx, evidence.IngestLane, m.body))

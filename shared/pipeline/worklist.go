@@ -24,6 +24,9 @@ type Config struct {
 	// InHand lets a worker of the ingest lane extract small items as soon as it has
 	// their bytes, with no message and fewer writes. See inhand.go.
 	InHand bool
+	// ChildrenInFlight is how many children of one item may be on their way to the store
+	// at once. Each holds up to 1 MiB of memory. Zero is a default for a local disk.
+	ChildrenInFlight int
 }
 
 // A WorkList is one matter's ledger together with its queues: it changes rows,

@@ -12,6 +12,9 @@ import (
 	"custody/shared/audit/seal"
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/ledger/memledger"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store/packs"
+	"custody/shared/backend/store/packs/packstest"
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/readers"
@@ -31,7 +34,11 @@ type world struct {
 	seed      uint64
 	m         *matter.Matter
 	table     *memledger.Table
+	objects   packs.Objects
+	index     packs.Index
 	extractor extract.Extractor
+	batchSize int
+	gathering chan struct{}
 	group     sync.WaitGroup
 
 	mu sync.Mutex
@@ -56,6 +63,11 @@ func newWorld(t testing.TB, seed uint64) *world {
 		t: t, seed: seed, m: m, table: m.Table.(*memledger.Table), extractor: readers.New(readers.All()),
 		seen: map[string]int{}, lanes: map[evidence.Lane]*lane{}, launched: map[string]bool{},
 	}
+	w.objects = packstest.Objects{Blobs: m.Derived}
+	w.index = new(packstest.Index)
+	m.Derived = packs.New(w.objects, w.index)
+	w.batchSize = []int{100, 100, 100, 3, 1}[seed%5]
+	w.gathering = make(chan struct{}, 1)
 	for _, name := range evidence.Lanes() {
 		w.lanes[name] = &lane{changed: make(chan struct{})}
 	}
@@ -115,24 +127,60 @@ func (w *world) start() *world {
 // poll is an event source mapping with one instance of its function.
 func (w *world) poll(name string, dead bool) {
 	p := w.process(name)
-	for m := w.receive(evidence.IngestLane, dead); m != nil; m = w.receive(evidence.IngestLane, dead) {
+	for batch := w.gather(dead); batch != nil; batch = w.gather(dead) {
 		ctx, cancel := context.WithTimeout(w.ctx, functionTime)
-		var err error
+		var failures []error
 		if dead {
-			err = p.Sweeper().DeadLetter(ctx, evidence.IngestLane, m.body)
+			failures = []error{p.Sweeper().DeadLetter(ctx, evidence.IngestLane, batch[0].body)}
 		} else {
-			err = p.Handle(ctx, evidence.IngestLane, m.body)
+			var bodies []queue.Message
+			for _, m := range batch {
+				bodies = append(bodies, m.body)
+			}
+			failures = p.HandleBatch(ctx, evidence.IngestLane, bodies)
 		}
 		cancel()
-		switch {
-		case p.crashed.Load():
+		if p.crashed.Load() {
 			p = w.process(name)
-		case err != nil:
-			w.hide(evidence.IngestLane, m, p.Backoff(err))
-		default:
-			w.delete(evidence.IngestLane, m)
+			continue
+		}
+		for i, m := range batch {
+			if failures[i] != nil {
+				w.hide(evidence.IngestLane, m, p.Backoff(failures[i]))
+			} else {
+				w.delete(evidence.IngestLane, m)
+			}
 		}
 	}
+}
+
+// gather waits for a message, and returns it with those that come within the batching window.
+// Dead letters come one at a time. It returns nil when the world stops.
+func (w *world) gather(dead bool) []*message {
+	if dead {
+		if m := w.receive(w.ctx, evidence.IngestLane, true); m != nil {
+			return []*message{m}
+		}
+		return nil
+	}
+	// One poller fills its batch at a time, or each would take every third message.
+	w.gathering <- struct{}{}
+	defer func() { <-w.gathering }()
+	first := w.receive(w.ctx, evidence.IngestLane, false)
+	if first == nil {
+		return nil
+	}
+	window, cancel := context.WithTimeout(w.ctx, time.Second)
+	defer cancel()
+	batch := []*message{first}
+	for len(batch) < w.batchSize {
+		m := w.receive(window, evidence.IngestLane, false)
+		if m == nil {
+			break
+		}
+		batch = append(batch, m)
+	}
+	return batch
 }
 
 // startSealer follows the table's events, and repeats a batch that failed.
