@@ -2,6 +2,25 @@ AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
 Description: One Custody matter. Its evidence, ledger, log, exports and keys outlive the stack.
 
+# Contents. Each part starts with a line of four hyphens and its name.
+#
+#   Parameters        what a deployment may choose
+#   The description   how the command and the programs find the rest
+#   Keys              one that encrypts, and one that signs
+#   Buckets           evidence, derived, log and exports
+#   Tables            rows, events and the places of packed blobs
+#   Queues            one for each lane, and one for its dead letters
+#   Functions         ingest, OCR, redaction, dead letters, the sweeper and the sealer
+#   The long lane     the Fargate task and its network
+#   Roles             what the programs may do
+#   Policies          what people may do
+#   Athena            the database, its tables and the saved queries
+#   Logs              a group for each program
+#   Alarms            and the dashboard
+#   Outputs
+
+# ---- Parameters
+
 Parameters:
   MatterName:
     Type: String
@@ -31,13 +50,18 @@ Parameters:
     Default: 100
     MinValue: 1
     Description: The fewest items that should finish in five minutes while others wait.
+  ShowDashboard:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Make the CloudWatch dashboard, which costs more than the rest of an idle stack's monitoring.
 
   IngestConcurrency:
     Type: Number
-    Default: 50
+    Default: 10
     MinValue: 2
     MaxValue: 1000
-    Description: Items in progress at once.
+    Description: Functions at once. Each works on up to 50 small items, or one large one.
   OcrConcurrency:
     Type: Number
     Default: 10
@@ -143,7 +167,7 @@ Parameters:
     Type: String
     Default: "true"
     AllowedValues: ["true", "false"]
-    Description: Of the ledger's tables. Create the stack with false and then update it, or a failed creation cannot roll back.
+    Description: Of the tables. Create the stack with false and then update it, or a failed creation cannot roll back.
   LogDays:
     Type: Number
     Default: 365
@@ -162,6 +186,7 @@ Conditions:
   OwnNetwork: !Equals [!Ref SubnetIds, ""]
   ChosenZones: !Not [!Equals [!Ref ZoneIds, ""]]
   HasEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  HasDashboard: !Equals [!Ref ShowDashboard, "true"]
   Arm: !Equals [!Ref Architecture, arm64]
 
 Globals:
@@ -176,6 +201,8 @@ Globals:
       custody-matter: !Ref MatterName
 
 Resources:
+  # ---- The description
+
   # How aws://NAME, and every program, finds the rest (shared/matter/stack).
   # Functions and the task are named, not referred to, because they refer to this.
   MatterParameter:
@@ -186,8 +213,8 @@ Resources:
       Tags: {custody-matter: !Ref MatterName}
       Value: !Sub
         - >-
-          {"format": 1, "id": "${MatterName}-${SigningKey}", "signing_key": "${SigningKey.Arn}",
-          "row_table": "${RowTable}", "event_table": "${EventTable}",
+          {"format": 2, "id": "${MatterName}-${SigningKey}", "signing_key": "${SigningKey.Arn}",
+          "row_table": "${RowTable}", "event_table": "${EventTable}", "blob_table": "${BlobTable}",
           "evidence": "${EvidenceBucket}", "derived": "${DerivedBucket}", "log": "${LogBucket}", "exports": "${ExportsBucket}",
           "reserved": ${ReserveConcurrency}, "lanes": {
           "ingest": {"url": "${IngestQueue}", "dead_url": "${IngestDeadQueue}",
@@ -196,6 +223,7 @@ Resources:
           "function": "custody-${MatterName}-ocr", "concurrency": ${OcrConcurrency}},
           "redact": {"url": "${RedactQueue}", "dead_url": "${RedactDeadQueue}",
           "function": "custody-${MatterName}-redact", "concurrency": ${RedactConcurrency}}},
+          "sealer": "custody-${MatterName}-sealer", "deadletter": "custody-${MatterName}-deadletter",
           "task": {"cluster": "${Cluster}", "definition": "custody-${MatterName}-longtask", "container": "longtask",
           "subnets": "${Subnets}", "security_group": "${TaskSecurityGroup.GroupId}", "public_ip": "${PublicIp}"},
           "settings": {"parser.memory": "${ParserMemory}", "parser.time": "${ParserTime}",
@@ -281,6 +309,11 @@ Resources:
       LifecycleConfiguration:
         Rules:
           - {Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 7}}
+          # Its tiers are read as fast as Standard. A smaller object would take too long to repay the move.
+          - Status: Enabled
+            ObjectSizeGreaterThan: "1048576"
+            Transitions: [{StorageClass: INTELLIGENT_TIERING, TransitionInDays: 1}]
+            NoncurrentVersionTransitions: [{StorageClass: INTELLIGENT_TIERING, TransitionInDays: 1}]
       Tags: [{Key: custody-matter, Value: !Ref MatterName}]
 
   EvidenceBucketPolicy:
@@ -345,6 +378,9 @@ Resources:
       LifecycleConfiguration:
         Rules:
           - {Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 7}}
+          - Status: Enabled
+            ObjectSizeGreaterThan: "1048576"
+            Transitions: [{StorageClass: INTELLIGENT_TIERING, TransitionInDays: 1}]
           - {Status: Enabled, NoncurrentVersionExpiration: {NoncurrentDays: 1}, ExpiredObjectDeleteMarker: true}
       Tags: [{Key: custody-matter, Value: !Ref MatterName}]
 
@@ -363,13 +399,13 @@ Resources:
             Action: s3:*
             Resource: [!GetAtt DerivedBucket.Arn, !Sub "${DerivedBucket.Arn}/*"]
             Condition: {Bool: {aws:SecureTransport: "false"}}
-          # A child's bytes and an item's text are named by their digest, and never change.
+          # A child's bytes and an item's text are named by their digest or lie in a pack, and never change.
           # Nor may a secret, without which no receipt that was served could be opened.
           - Sid: BlobsCreateOnly
             Effect: Deny
             Principal: "*"
             Action: s3:PutObject
-            Resource: [!Sub "${DerivedBucket.Arn}/blobs/*", !Sub "${DerivedBucket.Arn}/secrets/*"]
+            Resource: [!Sub "${DerivedBucket.Arn}/blobs/*", !Sub "${DerivedBucket.Arn}/packs/*", !Sub "${DerivedBucket.Arn}/secrets/*"]
             Condition:
               "Null": {s3:if-none-match: "true"}
               Bool: {s3:ObjectCreationOperation: "true"}
@@ -394,6 +430,9 @@ Resources:
       LifecycleConfiguration:
         Rules:
           - {Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 7}}
+          - Status: Enabled
+            ObjectSizeGreaterThan: "1048576"
+            Transitions: [{StorageClass: INTELLIGENT_TIERING, TransitionInDays: 1}]
       Tags: [{Key: custody-matter, Value: !Ref MatterName}]
 
   LogBucketPolicy:
@@ -441,6 +480,9 @@ Resources:
       LifecycleConfiguration:
         Rules:
           - {Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 7}}
+          - Status: Enabled
+            ObjectSizeGreaterThan: "1048576"
+            Transitions: [{StorageClass: INTELLIGENT_TIERING, TransitionInDays: 1}]
           # S3 may refuse two rules that both expire current keys, so delete markers are left.
           - {Status: Enabled, NoncurrentVersionExpiration: {NoncurrentDays: 1}}
           - {Status: Enabled, Prefix: athena/, ExpirationInDays: 30}
@@ -462,7 +504,7 @@ Resources:
             Resource: [!GetAtt ExportsBucket.Arn, !Sub "${ExportsBucket.Arn}/*"]
             Condition: {Bool: {aws:SecureTransport: "false"}}
 
-  # ---- The ledger (shared/backend/ledger/dynamo)
+  # ---- Tables. The first two are the ledger (shared/backend/ledger/dynamo).
 
   RowTable:
     Type: AWS::DynamoDB::Table
@@ -479,6 +521,7 @@ Resources:
         - IndexName: open
           KeySchema: [{AttributeName: shard, KeyType: HASH}, {AttributeName: id, KeyType: RANGE}]
           Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [lane, due, held, parked]}
+      StreamSpecification: {StreamViewType: NEW_IMAGE}
       BillingMode: PAY_PER_REQUEST
       DeletionProtectionEnabled: !Ref DeletionProtection
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
@@ -494,6 +537,21 @@ Resources:
       AttributeDefinitions: [{AttributeName: id, AttributeType: S}, {AttributeName: seq, AttributeType: "N"}]
       KeySchema: [{AttributeName: id, KeyType: HASH}, {AttributeName: seq, KeyType: RANGE}]
       StreamSpecification: {StreamViewType: NEW_IMAGE}
+      BillingMode: PAY_PER_REQUEST
+      DeletionProtectionEnabled: !Ref DeletionProtection
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      SSESpecification: {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !GetAtt DataKey.Arn}
+      Tags: [{Key: custody-matter, Value: !Ref MatterName}]
+
+  # Where each small child and text lies in the derived bucket's packs (shared/backend/store/packs).
+  BlobTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Sub custody-${MatterName}-blobs
+      AttributeDefinitions: [{AttributeName: shard, AttributeType: S}, {AttributeName: sha256, AttributeType: S}]
+      KeySchema: [{AttributeName: shard, KeyType: HASH}, {AttributeName: sha256, KeyType: RANGE}]
       BillingMode: PAY_PER_REQUEST
       DeletionProtectionEnabled: !Ref DeletionProtection
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
@@ -619,7 +677,8 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt IngestQueue.Arn
-            BatchSize: 1
+            BatchSize: 100
+            MaximumBatchingWindowInSeconds: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
             # The reservation alone would throttle healthy messages into the DLQ.
             ScalingConfig: {MaximumConcurrency: !Ref IngestConcurrency}
@@ -753,8 +812,18 @@ Resources:
             # Each batch is a segment and a signature. A long window keeps them few, and
             # keeps the stream's shards from queueing for the one sealer.
             MaximumBatchingWindowInSeconds: 30
+        # Most items have one event, which is kept with the row.
+        RowStream:
+          Type: DynamoDB
+          Properties:
+            Stream: !GetAtt RowTable.StreamArn
+            StartingPosition: TRIM_HORIZON
+            BatchSize: 5000
+            MaximumBatchingWindowInSeconds: 30
+            FilterCriteria:
+              Filters: [{Pattern: '{"dynamodb": {"NewImage": {"event": {"N": [{"exists": true}]}}}}'}]
 
-  # ---- The long-running lane
+  # ---- The long lane
 
   Cluster:
     Type: AWS::ECS::Cluster
@@ -866,7 +935,7 @@ Resources:
     Condition: OwnNetwork
     Properties: {SubnetId: !Ref SubnetB, RouteTableId: !Ref Routes}
 
-  # ---- What the programs may do. None may write to the evidence or delete from the log.
+  # ---- Roles. None may write to the evidence or delete from the log.
 
   TelemetryPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -931,6 +1000,9 @@ Resources:
           - Effect: Allow
             Action: [s3:GetObject, s3:GetObjectVersion, s3:PutObject, s3:AbortMultipartUpload]
             Resource: !Sub ${DerivedBucket.Arn}/*
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:PutItem]
+            Resource: !GetAtt BlobTable.Arn
           # The secret behind the proofs is the operator's alone.
           - Effect: Deny
             Action: s3:*
@@ -955,6 +1027,7 @@ Resources:
                   - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:custody-${MatterName}-ingest
                   - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:custody-${MatterName}-ocr
                   - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:custody-${MatterName}-redact
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:custody-${MatterName}-deadletter
           - Effect: Allow
             Action: lambda:PutFunctionConcurrency
             Resource:
@@ -1080,7 +1153,7 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: [dynamodb:DescribeStream, dynamodb:GetRecords, dynamodb:GetShardIterator]
-                Resource: !GetAtt EventTable.StreamArn
+                Resource: [!GetAtt EventTable.StreamArn, !GetAtt RowTable.StreamArn]
               - Effect: Allow
                 Action: dynamodb:ListStreams
                 Resource: "*"
@@ -1144,7 +1217,7 @@ Resources:
                 Resource: !GetAtt LongTaskLogs.Arn
       Tags: [{Key: custody-matter, Value: !Ref MatterName}]
 
-  # ---- What people may do. Attach one of these to a user or a role.
+  # ---- Policies. Attach one of these to a user or a role.
 
   UploaderPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -1189,6 +1262,7 @@ Resources:
               - !GetAtt RowTable.Arn
               - !Sub ${RowTable.Arn}/index/open
               - !GetAtt EventTable.Arn
+              - !GetAtt BlobTable.Arn
           - Effect: Allow
             Action: [s3:ListBucket, s3:ListBucketVersions]
             Resource: [!GetAtt EvidenceBucket.Arn, !GetAtt DerivedBucket.Arn, !GetAtt LogBucket.Arn, !GetAtt ExportsBucket.Arn]
@@ -1197,6 +1271,7 @@ Resources:
             Resource:
               - !Sub ${EvidenceBucket.Arn}/*
               - !Sub ${DerivedBucket.Arn}/blobs/*
+              - !Sub ${DerivedBucket.Arn}/packs/*
               - !Sub ${DerivedBucket.Arn}/ledger/*
               # verify --read-data reads whatever an event names by its digest.
               - !Sub ${DerivedBucket.Arn}/deliveries/*
@@ -1279,6 +1354,7 @@ Resources:
               - !GetAtt RowTable.Arn
               - !Sub ${RowTable.Arn}/index/open
               - !GetAtt EventTable.Arn
+              - !GetAtt BlobTable.Arn
           # Enough to send an event down the stream again. PutItem above could still replace
           # an event in the table; it is the sealed log that would show that.
           - Effect: Allow
@@ -1785,6 +1861,49 @@ Resources:
           MetricName: ImageMemoryMegabytes
           MetricValue: $.record.metrics.maxMemoryUsedMB
 
+  # An alarm is billed for each metric that it reads, so every function's errors go into one.
+  IngestErrorsFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref IngestLogs
+      FilterPattern: '{ ($.type = "platform.report" && $.record.status != "success") || $.level = "ERROR" }'
+      MetricTransformations: [{MetricNamespace: !Sub "Custody/${MatterName}", MetricName: FunctionErrors, MetricValue: "1"}]
+
+  OcrErrorsFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref OcrLogs
+      FilterPattern: '{ ($.type = "platform.report" && $.record.status != "success") || $.level = "ERROR" }'
+      MetricTransformations: [{MetricNamespace: !Sub "Custody/${MatterName}", MetricName: FunctionErrors, MetricValue: "1"}]
+
+  RedactErrorsFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref RedactLogs
+      FilterPattern: '{ ($.type = "platform.report" && $.record.status != "success") || $.level = "ERROR" }'
+      MetricTransformations: [{MetricNamespace: !Sub "Custody/${MatterName}", MetricName: FunctionErrors, MetricValue: "1"}]
+
+  DeadLetterErrorsFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref DeadLetterLogs
+      FilterPattern: '{ ($.type = "platform.report" && $.record.status != "success") || $.level = "ERROR" }'
+      MetricTransformations: [{MetricNamespace: !Sub "Custody/${MatterName}", MetricName: FunctionErrors, MetricValue: "1"}]
+
+  SweeperErrorsFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref SweeperLogs
+      FilterPattern: '{ ($.type = "platform.report" && $.record.status != "success") || $.level = "ERROR" }'
+      MetricTransformations: [{MetricNamespace: !Sub "Custody/${MatterName}", MetricName: FunctionErrors, MetricValue: "1"}]
+
+  SealerErrorsFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref SealerLogs
+      FilterPattern: '{ ($.type = "platform.report" && $.record.status != "success") || $.level = "ERROR" }'
+      MetricTransformations: [{MetricNamespace: !Sub "Custody/${MatterName}", MetricName: FunctionErrors, MetricValue: "1"}]
+
   MismatchAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -1878,7 +1997,7 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: !Sub custody-${MatterName}-message-age
-      AlarmDescription: A message is over a day old. SQS drops one after 14 days.
+      AlarmDescription: A message in a lane's queue is over a day old. SQS drops one after 14 days.
       AlarmActions: [!Ref AlarmTopic]
       ComparisonOperator: GreaterThanThreshold
       Threshold: 86400
@@ -1889,21 +2008,12 @@ Resources:
         - Id: ingest
           ReturnData: false
           MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt IngestQueue.QueueName}]}}
-        - Id: ingestdead
-          ReturnData: false
-          MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt IngestDeadQueue.QueueName}]}}
         - Id: ocr
           ReturnData: false
           MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt OcrQueue.QueueName}]}}
-        - Id: ocrdead
-          ReturnData: false
-          MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt OcrDeadQueue.QueueName}]}}
         - Id: redact
           ReturnData: false
           MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt RedactQueue.QueueName}]}}
-        - Id: redactdead
-          ReturnData: false
-          MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt RedactDeadQueue.QueueName}]}}
 
   SealerLagAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1921,20 +2031,42 @@ Resources:
       Statistic: Maximum
       Period: 300
 
+  SealerStoppedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub custody-${MatterName}-sealer-stopped
+      AlarmDescription: For 15 minutes the sealer has been switched off, or items have finished and nothing has been sealed.
+      AlarmActions: [!Ref AlarmTopic]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 3
+      TreatMissingData: notBreaching
+      Metrics:
+        - {Id: result, Expression: "IF(FILL(stopped, 0) > 0 OR (FILL(items, 0) > 0 AND FILL(sealed, 0) == 0), 1, 0)"}
+        - Id: stopped
+          ReturnData: false
+          MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: Custody, MetricName: SealerStopped, Dimensions: [{Name: Matter, Value: !Ref MatterName}]}}
+        - Id: items
+          ReturnData: false
+          MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: Custody, MetricName: Items, Dimensions: [{Name: Matter, Value: !Ref MatterName}]}}
+        - Id: sealed
+          ReturnData: false
+          MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: Custody, MetricName: Sealed, Dimensions: [{Name: Matter, Value: !Ref MatterName}]}}
+
   SweeperSilentAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: !Sub custody-${MatterName}-sweeper-silent
-      AlarmDescription: The sweeper has not reported for 15 minutes, so lost work is not being found and no task starts.
+      AlarmDescription: The sweeper has not run for 15 minutes, so lost work is not being found and no task starts.
       AlarmActions: [!Ref AlarmTopic]
       ComparisonOperator: LessThanThreshold
       Threshold: 1
       EvaluationPeriods: 3
       TreatMissingData: breaching
-      Namespace: Custody
-      MetricName: Waiting
-      Dimensions: [{Name: Matter, Value: !Ref MatterName}]
-      Statistic: SampleCount
+      Namespace: AWS/Lambda
+      MetricName: Invocations
+      Dimensions: [{Name: FunctionName, Value: !Ref SweeperFunction}]
+      Statistic: Sum
       Period: 300
 
   FunctionErrorsAlarm:
@@ -1947,29 +2079,14 @@ Resources:
       Threshold: 0
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
-      Metrics:
-        - {Id: result, Expression: SUM(METRICS())}
-        - Id: ingest
-          ReturnData: false
-          MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref IngestFunction}]}}
-        - Id: ocr
-          ReturnData: false
-          MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref OcrFunction}]}}
-        - Id: redact
-          ReturnData: false
-          MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref RedactFunction}]}}
-        - Id: deadletter
-          ReturnData: false
-          MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref DeadLetterFunction}]}}
-        - Id: sweeper
-          ReturnData: false
-          MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref SweeperFunction}]}}
-        - Id: sealer
-          ReturnData: false
-          MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref SealerFunction}]}}
+      Namespace: !Sub Custody/${MatterName}
+      MetricName: FunctionErrors
+      Statistic: Sum
+      Period: 300
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
+    Condition: HasDashboard
     Properties:
       DashboardName: !Sub custody-${MatterName}
       DashboardBody: !Sub |
@@ -2015,6 +2132,8 @@ Resources:
             ["AWS/Lambda", "Errors", "FunctionName", "${SealerFunction}"]]}},
           {"type": "metric", "width": 8, "height": 6, "properties": {"title": "The sealer's lag, milliseconds", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
             ["AWS/Lambda", "IteratorAge", "FunctionName", "${SealerFunction}"]]}}]}
+
+# ---- Outputs
 
 Outputs:
   Matter:

@@ -20,6 +20,7 @@ func main() {
 		os.Exit(subprocess.Serve(readers.All()))
 	}
 	os.Exit(handler.Run("ingest", func(_ context.Context, p *handler.Program) error {
+		p.Config.InHand = true
 		extraction := pipeline.Extraction(pdfcache.New(p.Matter.Derived, p.Log))
 		lambda.Start(p.Messages(evidence.IngestLane, pipeline.Stages{evidence.IngestLane: extraction}))
 		return nil

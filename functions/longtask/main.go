@@ -41,6 +41,8 @@ func run(ctx context.Context, p *handler.Program) error {
 	go p.Metrics.FlushEvery(ctx, 30*time.Second)
 	extractor := pdfcache.New(p.Matter.Derived, p.Log)
 	defer extractor.Close()
+	// Enough to fill one pack while the one before is being stored.
+	p.Config.ChildrenInFlight = 256
 	worker := p.WorkList().Worker(pipeline.Stages{evidence.LongLane: pipeline.Extraction(extractor)})
 	err = worker.RunTask(ctx, id, fence)
 	if err != nil && ctx.Err() != nil {

@@ -31,6 +31,8 @@ type Services struct {
 	s3, others         *url.URL
 	toS3, toEverything http.RoundTripper
 	stop               func() error
+	// objects is the gateway's folder, or empty for an endpoint elsewhere.
+	objects string
 }
 
 // Remote returns the services of a LocalStack-compatible endpoint.
@@ -62,7 +64,7 @@ func Start(dir string) (*Services, error) {
 	}
 	others := kumo.NewServer()
 	return &Services{
-		s3: &url.URL{Scheme: "http", Host: "s3"}, toS3: toS3,
+		s3: &url.URL{Scheme: "http", Host: "s3"}, toS3: toS3, objects: filepath.Join(dir, "objects"),
 		others: &url.URL{Scheme: "http", Host: others.URL[len("http://"):]}, toEverything: transport(),
 		stop: func() error {
 			others.Close()
@@ -125,6 +127,15 @@ func (s *Services) RoundTrip(request *http.Request) (*http.Response, error) {
 	out.RequestURI = ""
 	out.Header.Del("Expect")
 	return via.RoundTrip(out)
+}
+
+// SetVersion gives a key's newest version this id, so that a saved bucket can be put back as
+// it was. S3 itself has no way to, and for an endpoint elsewhere it returns errors.ErrUnsupported.
+func (s *Services) SetVersion(bucket, key, version string) error {
+	if s.objects == "" {
+		return errors.ErrUnsupported
+	}
+	return meta.XattrMeta{}.StoreAttribute(nil, filepath.Join(s.objects, bucket), key, "version-id", []byte(version))
 }
 
 // Close stops what Start started.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
@@ -16,6 +17,9 @@ import (
 	"custody/shared/backend/queue/queuetest"
 	"custody/shared/backend/queue/sqsqueue"
 	"custody/shared/backend/store"
+	"custody/shared/backend/store/packs"
+	"custody/shared/backend/store/packs/dynamoindex"
+	"custody/shared/backend/store/packs/packstest"
 	"custody/shared/backend/store/storetest"
 	"custody/shared/evidence"
 )
@@ -41,6 +45,15 @@ func TestEvidence(t *testing.T) {
 
 func TestBlobs(t *testing.T) {
 	storetest.RunBlobs(t, func(t *testing.T) store.Blobs { return account.Start(t, nil).Open(t, emulator.Operator).Exports })
+}
+
+func TestPacks(t *testing.T) {
+	packstest.Run(t, func(t *testing.T) (packs.Objects, packs.Index) {
+		s := account.Start(t, nil)
+		// The suite damages packs, which nobody may do in the derived bucket.
+		objects := s.Open(t, emulator.Operator).Exports.(packs.Objects)
+		return objects, &dynamoindex.Index{Client: dynamodb.NewFromConfig(s.Config(emulator.Operator)), Table: s.Stack.Resources["BlobTable"].Name}
+	})
 }
 
 func TestQueue(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"net/http/httputil"
+	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -14,8 +16,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"custody/localstack/backend"
+	"custody/localstack/cfn"
 	"custody/localstack/emulator"
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/ledger/dynamo"
@@ -67,7 +71,7 @@ func TestOpen(t *testing.T) {
 			}
 		})
 	}
-	_, err = stack.New(s.Config(emulator.Auditor), `{"format": 2, "id": []}`)
+	_, err = stack.New(s.Config(emulator.Auditor), `{"format": 3, "id": []}`)
 	if _, newer := errors.AsType[*evidence.NewerFormat](err); !newer {
 		t.Errorf("a later release's stack gave %v", err)
 	}
@@ -242,4 +246,82 @@ func TestWriteUnitsAreCountedByAWSsRules(t *testing.T) {
 	write("a change that it does", nil, 1+1)
 	row.Work.Finish()
 	write("a transaction with an event of 3 KB, which leaves the index", &ledger.Entry{Subject: row.ID, Seq: 1, JSON: noise(2500)}, 2+2*3+1)
+}
+
+func TestAnItemsOnlyEventIsKeptWithItsRow(t *testing.T) {
+	s := account.Start(t, nil)
+	table := s.Open(t, emulator.Operator).Table
+	row := ledgertest.Item("a")
+	var want []ledger.Entry
+	write := func(what string, withEvent bool, units int64) {
+		t.Helper()
+		var event *ledger.Entry
+		if withEvent {
+			row.Events++
+			event = &ledger.Entry{Subject: row.ID, Seq: row.Events, JSON: fmt.Appendf(nil, `{"note": %q}`, what)}
+			want = append(want, *event)
+		}
+		s.ResetUsage()
+		must(t, table.Advance(t.Context(), row, event))
+		if got := s.Usage().Total("dynamodb:WriteUnits"); got != units {
+			t.Errorf("%s cost %d, want %d", what, got, units)
+		}
+		if err := table.Advance(t.Context(), row, event); !errors.Is(err, ledger.ErrStale) {
+			t.Errorf("%s gave %v the second time", what, err)
+		}
+		must(t, table.Reseal(t.Context(), row.ID, 1))
+		var got []ledger.Entry
+		for entry, err := range table.Events(t.Context(), row.ID) {
+			must(t, err)
+			got = append(got, entry)
+		}
+		loaded, err := table.Load(t.Context(), row.ID)
+		if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(loaded, row) {
+			t.Errorf("after %s the events are %s, and the row %+v (%v)", what, fmt.Sprint(got), loaded, err)
+		}
+		row.Revision++
+	}
+	row.Work.Finish()
+	write("the outcome", true, 1)
+	write("a write that moves its event", false, 2+2)
+	write("a second event", true, 2+2)
+
+	row = ledgertest.Item("b")
+	want = nil
+	row.Work.Finish()
+	write("another's outcome", true, 1)
+	write("a second event that moves the first", true, 2+2+2)
+}
+
+func TestAnEmptyQueueIsNotPolled(t *testing.T) {
+	s := account.Start(t, nil)
+	q := s.Open(t, "SweeperRole").Queue.(*sqsqueue.Queue)
+	q.Sleep = true
+	sweep := func(want ...string) {
+		t.Helper()
+		for name := range q.Lanes {
+			must(t, q.SetFlow(t.Context(), name, queue.Flow{Paused: name == evidence.RedactLane}))
+		}
+		must(t, q.PollDeadLetters(t.Context()))
+		out, err := q.Lambda.ListEventSourceMappings(t.Context(), new(lambda.ListEventSourceMappingsInput))
+		must(t, err)
+		var polled []string
+		for _, mapping := range out.EventSourceMappings {
+			if source := s.Stack.Find(cfn.Queue, *mapping.EventSourceArn); source != nil && *mapping.State == "Enabled" {
+				polled = append(polled, source.ID)
+			}
+		}
+		slices.Sort(polled)
+		if !slices.Equal(polled, want) {
+			t.Errorf("%v are polled, want %v", polled, want)
+		}
+	}
+	sweep("IngestQueue")
+	for _, id := range []string{"OcrQueue", "RedactQueue", "OcrDeadQueue"} {
+		input := &sqs.SendMessageInput{QueueUrl: &s.Stack.Resources[id].Ref, MessageBody: new("{}")}
+		_, err := sqs.NewFromConfig(s.Administrator()).SendMessage(t.Context(), input)
+		must(t, err)
+	}
+	// The redaction lane is frozen, which no message may undo.
+	sweep("IngestQueue", "OcrDeadQueue", "OcrQueue")
 }

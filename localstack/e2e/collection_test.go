@@ -122,3 +122,7 @@ func mixed(t *testing.T) files {
 	maps.Copy(f, notes("carol", 15))
 	return f
 }
+
+func mailPath(n int) string {
+	return fmt.Sprintf("alice.marchetti/Outlook/2024/%02d/message %05d.eml", n/500, n)
+}

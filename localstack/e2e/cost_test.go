@@ -3,38 +3,50 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"custody/localstack/emulator"
 )
 
-// The fixed costs of a collection cancel out between a small mailbox and a larger one.
-func TestRequestsForASmallChild(t *testing.T) {
-	const few, more = 10, 100
-	totals := func(mails int) map[string]float64 {
-		d := deploy(t, nil)
-		d.process(0, files{"alice.marchetti/Outlook/2024/Inbox.mbox": mailbox(mails)}.write(t))
-		if got := tally(d.rows(), "status"); got["extracted"] != mails+1 {
-			t.Fatalf("the statuses are %v", got)
-		}
-		must(t, d.Close())
-		sums := map[string]float64{}
-		for name, n := range d.Usage().Calls["IngestRole"] {
-			if strings.HasPrefix(name, "sqs:") {
-				name = "sqs:*"
+// How many items share a request depends on timing, so the limits on shared requests are
+// loose. `make cost` gives the figures.
+func TestSmallItemsShareTheirRequests(t *testing.T) {
+	const mails = 120
+	loose := files{}
+	for i := range mails {
+		loose[mailPath(i)] = mail(i, recipients, "")
+	}
+	box := files{"alice.marchetti/Outlook/2024/Inbox.mbox": mailbox(mails)}
+	for _, test := range []struct {
+		name       string
+		collection files
+		parameters map[string]string
+		// writeUnits is for each mail: its row, its index entries and its blobs' places.
+		writeUnits float64
+	}{
+		{name: "a mailbox in a function", collection: box, writeUnits: 1 + 2},
+		{name: "a mailbox in a task", collection: box, parameters: map[string]string{"LongSize": "8KiB"}, writeUnits: 3 + 3 + 2},
+		{name: "uploaded files", collection: loose, writeUnits: 3 + 3 + 1},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			d := deploy(t, test.parameters, func(options *emulator.Options) { options.FullWindows = true })
+			d.custody(emulator.Uploader, 0, "upload", test.collection.write(t), "--collection", "c", "--ocr", "off")
+			await(t, "every mail is extracted", func() bool { return tally(d.rows(), "status")["extracted"] >= mails })
+			each := map[string]float64{}
+			for _, role := range []string{"IngestRole", "LongTaskRole"} {
+				for name, n := range d.Usage().Calls[role] {
+					if strings.HasPrefix(name, "s3:List") || name == "s3:PutObject" {
+						name = "s3:PUT and LIST"
+					}
+					each[name] += float64(n) / mails
+				}
 			}
-			sums[name] += float64(n)
-		}
-		sums["s3:PutObject by the sealer"] = float64(d.Usage().Calls["SealerRole"]["s3:PutObject"])
-		return sums
-	}
-	before := totals(few)
-	each := totals(few + more)
-	for name := range each {
-		each[name] = (each[name] - before[name]) / more
-	}
-	t.Logf("each child cost %v", each)
-	for name, limit := range map[string]float64{"s3:PutObject": 2, "s3:GetObject": 1, "sqs:*": 3, "dynamodb:WriteUnits": 10} {
-		// Whether a root is read once or twice depends on when its hash list arrives.
-		if each[name] > limit+0.05 || each[name] < 0.95 {
-			t.Errorf("each child cost %.2f of %s, want 1 to %v", each[name], name, limit)
-		}
+			t.Logf("each mail cost %v", each)
+			// The collection's own rows, and a row that the sweeper registers too, add a few writes.
+			for name, limit := range map[string]float64{"s3:PUT and LIST": 1, "lambda:Invoke": 0.5, "dynamodb:WriteUnits": test.writeUnits + 1.5} {
+				if each[name] == 0 || each[name] > limit {
+					t.Errorf("each mail cost %.2f of %s, want up to %v", each[name], name, limit)
+				}
+			}
+		})
 	}
 }

@@ -26,7 +26,7 @@ type barrier struct {
 
 // pass is a Faults.Only that accepts nothing.
 func (b *barrier) pass(call emulator.Call) bool {
-	if call.Principal != "LongTaskRole" || call.Operation != "PutObject" {
+	if call.Principal != "LongTaskRole" || call.Operation != "PutItem" || !strings.HasSuffix(call.Resource, "-blobs") {
 		return false
 	}
 	b.mu.Lock()
@@ -78,8 +78,9 @@ func writeArchive(t *testing.T, members, size int) (dir string) {
 
 // CUSTODY_TEST_LARGE makes it a 1 GB archive and 1,000 small files.
 func TestLongLane(t *testing.T) {
-	members := 160
-	size := 16 << 10
+	// More than a task has in flight beyond the first barrier, so that it is stopped while still reading.
+	members := 480
+	size := 4 << 10
 	small := 30
 	threshold := "1MiB"
 	if os.Getenv("CUSTODY_TEST_LARGE") != "" {

@@ -27,7 +27,7 @@ func TestOCRSurvivesAKilledWorker(t *testing.T) {
 	// The first text that the lane stores is a checkpoint, and the second the whole.
 	var stored atomic.Int64
 	d.SetFaults(emulator.Faults{Kill: 2, Only: func(call emulator.Call) bool {
-		return call.Principal == "OcrRole" && call.Operation == "PutObject" && strings.Contains(call.Resource, "/blobs/") && stored.Add(1) == 2
+		return call.Principal == "OcrRole" && call.Operation == "PutObject" && strings.Contains(call.Resource, "/packs/") && stored.Add(1) == 2
 	}})
 	d.custody(emulator.Uploader, 0, "upload", dir, "--collection", "c")
 	d.custody(emulator.Operator, 0, "close", "c", "--wait")

@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -15,6 +16,7 @@ import (
 type operation struct {
 	TableName, IndexName string
 	Item, Key            item
+	ConsistentRead       bool
 	expressions
 	action string
 }
@@ -92,6 +94,11 @@ func (e *Emulator) answerDynamoDB(x *exchange, operations []operation) (*http.Re
 	if err != nil {
 		return nil, err
 	}
+	if x.Operation == "GetItem" || x.Operation == "Query" || x.Operation == "Scan" {
+		if err := e.billRead(x, operations[0], response); err != nil {
+			return nil, err
+		}
+	}
 	if x.Operation == "Query" && operations[0].IndexName != "" && response.StatusCode == http.StatusOK {
 		return e.tables[operations[0].TableName].project(operations[0].IndexName, response)
 	}
@@ -119,6 +126,26 @@ func (e *Emulator) answerDynamoDB(x *exchange, operations []operation) (*http.Re
 		e.meter.add(x.Principal, "dynamodb:WriteUnits", units+indexUnits)
 	}
 	return response, nil
+}
+
+// billRead counts a read's units, and leaves its response as it was.
+func (e *Emulator) billRead(x *exchange, o operation, response *http.Response) error {
+	var page struct{ Count, ScannedCount int }
+	if o.action != "GetItem" {
+		body, err := io.ReadAll(response.Body)
+		if err = errors.Join(err, response.Body.Close()); err != nil {
+			return err
+		}
+		response.Body = io.NopCloser(bytes.NewReader(body))
+		// A refusal has no counts, and is billed as an empty read.
+		_ = json.Unmarshal(body, &page)
+	}
+	scanned := page.Count
+	if o.action == "Scan" {
+		scanned = page.ScannedCount
+	}
+	e.meter.add(x.Principal, "dynamodb:ReadHalfUnits", e.tables[o.TableName].readHalves(o, scanned))
+	return nil
 }
 
 // readBack returns an item as an update left it.

@@ -51,6 +51,8 @@ type Options struct {
 	Port int
 	// Schedule is the period of every schedule: a second unless given.
 	Schedule time.Duration
+	// FullWindows lets each batch fill for as long as the template says, and not just a moment.
+	FullWindows bool
 	// AccountConcurrency is Lambda's limit for the account: 1,000 unless given.
 	AccountConcurrency int
 	// Image, if given, is where the task and the image functions run from.

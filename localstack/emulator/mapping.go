@@ -3,6 +3,7 @@ package emulator
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"path"
 	"slices"
@@ -17,12 +18,16 @@ import (
 	"custody/localstack/cfn"
 )
 
-// A mapping delivers a queue's messages to a function.
+// A mapping delivers a queue's messages, or a stream's records, to a function.
 type mapping struct {
-	id        string
-	function  *function
+	id       string
+	function *function
+	// source is the ARN of the stream or the queue. Queue is nil for a stream.
+	source    string
 	queue     *cfn.Resource
-	batchSize int32
+	batchSize int
+	// window is how long a batch may take to fill.
+	window time.Duration
 	// partial is set when the function's result names the messages that failed.
 	partial bool
 
@@ -30,13 +35,31 @@ type mapping struct {
 	limit, busy atomic.Int64
 }
 
-func newMapping(id string, f *function, queue *cfn.Resource, properties cfn.Value) *mapping {
+// shortWindow stands for any batching window, unless Options.FullWindows is set.
+const shortWindow = 100 * time.Millisecond
+
+func (e *Emulator) addMapping(f *function, source string, properties cfn.Value) *mapping {
 	m := &mapping{
-		id: id, function: f, queue: queue, batchSize: int32(cmp.Or(properties.Get("BatchSize").Int(), 10)),
+		id: fmt.Sprint("mapping-", len(e.mappings)), function: f, source: source, batchSize: cmp.Or(properties.Get("BatchSize").Int(), 10),
+		window:  time.Duration(properties.Get("MaximumBatchingWindowInSeconds").Int()) * time.Second,
 		partial: slices.Contains(properties.Get("FunctionResponseTypes").Strings(), "ReportBatchItemFailures"),
 	}
+	if !e.options.FullWindows {
+		m.window = min(m.window, shortWindow)
+	}
 	m.limit.Store(int64(cmp.Or(properties.Get("ScalingConfig", "MaximumConcurrency").Int(), 5)))
+	e.mappings = append(e.mappings, m)
 	return m
+}
+
+// SetMappings enables or disables the event source mappings of the function that has this
+// logical id, as an administrator might.
+func (e *Emulator) SetMappings(id string, enabled bool) {
+	for _, m := range e.mappings {
+		if m.function.ID == id {
+			m.disabled.Store(!enabled)
+		}
+	}
 }
 
 func (e *Emulator) poll(m *mapping) {
@@ -50,22 +73,13 @@ func (e *Emulator) poll(m *mapping) {
 			}
 			continue
 		}
-		out, err := client.ReceiveMessage(e.ctx, &sqs.ReceiveMessageInput{
-			QueueUrl: &m.queue.Ref, MaxNumberOfMessages: m.batchSize, WaitTimeSeconds: 1,
-			MessageSystemAttributeNames: []types.MessageSystemAttributeName{types.MessageSystemAttributeNameAll},
-		})
-		if err != nil {
-			e.report("polling "+m.queue.Name, err)
-			e.sleep(time.Second)
+		messages := e.gather(m, client)
+		if len(messages) == 0 {
 			continue
 		}
-		if len(out.Messages) == 0 {
-			continue
-		}
-		e.meter.add(m.function.role, "sqs:ReceiveMessage", 1)
 		m.busy.Add(1)
 		e.work.Go(func() {
-			e.deliver(m, client, out.Messages)
+			e.deliver(m, client, messages)
 			m.busy.Add(-1)
 			select {
 			case freed <- struct{}{}:
@@ -73,6 +87,35 @@ func (e *Emulator) poll(m *mapping) {
 			}
 		})
 	}
+}
+
+// gather receives messages until it has a batch, or the window since the first has passed.
+func (e *Emulator) gather(m *mapping, client *sqs.Client) []types.Message {
+	batch := e.receive(m, client, m.batchSize, 1)
+	for end := time.Now().Add(m.window); len(batch) > 0 && len(batch) < m.batchSize && time.Now().Before(end); {
+		more := e.receive(m, client, m.batchSize-len(batch), 0)
+		batch = append(batch, more...)
+		if len(more) < maxBatchEntries && !e.sleep(m.window/10) {
+			break
+		}
+	}
+	return batch
+}
+
+func (e *Emulator) receive(m *mapping, client *sqs.Client, most int, waitSeconds int32) []types.Message {
+	out, err := client.ReceiveMessage(e.ctx, &sqs.ReceiveMessageInput{
+		QueueUrl: &m.queue.Ref, MaxNumberOfMessages: int32(min(most, maxBatchEntries)), WaitTimeSeconds: waitSeconds,
+		MessageSystemAttributeNames: []types.MessageSystemAttributeName{types.MessageSystemAttributeNameAll},
+	})
+	if err != nil {
+		e.report("polling "+m.queue.Name, err)
+		e.sleep(time.Second)
+		return nil
+	}
+	if len(out.Messages) > 0 {
+		e.meter.add(m.function.role, "sqs:ReceiveMessage", 1)
+	}
+	return out.Messages
 }
 
 func (e *Emulator) deliver(m *mapping, client *sqs.Client, messages []types.Message) {
@@ -94,18 +137,22 @@ func (e *Emulator) deliver(m *mapping, client *sqs.Client, messages []types.Mess
 		failure = json.Unmarshal(result, &response)
 	}
 	e.report(m.function.program, failure)
+	var done []types.DeleteMessageBatchRequestEntry
 	for _, message := range messages {
-		var err error
 		if failure != nil {
 			// On AWS the message would come back after the queue's visibility timeout. There
 			// as here, a throttled message has spent one of its receives.
-			_, err = e.queues().ChangeMessageVisibility(e.ctx, &sqs.ChangeMessageVisibilityInput{
+			_, err := e.queues().ChangeMessageVisibility(e.ctx, &sqs.ChangeMessageVisibilityInput{
 				QueueUrl: &m.queue.Ref, ReceiptHandle: message.ReceiptHandle, VisibilityTimeout: 1,
 			})
+			e.report("returning a message to "+m.queue.Name, err)
 		} else if !slices.Contains(response.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: *message.MessageId}) {
-			_, err = client.DeleteMessage(e.ctx, &sqs.DeleteMessageInput{QueueUrl: &m.queue.Ref, ReceiptHandle: message.ReceiptHandle})
+			done = append(done, types.DeleteMessageBatchRequestEntry{Id: message.MessageId, ReceiptHandle: message.ReceiptHandle})
 		}
-		e.report("settling a message of "+m.queue.Name, err)
+	}
+	for entries := range slices.Chunk(done, maxBatchEntries) {
+		_, err := client.DeleteMessageBatch(e.ctx, &sqs.DeleteMessageBatchInput{QueueUrl: &m.queue.Ref, Entries: entries})
+		e.report("deleting messages from "+m.queue.Name, err)
 	}
 }
 
@@ -115,7 +162,7 @@ func (m *mapping) describe() map[string]any {
 		state = "Disabled"
 	}
 	return map[string]any{
-		"UUID": m.id, "State": state, "FunctionArn": m.function.ARN, "EventSourceArn": m.queue.ARN,
+		"UUID": m.id, "State": state, "FunctionArn": m.function.ARN, "EventSourceArn": m.source,
 		"ScalingConfig": map[string]any{"MaximumConcurrency": m.limit.Load()},
 	}
 }

@@ -10,8 +10,8 @@ import (
 type Usage struct {
 	// Calls counts by principal, then by names such as "s3:PutObject". A poller
 	// counts under its function's role, and only when it receives something.
-	// Beside them are "dynamodb:WriteUnits", "lambda:Invoke", "lambda:Milliseconds",
-	// "lambda:Throttles" and "ecs:Tasks".
+	// Beside them are "dynamodb:WriteUnits", "dynamodb:ReadHalfUnits", "lambda:Invoke",
+	// "lambda:Milliseconds", "lambda:Throttles" and "ecs:Tasks".
 	Calls map[string]map[string]int64
 	// Faults counts those injected, by their field in Faults.
 	Faults map[string]int64

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,13 +54,17 @@ func (e *Emulator) eventSource(f *function, event cfn.Value) (func(), error) {
 		if queue == nil {
 			break
 		}
-		m := newMapping(fmt.Sprint("mapping-", len(e.mappings)), f, queue, properties)
-		e.mappings = append(e.mappings, m)
+		m := e.addMapping(f, queue.ARN, properties)
+		m.queue = queue
 		return func() { e.poll(m) }, e.require(f, queue.ARN, "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes")
 	case "DynamoDB":
 		for _, t := range e.tables {
 			if stream := t.resource.StreamARN(); stream == properties.Get("Stream").String() {
-				return func() { e.follow(f, t, properties.Get("BatchSize").Int()) },
+				if err := t.setFilter(properties.Get("FilterCriteria", "Filters")); err != nil {
+					return nil, err
+				}
+				m := e.addMapping(f, stream, properties)
+				return func() { e.follow(m, t) },
 					e.require(f, stream, "dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams")
 			}
 		}
@@ -85,11 +90,16 @@ func (e *Emulator) tick(f *function) {
 }
 
 // follow delivers a table's stream, and repeats a batch until it succeeds.
-func (e *Emulator) follow(f *function, t *table, batchSize int) {
-	const window = 200 * time.Millisecond
-	for sequence := 0; e.sleep(window); {
+func (e *Emulator) follow(m *mapping, t *table) {
+	f := m.function
+	const pause = 200 * time.Millisecond
+	for sequence := 0; e.sleep(max(m.window, pause)); {
+		if m.disabled.Load() {
+			continue
+		}
+		m.busy.Store(1)
 		var records []any
-		for _, image := range t.take(batchSize, maxPayloadBytes) {
+		for _, image := range t.take(m.batchSize, maxPayloadBytes) {
 			sequence++
 			records = append(records, map[string]any{
 				"eventID": fmt.Sprint(sequence), "eventName": "INSERT", "eventSource": "aws:dynamodb", "eventSourceARN": t.resource.StreamARN(),
@@ -103,9 +113,23 @@ func (e *Emulator) follow(f *function, t *table, batchSize int) {
 		for len(records) > 0 {
 			_, err := e.invoke(f, map[string]any{"Records": records})
 			e.report(f.program, err)
-			if err == nil && !e.injects("Duplicate", e.faults.get().Duplicate/2) || !e.sleep(window) {
+			if err == nil && !e.injects("Duplicate", e.faults.get().Duplicate/2) || !e.sleep(pause) {
 				break
 			}
 		}
+		m.busy.Store(0)
 	}
+}
+
+// StreamsDelivered reports whether every stream's reader has taken all that was written.
+func (e *Emulator) StreamsDelivered() bool {
+	for _, t := range e.tables {
+		t.mu.Lock()
+		waiting := len(t.stream)
+		t.mu.Unlock()
+		if waiting > 0 {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(e.mappings, func(m *mapping) bool { return m.queue == nil && m.busy.Load() > 0 })
 }

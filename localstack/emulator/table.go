@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -70,9 +72,12 @@ type table struct {
 	resource *cfn.Resource
 	key      []string
 	indexes  map[string]index
+	// wanted, unless empty, is the number that an item must have to reach the stream's reader.
+	wanted string
 
 	mu     sync.Mutex
 	items  map[string]footprint
+	bytes  int
 	stream []item
 }
 
@@ -123,10 +128,47 @@ func (t *table) written(now item) (tableUnits, indexUnits int64) {
 		}
 	}
 	t.items[id] = after
-	if t.resource.Properties.Get("StreamSpecification").Exists() {
+	t.bytes += after.size - before.size
+	if t.resource.Properties.Get("StreamSpecification").Exists() && (t.wanted == "" || now[t.wanted].N != nil) {
 		t.stream = append(t.stream, now)
 	}
 	return units(max(before.size, after.size)), indexUnits
+}
+
+var existsFilter = regexp.MustCompile(`^\{"dynamodb":\{"NewImage":\{"(\w+)":\{"N":\[\{"exists":true\}\]\}\}\}\}$`)
+
+// setFilter takes a mapping's filters. It knows only the form that template.yaml uses.
+func (t *table) setFilter(filters cfn.Value) error {
+	for _, filter := range filters.List() {
+		match := existsFilter.FindStringSubmatch(strings.ReplaceAll(filter.Get("Pattern").String(), " ", ""))
+		if match == nil || t.wanted != "" {
+			return fmt.Errorf("cannot emulate the filter %s", filter.Get("Pattern"))
+		}
+		t.wanted = match[1]
+	}
+	return nil
+}
+
+// readHalves returns what a read is billed, in halves of a read unit. The items of a query
+// or a scan are taken to have the table's mean size, and an index's entries 200 bytes.
+func (t *table) readHalves(o operation, scanned int) int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var size int
+	switch {
+	case o.action == "GetItem":
+		id, _ := o.Key.describe(t.key)
+		size = t.items[id].size
+	case o.IndexName != "":
+		size = scanned * 200
+	default:
+		size = scanned * t.bytes / max(len(t.items), 1)
+	}
+	halves := int64(max(1, (size+4095)/4096))
+	if o.ConsistentRead {
+		return 2 * halves
+	}
+	return halves
 }
 
 // take removes up to n records from the stream. As Lambda does, it stops short of a

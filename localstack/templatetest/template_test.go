@@ -77,11 +77,16 @@ func TestEachLaneIsCappedAndRedriven(t *testing.T) {
 			prompts := s.Find(cfn.Queue, lane.URL)
 			mapping := function.Properties.Get("Events", "Prompts", "Properties")
 			limit := mapping.Get("ScalingConfig", "MaximumConcurrency")
-			if limit.Int() != lane.Concurrency || mapping.Get("Queue").String() != prompts.ARN || mapping.Get("BatchSize").Int() != 1 {
+			if limit.Int() != lane.Concurrency || mapping.Get("Queue").String() != prompts.ARN {
 				t.Errorf("the %s lane is described as %+v and mapped as %v", name, lane, mapping)
 			}
 			expect(t, function, map[bool]string{true: limit.String()}[d.Reserved], "ReservedConcurrentExecutions")
 			expect(t, function, "Allow", "RecursiveLoop")
+			// Only small items gain from a batch, and Lambda refuses one of over 10 that has no window.
+			batched := mapping.Get("BatchSize").Int() > 1
+			if batched != (name == evidence.IngestLane) || batched != mapping.Get("MaximumBatchingWindowInSeconds").Exists() {
+				t.Errorf("the %s lane is batched as %v", name, mapping)
+			}
 			expect(t, prompts, "11", "RedrivePolicy", "maxReceiveCount")
 			expect(t, prompts, s.Find(cfn.Queue, lane.DeadURL).ARN, "RedrivePolicy", "deadLetterTargetArn")
 		}
@@ -203,6 +208,10 @@ func TestWhoMayChangeWhat(t *testing.T) {
 		check("s3:PutObject", evidence+"/a", map[string][]string{header: {"AES256"}})
 	}
 	check("s3:PutObject", s.Resources["DerivedBucket"].ARN+"/blobs/a", map[string][]string{"s3:objectcreationoperation": {"true"}})
+	check("s3:PutObject", s.Resources["DerivedBucket"].ARN+"/packs/a", map[string][]string{"s3:objectcreationoperation": {"true"}})
+	check("s3:DeleteObject", s.Resources["DerivedBucket"].ARN+"/packs/a", nil)
+	check("dynamodb:PutItem", s.Resources["BlobTable"].ARN, nil, "OperatorPolicy", "IngestRole", "LongTaskRole", "OcrRole", "RedactRole")
+	check("dynamodb:DeleteItem", s.Resources["BlobTable"].ARN, nil)
 	check("s3:PutObject", s.Resources["ExportsBucket"].ARN+"/latest/items/symlink.txt", nil, "OperatorPolicy")
 	check("s3:PutObject", s.Resources["ExportsBucket"].ARN+"/athena/a", nil, "AuditorPolicy", "OperatorPolicy")
 	secret := s.Resources["DerivedBucket"].ARN + "/secrets/a"
@@ -334,9 +343,10 @@ func TestAlarmsAndTheDashboardUseMetricsThatAreWritten(t *testing.T) {
 	emf := metrics.NewEMF(&line, "acme")
 	emf.Item(evidence.IngestLane, evidence.DeadLetter, 1)
 	emf.Item(evidence.IngestLane, evidence.Excepted, 1)
-	emf.Lane(evidence.IngestLane, queue.Depth{}, true)
+	emf.Lane(evidence.IngestLane, queue.Depth{Waiting: 1, Dead: 1}, true)
 	emf.Retry(evidence.IngestLane)
 	emf.Put("Sealed", 1)
+	emf.Put("SealerStopped", 1)
 	for _, result := range []evidence.Integrity{evidence.Matched, evidence.Mismatch, evidence.Unlisted, evidence.Unverified} {
 		emf.Integrity(result)
 	}
@@ -350,7 +360,7 @@ func TestAlarmsAndTheDashboardUseMetricsThatAreWritten(t *testing.T) {
 			t.Errorf("%s uses %s by %s=%s, which nothing writes", user, name, dimension, value)
 		}
 	}
-	s := load(t, nil)
+	s := load(t, map[string]string{"ShowDashboard": "true"})
 	for _, alarm := range s.OfType("AWS::CloudWatch::Alarm") {
 		used := []cfn.Value{alarm.Properties}
 		for _, query := range alarm.Properties.Get("Metrics").List() {
@@ -374,6 +384,49 @@ func TestAlarmsAndTheDashboardUseMetricsThatAreWritten(t *testing.T) {
 	for _, widget := range dashboard.Widgets {
 		for _, metric := range widget.Properties.Metrics {
 			check("the dashboard", metric[0], metric[1], metric[2], metric[3])
+		}
+	}
+}
+
+// docs/cost.md prices an idle stack by these.
+func TestWhatAnIdleStackPaysFor(t *testing.T) {
+	s := load(t, nil)
+	watched := 0
+	for _, alarm := range s.OfType("AWS::CloudWatch::Alarm") {
+		// One of an alarm's Metrics is its expression.
+		watched += max(len(alarm.Properties.Get("Metrics").List())-1, 1)
+	}
+	if watched != 17 || len(s.OfType(cfn.Key)) != 2 || s.Resources["Dashboard"] != nil {
+		t.Errorf("the stack has alarms on %d metrics, %d keys and the dashboard %v", watched, len(s.OfType(cfn.Key)), s.Resources["Dashboard"])
+	}
+}
+
+func TestEveryFunctionsErrorsReachTheAlarm(t *testing.T) {
+	s := load(t, nil)
+	alarm := s.Resources["FunctionErrorsAlarm"]
+	for _, function := range s.OfType(cfn.Function) {
+		filter := s.Resources[strings.TrimSuffix(function.ID, "Function")+"ErrorsFilter"]
+		if filter == nil {
+			t.Fatalf("%s has no filter", function.ID)
+		}
+		expect(t, filter, function.Properties.Get("LoggingConfig", "LogGroup").String(), "LogGroupName")
+		metric := filter.Properties.Get("MetricTransformations").List()[0]
+		expect(t, alarm, metric.Get("MetricNamespace").String(), "Namespace")
+		expect(t, alarm, metric.Get("MetricName").String(), "MetricName")
+	}
+}
+
+func TestLargeObjectsMoveToStorageThatIsReadAtOnce(t *testing.T) {
+	for _, bucket := range load(t, nil).OfType(cfn.Bucket) {
+		var classes []string
+		for _, rule := range bucket.Properties.Get("LifecycleConfiguration", "Rules").List() {
+			for _, transition := range rule.Get("Transitions").List() {
+				classes = append(classes, transition.Get("StorageClass").String())
+			}
+		}
+		// The archive tiers, which that configuration would turn on, need a restore before a read.
+		if !slices.Equal(classes, []string{"INTELLIGENT_TIERING"}) || bucket.Properties.Get("IntelligentTieringConfigurations").Exists() {
+			t.Errorf("%s moves objects to %v", bucket.ID, classes)
 		}
 	}
 }

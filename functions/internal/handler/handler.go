@@ -23,6 +23,8 @@ type Program struct {
 	Actor   string
 	Log     *slog.Logger
 	Metrics *metrics.EMF
+	// Config holds what is particular to the program. WorkList fills in the rest.
+	Config pipeline.Config
 }
 
 // Run opens the matter that the environment names, calls body, and returns the
@@ -31,7 +33,7 @@ func Run(name string, body func(context.Context, *Program) error) int {
 	ctx := context.Background()
 	p := &Program{
 		Actor:   name + "/" + strings.ToLower(rand.Text()[:8]),
-		Log:     slog.New(slog.NewJSONHandler(os.Stdout, nil)),
+		Log:     slog.New(withoutRoutine{slog.NewJSONHandler(os.Stdout, nil)}),
 		Metrics: metrics.NewEMF(os.Stdout, os.Getenv("CUSTODY_MATTER_NAME")),
 	}
 	defer p.Metrics.Flush()
@@ -57,5 +59,9 @@ func (p *Program) open(ctx context.Context) (err error) {
 
 // WorkList returns the matter's work list, under the program's name, log and metrics.
 func (p *Program) WorkList() *pipeline.WorkList {
-	return pipeline.New(p.Matter.Matter, pipeline.Config{Actor: p.Actor, Log: p.Log, Observer: p.Metrics})
+	config := p.Config
+	config.Actor = p.Actor
+	config.Log = p.Log
+	config.Observer = p.Metrics
+	return pipeline.New(p.Matter.Matter, config)
 }

@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"strings"
 
 	"github.com/aws/aws-lambda-go/events"
+	"golang.org/x/sync/errgroup"
 
 	"custody/shared/audit/seal"
 	"custody/shared/backend/queue"
@@ -22,27 +21,61 @@ type QueueHandler = func(context.Context, events.SQSEvent) (events.SQSEventRespo
 // Messages returns the handler of a lane's queue.
 func (p *Program) Messages(lane evidence.Lane, stages pipeline.Stages) QueueHandler {
 	work := p.WorkList().Worker(stages)
-	return p.eachMessage(func(ctx context.Context, message events.SQSMessage) error {
-		err := act(ctx, work.Sweeper(), lane, message, work.Handle)
-		if err != nil {
-			// The message waits in the queue, so the backoff holds no slot.
-			return errors.Join(err, p.Matter.SQS.Postpone(ctx, lane, message.ReceiptHandle, work.Backoff(err)))
+	return func(ctx context.Context, batch events.SQSEvent) (events.SQSEventResponse, error) {
+		defer p.Metrics.Flush()
+		failures := handleBatch(ctx, work, lane, batch.Records)
+		var group errgroup.Group
+		group.SetLimit(10)
+		for i, failure := range failures {
+			if failure == nil {
+				continue
+			}
+			group.Go(func() error {
+				// The message waits in the queue, so the backoff holds no slot.
+				failures[i] = errors.Join(failure, p.Matter.SQS.Postpone(ctx, lane, batch.Records[i].ReceiptHandle, work.Backoff(failure)))
+				return nil
+			})
 		}
-		return nil
-	})
+		_ = group.Wait()
+		return p.respond(batch.Records, failures), nil
+	}
+}
+
+// handleBatch acts on every request in the records, and returns an error or nil for each record.
+func handleBatch(ctx context.Context, work *pipeline.Worker, lane evidence.Lane, records []events.SQSMessage) []error {
+	failures := make([]error, len(records))
+	var requests []queue.Message
+	// origins holds the position of each request's record.
+	var origins []int
+	for i, record := range records {
+		failures[i] = act(ctx, work.Sweeper(), lane, record, func(_ context.Context, _ evidence.Lane, request queue.Message) error {
+			requests = append(requests, request)
+			origins = append(origins, i)
+			return nil
+		})
+	}
+	for i, err := range work.HandleBatch(ctx, lane, requests) {
+		failures[origins[i]] = errors.Join(failures[origins[i]], err)
+	}
+	return failures
 }
 
 // DeadLetters returns the handler of every lane's dead-letter queue.
 func (p *Program) DeadLetters() QueueHandler {
 	work := p.WorkList().Sweeper()
-	return p.eachMessage(func(ctx context.Context, message events.SQSMessage) error {
-		for lane, resources := range p.Matter.SQS.Lanes {
-			if strings.HasSuffix(message.EventSourceARN, ":"+path.Base(resources.DeadURL)) {
-				return act(ctx, work, lane, message, work.DeadLetter)
+	return func(ctx context.Context, batch events.SQSEvent) (events.SQSEventResponse, error) {
+		defer p.Metrics.Flush()
+		failures := make([]error, len(batch.Records))
+		for i, record := range batch.Records {
+			lane, found := p.Matter.SQS.DeadLane(record.EventSourceARN)
+			if found {
+				failures[i] = act(ctx, work, lane, record, work.DeadLetter)
+			} else {
+				failures[i] = fmt.Errorf("%s is no lane's dead-letter queue", record.EventSourceARN)
 			}
 		}
-		return fmt.Errorf("%s is no lane's dead-letter queue", message.EventSourceARN)
-	})
+		return p.respond(batch.Records, failures), nil
+	}
 }
 
 // act passes on each request in an SQS message. A message that cannot be read never
@@ -59,38 +92,46 @@ func act(ctx context.Context, work *pipeline.Sweeper, lane evidence.Lane, messag
 	return err
 }
 
-// eachMessage reports failures one by one, so that only those messages return.
-func (p *Program) eachMessage(handle func(context.Context, events.SQSMessage) error) QueueHandler {
-	return func(ctx context.Context, batch events.SQSEvent) (events.SQSEventResponse, error) {
-		defer p.Metrics.Flush()
-		response := events.SQSEventResponse{BatchItemFailures: []events.SQSBatchItemFailure{}}
-		for _, message := range batch.Records {
-			if err := handle(ctx, message); err != nil {
-				p.Log.Warn("a message failed", "worker", p.Actor, "message_id", message.MessageId, "error", err)
-				response.BatchItemFailures = append(response.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: message.MessageId})
-			}
+// respond reports failures one by one, so that only those messages return.
+func (p *Program) respond(records []events.SQSMessage, failures []error) events.SQSEventResponse {
+	response := events.SQSEventResponse{BatchItemFailures: []events.SQSBatchItemFailure{}}
+	for i, err := range failures {
+		if err != nil {
+			p.Log.Warn("a message failed", "worker", p.Actor, "message_id", records[i].MessageId, "error", err)
+			response.BatchItemFailures = append(response.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: records[i].MessageId})
 		}
-		return response, nil
 	}
+	return response
 }
 
 // Sweeps returns the handler of the schedule.
 func (p *Program) Sweeps() func(context.Context) error {
+	p.Matter.SQS.Sleep = true
 	work := p.WorkList().Sweeper()
 	return func(ctx context.Context) error {
 		defer p.Metrics.Flush()
-		return work.Sweep(ctx)
+		// The sweep comes last, since it may take all the time that is left.
+		return p.report(errors.Join(p.watchSealer(ctx), p.Matter.SQS.PollDeadLetters(ctx), work.Sweep(ctx)))
 	}
 }
 
-// Seals returns the handler of the event table's stream. After an error Lambda
+// watchSealer raises the metric of the sealer-stopped alarm.
+func (p *Program) watchSealer(ctx context.Context) error {
+	why, err := p.Matter.Sealer.Stopped(ctx)
+	if why != "" {
+		p.Log.Warn("the sealer has stopped", "worker", p.Actor, "cause", why)
+		p.Metrics.Put("SealerStopped", 1)
+	}
+	return err
+}
+
+// Seals returns the handler of the tables' streams. After an error Lambda
 // repeats the whole batch, and the log's readers pass over repeated events.
 func (p *Program) Seals() func(context.Context, events.DynamoDBEvent) error {
 	var log *seal.Log
-	return func(ctx context.Context, batch events.DynamoDBEvent) error {
-		defer p.Metrics.Flush()
+	sealBatch := func(ctx context.Context, batch events.DynamoDBEvent) error {
 		entries, err := p.Matter.DynamoDB.StreamEntries(ctx, batch)
-		if err != nil {
+		if err != nil || len(entries) == 0 {
 			return err
 		}
 		if log == nil {
@@ -104,4 +145,16 @@ func (p *Program) Seals() func(context.Context, events.DynamoDBEvent) error {
 		p.Metrics.Put("Sealed", float64(len(entries)))
 		return nil
 	}
+	return func(ctx context.Context, batch events.DynamoDBEvent) error {
+		defer p.Metrics.Flush()
+		return p.report(sealBatch(ctx, batch))
+	}
+}
+
+// report logs the error that a handler returns, at the level that the function-errors alarm counts.
+func (p *Program) report(err error) error {
+	if err != nil {
+		p.Log.Error("the invocation failed", "worker", p.Actor, "error", err)
+	}
+	return err
 }

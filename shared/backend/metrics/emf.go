@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -28,22 +29,27 @@ type EMF struct {
 	matter string
 	mu     sync.Mutex
 	values map[string][]float64
+	// timed counts the times that were given for each metric, of which values has a sample.
+	timed map[string]int
 }
 
 // NewEMF returns an EMF that writes to w when it is flushed.
 func NewEMF(w io.Writer, matter string) *EMF {
-	return &EMF{w: w, matter: matter, values: map[string][]float64{}}
+	return &EMF{w: w, matter: matter, values: map[string][]float64{}, timed: map[string]int{}}
 }
 
-// Put adds a value to a metric. A name that ends in Bytes or Seconds has that
-// unit, and any other is a count.
+// Put adds to a metric's sum. A name that ends in Bytes has that unit, and any other is a
+// count. A metric is billed for each hour in which it is written, so 0 writes nothing.
 func (e *EMF) Put(name string, value float64) {
+	if value == 0 {
+		return
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.values[name] = append(e.values[name], value)
-	if len(e.values[name]) == emfValues {
-		e.flush()
+	if e.values[name] == nil {
+		e.values[name] = []float64{0}
 	}
+	e.values[name][0] += value
 }
 
 // Flush writes what has been gathered. A function calls it before it returns,
@@ -90,6 +96,7 @@ func (e *EMF) flush() {
 	// Work must not fail for want of a metric.
 	_ = json.NewEncoder(e.w).Encode(line)
 	clear(e.values)
+	clear(e.timed)
 }
 
 func title[T ~string](word T) string { return strings.ToUpper(string(word[:1])) + string(word[1:]) }
@@ -109,8 +116,22 @@ func (e *EMF) Item(_ evidence.Lane, status evidence.Status, bytes int64) {
 // Integrity adds to IntegrityMatched, IntegrityMismatch and so on.
 func (e *EMF) Integrity(result evidence.Integrity) { e.Put("Integrity"+title(result), 1) }
 
-// Stage adds to HashSeconds, ExtractSeconds and so on.
-func (e *EMF) Stage(name string, took time.Duration) { e.Put(title(name)+"Seconds", took.Seconds()) }
+// Stage adds to HashSeconds, ExtractSeconds and so on. Past emfValues between two flushes it
+// keeps an even sample, which serves for percentiles and keeps a batch to one line.
+func (e *EMF) Stage(name string, took time.Duration) {
+	name = title(name) + "Seconds"
+	seconds := float64(took.Milliseconds()) / 1000
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.timed[name]++
+	if e.timed[name] <= emfValues {
+		e.values[name] = append(e.values[name], seconds)
+		return
+	}
+	if i := rand.N(e.timed[name]); i < emfValues {
+		e.values[name][i] = seconds
+	}
+}
 
 // Retry adds to Retries.
 func (e *EMF) Retry(evidence.Lane) { e.Put("Retries", 1) }

@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"custody/shared/backend/metrics"
+	"custody/shared/backend/queue"
 	"custody/shared/evidence"
 )
 
-func TestEMFDeclaresEachValueAndKeepsToAHundredALine(t *testing.T) {
+func TestEMFDeclaresEachValueInOneLineOfAHundredAtMost(t *testing.T) {
 	var out bytes.Buffer
 	emf := metrics.NewEMF(&out, "acme")
 	for range 250 {
@@ -21,8 +22,12 @@ func TestEMFDeclaresEachValueAndKeepsToAHundredALine(t *testing.T) {
 		emf.Stage("hash", 2*time.Second)
 	}
 	emf.Integrity(evidence.Mismatch)
+	emf.Lane(evidence.IngestLane, queue.Depth{}, false)
 	emf.Flush()
 	emf.Flush()
+	if bytes.Count(out.Bytes(), []byte("\n")) != 1 || bytes.Contains(out.Bytes(), []byte("Waiting")) {
+		t.Errorf("want one line with nothing of the idle lane, got %s", &out)
+	}
 
 	sums := map[string]float64{}
 	for line := range bytes.Lines(out.Bytes()) {
@@ -51,7 +56,7 @@ func TestEMFDeclaresEachValueAndKeepsToAHundredALine(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]float64{"Items Count": 250, "Bytes Bytes": 2500, "DeadLetters Count": 250,
-		"HashSeconds Seconds": 500, "IntegrityMismatch Count": 1} {
+		"HashSeconds Seconds": 200, "IntegrityMismatch Count": 1} {
 		if sums[name] != want {
 			t.Errorf("%s sums to %v, want %v", name, sums[name], want)
 		}

@@ -22,14 +22,18 @@ import (
 
 	"custody/shared/backend/ledger/dynamo"
 	"custody/shared/backend/queue/sqsqueue"
+	"custody/shared/backend/store"
+	"custody/shared/backend/store/packs"
+	"custody/shared/backend/store/packs/dynamoindex"
 	"custody/shared/backend/store/s3store"
 	"custody/shared/evidence"
 	"custody/shared/matter"
 	"custody/shared/matter/settings"
 )
 
-// Format is the version of a Description.
-const Format = 1
+// Format is the version of a Description. Format 2 packs small blobs and keeps events in
+// the row table, where a release that knows only format 1 would find neither.
+const Format = 2
 
 // Variable holds the Description in a function's or a task's environment.
 const Variable = "CUSTODY_STACK"
@@ -42,6 +46,7 @@ type Description struct {
 
 	RowTable   string `json:"row_table"`
 	EventTable string `json:"event_table"`
+	BlobTable  string `json:"blob_table"`
 	Evidence   string `json:"evidence"`
 	Derived    string `json:"derived"`
 	Log        string `json:"log"`
@@ -51,6 +56,9 @@ type Description struct {
 	Lanes    map[evidence.Lane]sqsqueue.Lane `json:"lanes"`
 	Reserved bool                            `json:"reserved"`
 	Task     sqsqueue.Task                   `json:"task"`
+	// Sealer and DeadLetter are the names of those functions.
+	Sealer     string `json:"sealer"`
+	DeadLetter string `json:"deadletter"`
 
 	// Settings holds the template's parameters, under the names of `custody config`.
 	Settings map[string]string `json:"settings"`
@@ -62,6 +70,7 @@ type Stack struct {
 	// DynamoDB is the matter's Table and SQS its Queue, for what only they can do.
 	DynamoDB *dynamo.Table
 	SQS      *sqsqueue.Queue
+	Sealer   *Sealer
 }
 
 // Open returns the matter aws://name, found with the SDK's usual settings. Each
@@ -137,9 +146,18 @@ func New(config aws.Config, description string) (*Stack, error) {
 		// Ranges have no checksum, and whatever is read is hashed anyway.
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	})
-	derived := s3store.NewBlobs(objects, d.Derived)
-	table := &dynamo.Table{Client: dynamodb.NewFromConfig(config), RowTable: d.RowTable, EventTable: d.EventTable, Spill: derived}
-	queues := &sqsqueue.Queue{SQS: sqs.NewFromConfig(config), Lambda: lambda.NewFromConfig(config), Lanes: d.Lanes, Reserved: d.Reserved}
+	tables := dynamodb.NewFromConfig(config)
+	functions := lambda.NewFromConfig(config)
+	bucket := s3store.NewBlobs(objects, d.Derived)
+	table := &dynamo.Table{Client: tables, RowTable: d.RowTable, EventTable: d.EventTable, Spill: bucket}
+	var derived store.Blobs = bucket
+	if d.Format >= 2 {
+		table.RowStream = true
+		derived = packs.New(bucket, &dynamoindex.Index{Client: tables, Table: d.BlobTable})
+	}
+	queues := &sqsqueue.Queue{
+		SQS: sqs.NewFromConfig(config), Lambda: functions, Lanes: d.Lanes, Reserved: d.Reserved, DeadLetterFunction: d.DeadLetter,
+	}
 	m := &matter.Matter{
 		ID:       d.ID,
 		Table:    table,
@@ -153,5 +171,5 @@ func New(config aws.Config, description string) (*Stack, error) {
 		Seal:     func(context.Context) error { return nil },
 		Defaults: defaults,
 	}
-	return &Stack{Matter: m, DynamoDB: table, SQS: queues}, nil
+	return &Stack{Matter: m, DynamoDB: table, SQS: queues, Sealer: &Sealer{lambda: functions, function: d.Sealer}}, nil
 }

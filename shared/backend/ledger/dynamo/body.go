@@ -23,7 +23,11 @@ func spillKey(sha256 string) string { return "ledger/" + sha256 }
 
 // setBody adds data to an item, or stores it first and adds its digest.
 func (t *Table) setBody(ctx context.Context, to item, data []byte) error {
-	packed, err := t.codec.pack(data)
+	format := byte(plainBody)
+	if to[attrEvent] != nil {
+		format = joinedBody
+	}
+	packed, err := t.codec.pack(format, data)
 	if err != nil {
 		return err
 	}
@@ -59,11 +63,30 @@ func (t *Table) body(ctx context.Context, from item) ([]byte, error) {
 	return t.codec.unpack(packed)
 }
 
-// A body is this byte, then DEFLATE with the dictionary below. That keeps a
-// mail's row and its event each within the 1 KB of one write unit.
-const bodyFormat = 1
+// A body is one of these bytes, then DEFLATE with that format's dictionary. That keeps
+// nearly every mail within the 1 KB of one write unit.
+const (
+	// plainBody is a row or an event, and joinedBody a row with its event.
+	plainBody  = 1
+	joinedBody = 2
+)
 
-// dictionary is part of bodyFormat: stored bodies cannot be read with another.
+// dictionaryOf is part of the formats: stored bodies cannot be read with another.
+func dictionaryOf(format byte) []byte {
+	if format == joinedBody {
+		return []byte(dictionary + joinedDictionary)
+	}
+	return []byte(dictionary)
+}
+
+const joinedDictionary = `"inline":true,"password_protected":true,"charset_guessed":true,"time_zone_assumed":true,"last_saved_by":"` +
+	`","file_created":"20Z","file_accessed":"20","charset":"windows-1252"iso-8859-1"us-ascii","charset":"utf-8","email_received":"20` +
+	`Z","email_in_reply_to":"\u003c\u003e","email_references":"\u003c\u003e \u003c","email_conversation_index":"","email_folder":"Inbox` +
+	`{"format":2,"id":"","class":"item","revision":1,"events":1,"writers":[],"work":{"fence":1},"item":{"record":{"item_id":"` +
+	`"},"received":"20Z","want_ocr":"off","read_in_format":2,"origin":{"declared":"text/plain","folder":"","allowance":}}}` + "\n" +
+	`{"format":2,"subject":"","seq":1,"class":"item","type":"committed","time":"20Z","actor":"longtask/","actor":"ingest/","nonce":"` +
+	`","received":"20Z","stages":{"extract":,"fetch":,"hash":},"record":{"item_id":"`
+
 const dictionary = `"hashlist":{"collection":"closed":true,"has_list":true,"await_list":true,"listed":[{"list":"","line":"own":true,` +
 	`"custody":{"uploads":[{"version":"source":"want_ocr":"off","checkpoint":{"count":"xor":"expanded":"attempts":"last_error":` +
 	`"status":"exception","exception":"unsupported","detail":"needs_ocr","rendition":true,"hidden_content":true,"pages":` +
@@ -82,18 +105,22 @@ const dictionary = `"hashlist":{"collection":"closed":true,"has_list":true,"awai
 	`Z","origin":{"declared":"message/rfc822","allowance":}}}`
 
 // A codec reuses compressors, which cost far more to make than to run once.
-type codec struct{ writers, readers sync.Pool }
+type codec struct {
+	// writers has a pool for each format.
+	writers [joinedBody + 1]sync.Pool
+	readers sync.Pool
+}
 
-func (c *codec) pack(data []byte) ([]byte, error) {
-	packed := bytes.NewBuffer(append(make([]byte, 0, 1024), bodyFormat))
-	w, ok := c.writers.Get().(*flate.Writer)
+func (c *codec) pack(format byte, data []byte) ([]byte, error) {
+	packed := bytes.NewBuffer(append(make([]byte, 0, 1024), format))
+	w, ok := c.writers[format].Get().(*flate.Writer)
 	if !ok {
 		var err error
-		if w, err = flate.NewWriterDict(nil, 8, []byte(dictionary)); err != nil {
+		if w, err = flate.NewWriterDict(nil, 8, dictionaryOf(format)); err != nil {
 			return nil, err
 		}
 	}
-	defer c.writers.Put(w)
+	defer c.writers[format].Put(w)
 	w.Reset(packed)
 	_, err := w.Write(data)
 	err = errors.Join(err, w.Close())
@@ -101,15 +128,18 @@ func (c *codec) pack(data []byte) ([]byte, error) {
 }
 
 func (c *codec) unpack(packed []byte) ([]byte, error) {
-	if len(packed) > 0 && packed[0] > bodyFormat {
-		return nil, &evidence.NewerFormat{What: "ledger", Found: int(packed[0]), Known: bodyFormat}
+	if len(packed) == 0 {
+		return nil, errors.New("a ledger entry is empty")
+	}
+	if packed[0] > joinedBody {
+		return nil, &evidence.NewerFormat{What: "ledger", Found: int(packed[0]), Known: joinedBody}
 	}
 	r, ok := c.readers.Get().(io.ReadCloser)
 	if !ok {
 		r = flate.NewReader(nil)
 	}
 	defer c.readers.Put(r)
-	if err := r.(flate.Resetter).Reset(bytes.NewReader(packed[min(1, len(packed)):]), []byte(dictionary)); err != nil {
+	if err := r.(flate.Resetter).Reset(bytes.NewReader(packed[1:]), dictionaryOf(packed[0])); err != nil {
 		return nil, err
 	}
 	data, err := io.ReadAll(r)

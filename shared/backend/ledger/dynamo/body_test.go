@@ -12,9 +12,14 @@ import (
 	"custody/shared/evidence"
 )
 
-func TestTheDictionaryNeverChanges(t *testing.T) {
-	if got := evidence.SumSHA256([]byte(dictionary)); got != "9a6e2185fa4de4224dd67799332b73f78d067dbdecd30471b32f4db2f3c3347e" {
-		t.Errorf("the dictionary has the digest %s; stored bodies need the old one, so add a bodyFormat", got)
+func TestTheDictionariesNeverChange(t *testing.T) {
+	for format, want := range map[byte]evidence.Digest{
+		plainBody:  "9a6e2185fa4de4224dd67799332b73f78d067dbdecd30471b32f4db2f3c3347e",
+		joinedBody: "72d8fec634408e6847fecafc08c03b60365144fab5f490c6423f87d32e779052",
+	} {
+		if got := evidence.SumSHA256(dictionaryOf(format)); got != want {
+			t.Errorf("dictionary %d has the digest %s; stored bodies need the old one, so add a format", format, got)
+		}
 	}
 }
 
@@ -29,7 +34,7 @@ func TestABodyThatCannotBeTrustedIsRefused(t *testing.T) {
 	if got, err := table.body(t.Context(), stored); err != nil || !bytes.Equal(got, large) {
 		t.Fatalf("read %d bytes (%v)", len(got), err)
 	}
-	other, _ := table.codec.pack([]byte("{}"))
+	other, _ := table.codec.pack(plainBody, []byte("{}"))
 	if err := table.Spill.Put(t.Context(), spillKey(textOf(stored[attrSpill])), store.Bytes(other)); err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +46,7 @@ func TestABodyThatCannotBeTrustedIsRefused(t *testing.T) {
 			t.Errorf("the body %x was read", damaged)
 		}
 	}
-	_, err := table.codec.unpack([]byte{bodyFormat + 1})
+	_, err := table.codec.unpack([]byte{joinedBody + 1})
 	if _, newer := errors.AsType[*evidence.NewerFormat](err); !newer {
 		t.Errorf("a later release's body gave %v", err)
 	}

@@ -1,6 +1,5 @@
-// Package dynamo is a ledger.Table on two DynamoDB tables: one of rows, and one
-// of events whose stream feeds the sealer. Keeping them apart halves what a
-// scan reads, and lets a role be given the rows without the events.
+// Package dynamo is a ledger.Table on two DynamoDB tables, whose streams feed the
+// sealer: one of rows, and one of the events that a row's own item does not hold.
 package dynamo
 
 import (
@@ -9,7 +8,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -30,22 +28,35 @@ type Table struct {
 	RowTable, EventTable string
 	// Spill holds the bodies that are too large to keep in an item.
 	Spill store.Blobs
+	// RowStream says that the sealer follows the row table too, so that a row's item may
+	// hold its event. A stack of format 1 has no such stream.
+	RowStream bool
 
 	codec codec
+	reads sharedReads
 }
 
 // Load implements ledger.Table.
 func (t *Table) Load(ctx context.Context, id evidence.ItemID) (*ledger.Row, error) {
+	from, err := t.reads.do(ctx, id, func(ctx context.Context) (item, error) { return t.get(ctx, id) })
+	if err != nil {
+		return nil, err
+	}
+	if len(from) == 0 {
+		return nil, ledger.ErrNotFound
+	}
+	return t.row(ctx, from)
+}
+
+// get returns a row's item, which is empty if there is none.
+func (t *Table) get(ctx context.Context, id evidence.ItemID) (item, error) {
 	out, err := t.Client.GetItem(ctx, &dynamodb.GetItemInput{
 		TableName: &t.RowTable, Key: rowKey(id), ConsistentRead: new(true),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reading row %s: %w", id, err)
 	}
-	if len(out.Item) == 0 {
-		return nil, ledger.ErrNotFound
-	}
-	return t.row(ctx, out.Item)
+	return out.Item, nil
 }
 
 func (t *Table) row(ctx context.Context, from item) (*ledger.Row, error) {
@@ -53,7 +64,8 @@ func (t *Table) row(ctx context.Context, from item) (*ledger.Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ledger.DecodeRow(data)
+	row, _ := splitBody(data)
+	return ledger.DecodeRow(row)
 }
 
 // Advance implements ledger.Table.
@@ -96,10 +108,22 @@ func (t *Table) puts(ctx context.Context, row *ledger.Row, event *ledger.Entry) 
 		put.ExpressionAttributeNames = map[string]string{"#revision": attrRevision}
 		put.ExpressionAttributeValues = item{":before": number(row.Revision - 1)}
 	}
+	moved, err := t.moveHeldEvent(ctx, row, event)
+	if err != nil {
+		return nil, err
+	}
+	if t.holdsEvent(row, event) {
+		put.Item[attrEvent] = number(event.Seq)
+		data = joinBody(data, event.JSON)
+		event = nil
+	}
 	if err := t.setBody(ctx, put.Item, data); err != nil {
 		return nil, err
 	}
 	puts := []*types.Put{put}
+	if moved != nil {
+		puts = append(puts, moved)
+	}
 	if event != nil {
 		put := t.create(t.EventTable, eventKey(event.Subject, event.Seq))
 		if err := t.setBody(ctx, put.Item, event.JSON); err != nil {
@@ -179,22 +203,4 @@ func contended(err error) bool {
 	}
 	_, conflict := errors.AsType[*types.TransactionConflictException](err)
 	return conflict
-}
-
-// Reseal implements ledger.Table. The stream carries only writes that change an
-// item, so this one sets an attribute beside the body to a new value.
-func (t *Table) Reseal(ctx context.Context, subject evidence.ItemID, seq int64) error {
-	_, err := t.Client.UpdateItem(ctx, &dynamodb.UpdateItemInput{
-		TableName: &t.EventTable, Key: eventKey(subject, seq),
-		UpdateExpression: new("SET #resealed = :mark"), ConditionExpression: new("attribute_exists(#id)"),
-		ExpressionAttributeNames:  map[string]string{"#id": attrID, "#resealed": attrResealed},
-		ExpressionAttributeValues: item{":mark": text(strconv.FormatUint(rand.Uint64(), 36))},
-	})
-	if stale(err) {
-		err = ledger.ErrNotFound
-	}
-	if err != nil {
-		return fmt.Errorf("offering event %d of %s to the sealer: %w", seq, subject, err)
-	}
-	return nil
 }

@@ -69,26 +69,6 @@ func (t *Table) Tally(ctx context.Context) (ledger.Tally, error) {
 	return tally, nil
 }
 
-// Events implements ledger.Table.
-func (t *Table) Events(ctx context.Context, subject evidence.ItemID) iter.Seq2[ledger.Entry, error] {
-	return func(yield func(ledger.Entry, error) bool) {
-		for from, err := range t.query(ctx, partition(t.EventTable, attrID, string(subject))) {
-			var entry ledger.Entry
-			if err == nil {
-				entry, err = t.entry(ctx, from)
-			}
-			if !yield(entry, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-func (t *Table) entry(ctx context.Context, from item) (ledger.Entry, error) {
-	data, err := t.body(ctx, from)
-	return ledger.Entry{Subject: evidence.ItemID(textOf(from[attrID])), Seq: numberOf(from[attrSeq]), JSON: data}, err
-}
-
 func partition(table, attribute, value string) *dynamodb.QueryInput {
 	return &dynamodb.QueryInput{
 		TableName: &table, ConsistentRead: new(true), KeyConditionExpression: new("#key = :key"),

@@ -9,7 +9,7 @@ import (
 	"custody/shared/backend/ledger"
 )
 
-// StreamEntries returns the events that a batch from the event table's stream
+// StreamEntries returns the events that a batch from either table's stream
 // carries. An event comes again after Reseal, and when a batch is repeated.
 func (t *Table) StreamEntries(ctx context.Context, batch events.DynamoDBEvent) ([]ledger.Entry, error) {
 	entries := make([]ledger.Entry, 0, len(batch.Records))
@@ -29,11 +29,25 @@ func (t *Table) StreamEntries(ctx context.Context, batch events.DynamoDBEvent) (
 				image[name] = &types.AttributeValueMemberB{Value: value.Binary()}
 			}
 		}
-		entry, err := t.entry(ctx, image)
+		entry, err := t.streamed(ctx, image)
 		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, entry)
+		if entry != nil {
+			entries = append(entries, *entry)
+		}
 	}
 	return entries, nil
+}
+
+// streamed returns the event that a write to either table offers to the sealer, or nil.
+func (t *Table) streamed(ctx context.Context, image item) (*ledger.Entry, error) {
+	switch {
+	case image[attrSeq] == nil:
+		return t.heldEvent(ctx, image)
+	case image[attrMoved] != nil && image[attrResealed] == nil:
+		return nil, nil
+	}
+	entry, err := t.entry(ctx, image)
+	return &entry, err
 }

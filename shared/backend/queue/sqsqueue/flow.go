@@ -28,7 +28,7 @@ func (q *Queue) SetFlow(ctx context.Context, name evidence.Lane, flow queue.Flow
 	// Lambda refuses a change while the one before is still being applied.
 	const tries, wait = 15, 2 * time.Second
 	for try := 1; ; try++ {
-		err := q.setFlow(ctx, lane, flow)
+		err := q.setFlow(ctx, name, lane, flow)
 		if _, busy := errors.AsType[*types.ResourceInUseException](err); busy && try < tries {
 			if err = pause(ctx, wait); err == nil {
 				continue
@@ -41,7 +41,7 @@ func (q *Queue) SetFlow(ctx context.Context, name evidence.Lane, flow queue.Flow
 	}
 }
 
-func (q *Queue) setFlow(ctx context.Context, lane Lane, flow queue.Flow) error {
+func (q *Queue) setFlow(ctx context.Context, name evidence.Lane, lane Lane, flow queue.Flow) error {
 	// The mapping is looked up because a function that is told its own mapping's
 	// id makes a cycle in the template.
 	out, err := q.Lambda.ListEventSourceMappings(ctx, &lambda.ListEventSourceMappingsInput{FunctionName: &lane.Function})
@@ -53,7 +53,13 @@ func (q *Queue) setFlow(ctx context.Context, lane Lane, flow queue.Flow) error {
 			len(out.EventSourceMappings))
 	}
 	mapping := out.EventSourceMappings[0]
-	paused := aws.ToString(mapping.State) == "Disabled" || aws.ToString(mapping.State) == "Disabling"
+	paused := disabled(mapping)
+	// The ingest lane never sleeps, so that an upload is taken up at once.
+	if q.Sleep && name != evidence.IngestLane && !flow.Paused {
+		if flow.Paused, err = q.maySleep(ctx, mapping, lane.URL); err != nil {
+			return err
+		}
+	}
 	limit := int32(max(cmp.Or(flow.Concurrency, lane.Concurrency), 2))
 	sameLimit := mapping.ScalingConfig != nil && aws.ToInt32(mapping.ScalingConfig.MaximumConcurrency) == limit
 	change := &lambda.UpdateEventSourceMappingInput{UUID: mapping.UUID, Enabled: new(!flow.Paused)}

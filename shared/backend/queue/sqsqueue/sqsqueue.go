@@ -37,6 +37,11 @@ type Queue struct {
 	Lanes  map[evidence.Lane]Lane
 	// Reserved says that each function has its lane's concurrency reserved.
 	Reserved bool
+	// DeadLetterFunction is the name of the function that reads every lane's dead letters.
+	DeadLetterFunction string
+	// Sleep lets SetFlow stop the polling of a queue that is empty. Only the sweeper sets it,
+	// since only the sweeper comes back each minute to start it again.
+	Sleep bool
 }
 
 func (q *Queue) lane(name evidence.Lane) (Lane, error) {
