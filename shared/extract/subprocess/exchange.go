@@ -34,11 +34,12 @@ type pipeError struct{ error }
 
 func (e pipeError) Unwrap() error { return e.error }
 
-func (x *exchange) send(out *sender) error {
+// send queues the request. Following is how many more of its batch come after it.
+func (x *exchange) send(out *sender, following int) {
 	job := x.job
 	req := request{
 		Call: x.call, Path: job.Path, Name: job.Name, Declared: job.Declared,
-		Skip: job.Skip, Off: job.Off, Limits: job.Limits, Chat: job.Chat, Render: x.render,
+		Skip: job.Skip, Off: job.Off, Limits: job.Limits, Chat: job.Chat, Render: x.render, Following: following,
 		HasFolder: job.Folder != nil && x.call == callExtract,
 	}
 	if job.Path == "" {
@@ -46,7 +47,6 @@ func (x *exchange) send(out *sender) error {
 	}
 	out.encode(kindRequest, &req)
 	_, _ = out.Write(job.Data[:req.Size])
-	return flush(out)
 }
 
 func flush(out *sender) error {

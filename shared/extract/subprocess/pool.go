@@ -31,8 +31,8 @@ type Config struct {
 // A Pool is an extract.Extractor and an extract.Renderer that starts helpers as jobs need them.
 type Pool struct {
 	bloat int64
-	// A job holds a place in slots, or in nestedSlots if it is nested.
-	slots, nestedSlots chan struct{}
+	// Nested jobs have a line of their own.
+	jobs, nested *line
 
 	mu sync.Mutex
 	// idle is a stack, so that light work keeps reusing one warm helper.
@@ -50,28 +50,27 @@ func NewPool(config Config) *Pool {
 	if config.Bloat <= 0 {
 		config.Bloat = DefaultBloat
 	}
-	return &Pool{
-		bloat: config.Bloat, live: map[*process]struct{}{},
-		slots: make(chan struct{}, config.Size), nestedSlots: make(chan struct{}, config.Size),
-	}
+	return &Pool{bloat: config.Bloat, jobs: newLine(config.Size), nested: newLine(config.Size), live: map[*process]struct{}{}}
 }
 
 // Extract implements extract.Extractor.
 func (p *Pool) Extract(ctx context.Context, job extract.Job, to extract.Receiver) (extract.Result, error) {
-	slots := p.slots
+	l := p.jobs
 	if job.Nested {
-		slots = p.nestedSlots
+		l = p.nested
 	}
-	if err := acquire(ctx, slots); err != nil {
-		return extract.Result{}, err
-	}
-	defer func() { <-slots }()
 	work := &exchange{job: &job, to: to}
-	err := p.run(ctx, work)
+	err := errRunAlone
+	if job.Path == "" && len(job.Data) <= maxBatched {
+		err = p.runTogether(ctx, l, work)
+	}
+	if errors.Is(err, errRunAlone) {
+		err = p.run(ctx, l, work)
+	}
 	if _, broke := errors.AsType[*extract.Breakdown](err); broke && !work.finished {
 		// Asking again after the rare crash spares every other job a message.
 		second := &exchange{job: &job, call: callIdentify}
-		if err := p.run(ctx, second); err != nil {
+		if err := p.run(ctx, l, second); err != nil {
 			if _, broke := errors.AsType[*extract.Breakdown](err); !broke {
 				return work.result, err
 			}
@@ -86,28 +85,19 @@ func (p *Pool) Extract(ctx context.Context, job extract.Job, to extract.Receiver
 
 // Render implements extract.Renderer.
 func (p *Pool) Render(ctx context.Context, job extract.Job, render extract.Render, to extract.PageReceiver) error {
-	if err := acquire(ctx, p.slots); err != nil {
-		return err
-	}
-	defer func() { <-p.slots }()
 	work := &exchange{job: &job, call: callRender, render: render, pages: to}
-	if err := p.run(ctx, work); err != nil || work.result.Fault == nil {
+	if err := p.run(ctx, p.jobs, work); err != nil || work.result.Fault == nil {
 		return err
 	}
 	return work.result.Fault
 }
 
-// acquire waits for a free slot, and takes it.
-func acquire(ctx context.Context, slots chan<- struct{}) error {
-	select {
-	case slots <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+// run does work alone, once a slot is free.
+func (p *Pool) run(ctx context.Context, l *line, work *exchange) error {
+	if err := l.acquire(ctx); err != nil {
+		return err
 	}
-}
-
-func (p *Pool) run(ctx context.Context, work *exchange) error {
+	defer l.release()
 	for ctx.Err() == nil {
 		helper, err := p.take()
 		if err != nil {
@@ -124,14 +114,20 @@ func (p *Pool) runOn(ctx context.Context, helper *process, work *exchange) error
 	// Deferred, so that a Receiver's panic leaves no helper behind.
 	reusable := false
 	defer func() { p.release(helper, reusable) }()
-	err := helper.run(ctx, work)
-	bloat := p.bloat
-	if limit := work.job.Limits.Memory; limit > 0 {
-		bloat = min(bloat, limit/2)
+	err := helper.send(ctx, work)
+	if err == nil {
+		err = helper.await(ctx, work)
 	}
 	// A reader that panicked may have left shared state in disorder.
-	reusable = err == nil && helper.fit(bloat)
+	reusable = err == nil && helper.fit(p.bloatFor(work))
 	return err
+}
+
+func (p *Pool) bloatFor(work *exchange) int64 {
+	if limit := work.job.Limits.Memory; limit > 0 {
+		return min(p.bloat, limit/2)
+	}
+	return p.bloat
 }
 
 func (p *Pool) take() (*process, error) {

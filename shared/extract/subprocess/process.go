@@ -36,8 +36,9 @@ type process struct {
 	exited chan struct{}
 	// killed is why the parent first killed the helper.
 	killed atomic.Pointer[error]
-	jobs   int
-	// weigh is set when the last job may have left the helper bloated.
+	// A job that runs alone counts as a batch.
+	batches, jobs int
+	// weigh is set when the last batch may have left the helper bloated.
 	weigh bool
 }
 
@@ -103,26 +104,44 @@ func start() (_ *process, err error) {
 	return p, nil
 }
 
-func (p *process) run(ctx context.Context, work *exchange) error {
-	stop := context.AfterFunc(ctx, func() { p.kill(ctx.Err()) })
-	defer func() {
-		if !stop() {
+// killOn kills the helper if ctx ends before stop is called.
+func (p *process) killOn(ctx context.Context) (stop func()) {
+	unlink := context.AfterFunc(ctx, func() { p.kill(ctx.Err()) })
+	return func() {
+		if !unlink() {
 			// The kill may still be on its way, and must not land on the next job.
 			p.kill(ctx.Err())
 		}
-	}()
-	p.jobs++
-	if p.jobs == 1 {
+	}
+}
+
+// send gives the helper a batch of jobs, each of which must then be awaited in turn.
+func (p *process) send(ctx context.Context, batch ...*exchange) error {
+	defer p.killOn(ctx)()
+	p.weigh = false
+	p.batches++
+	if p.batches == 1 {
 		if err := p.greet(); err != nil {
 			return err
 		}
 	}
-	err := work.send(p.out)
-	if err == nil {
-		p.watch.begin(work.job.Limits)
-		defer func() { p.weigh = p.watch.end() || p.jobs%weighEvery == 0 }()
-		err = work.receive(p.in, p.out, &p.watch)
+	for i, work := range batch {
+		work.send(p.out, len(batch)-1-i)
 	}
+	return p.explain(ctx, batch[0], flush(p.out))
+}
+
+// await relays the helper's answer to one job.
+func (p *process) await(ctx context.Context, work *exchange) error {
+	defer p.killOn(ctx)()
+	p.jobs++
+	p.watch.begin(work.job.Limits)
+	defer func() { p.weigh = p.watch.end() || p.weigh || p.jobs%weighEvery == 0 }()
+	return p.explain(ctx, work, work.receive(p.in, p.out, &p.watch))
+}
+
+// explain turns a broken pipe into the reason why the helper died.
+func (p *process) explain(ctx context.Context, work *exchange, err error) error {
 	if _, broken := errors.AsType[pipeError](err); !broken {
 		return err
 	}
@@ -138,7 +157,7 @@ func (p *process) run(ctx context.Context, work *exchange) error {
 		return crashed("The reader overflowed its stack.")
 	case p.stderr.mention("out of memory", "cannot allocate memory", "failed to create new OS thread"):
 		return crashed(outOfMemory)
-	case p.jobs > 1 && !work.heard:
+	case p.batches > 1 && !work.heard:
 		return errDiedIdle
 	}
 	return crashed(fmt.Sprintf("The reader's process died (%v).", p.cmd.ProcessState))

@@ -57,7 +57,7 @@ func Serve(formats []extract.Format) int {
 	var err error
 	for err == nil {
 		if err = s.out.flush(); err == nil {
-			err = s.serveOne()
+			err = s.serveBatch()
 		}
 	}
 	if errors.Is(err, io.EOF) {
@@ -72,18 +72,45 @@ type server struct {
 	extractor *readers.Extractor
 	in        *scanner
 	out       *sender
+	batch     []request
 	data      []byte
 	memory    int64
 	reported  time.Time
 }
 
-func (s *server) serveOne() error {
-	var req request
-	if err := s.in.expect(kindRequest, &req); err != nil {
+// serveBatch reads every request first, since a job may ask its parent a question.
+func (s *server) serveBatch() error {
+	s.batch, s.data = s.batch[:0], s.data[:0]
+	for more := true; more; {
+		s.batch = append(s.batch, request{})
+		req := &s.batch[len(s.batch)-1]
+		if err := s.readRequest(req); err != nil {
+			return err
+		}
+		more = req.Following > 0
+	}
+	data := s.data
+	for i := range s.batch {
+		req := &s.batch[i]
+		s.out.flushed = false
+		s.serve(req, data[:req.Size:req.Size])
+		data = data[req.Size:]
+		if s.out.flushed {
+			// Half an answer would get this job the blame for the next one's crash.
+			_ = s.out.flush()
+		}
+	}
+	return nil
+}
+
+// readRequest reads a request, and adds its file to s.data.
+func (s *server) readRequest(req *request) error {
+	if err := s.in.expect(kindRequest, req); err != nil {
 		return err
 	}
-	s.data = slices.Grow(s.data[:0], req.Size)
-	for len(s.data) < req.Size {
+	end := len(s.data) + req.Size
+	s.data = slices.Grow(s.data, req.Size)
+	for len(s.data) < end {
 		k, payload, err := s.in.next()
 		if err != nil {
 			return err
@@ -92,10 +119,14 @@ func (s *server) serveOne() error {
 		}
 		s.data = append(s.data, payload...)
 	}
+	return nil
+}
+
+func (s *server) serve(req *request, data []byte) {
 	s.limitMemory(req.Limits.Memory)
 
 	job := extract.Job{
-		Path: req.Path, Data: s.data, Name: req.Name, Declared: req.Declared,
+		Path: req.Path, Data: data, Name: req.Name, Declared: req.Declared,
 		Passwords: s.passwords, Skip: req.Skip, Off: req.Off, Limits: req.Limits, Chat: req.Chat,
 	}
 	if req.HasFolder {
@@ -120,7 +151,6 @@ func (s *server) serveOne() error {
 		end.TooLarge = errors.Is(err, extract.ErrTooLarge)
 	}
 	s.out.encode(kindOutcome, &end)
-	return nil
 }
 
 // limitMemory makes the collector work before garbage can reach the limit,

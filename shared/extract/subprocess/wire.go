@@ -70,6 +70,8 @@ type request struct {
 	Limits               extract.Limits
 	Chat                 extract.ChatSettings
 	Render               extract.Render
+	// Following counts the requests of the same batch that are still to come.
+	Following int
 }
 
 type childStart struct {
@@ -95,6 +97,8 @@ type sender struct {
 	message bytes.Buffer
 	encoder *gob.Encoder
 	err     error
+	// flushed is set by each flush.
+	flushed bool
 }
 
 func newSender(to io.Writer) *sender {
@@ -145,6 +149,7 @@ func (s *sender) flush() error {
 		_, s.err = s.to.Write(s.buffer)
 	}
 	s.buffer = s.buffer[:0]
+	s.flushed = true
 	s.open = -1
 	return s.err
 }
