@@ -86,4 +86,6 @@ type Entry struct {
 	Seq     int64
 	// JSON is one line, without its line feed. It is never encoded again.
 	JSON []byte
+	// HoldsRecord says, of an entry given to Table.Advance, that it has the row's whole record.
+	HoldsRecord bool
 }

@@ -146,5 +146,5 @@ func (l *Ledger) entry(row *Row, event *Event) (*Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encoding an event: %w", err)
 	}
-	return &Entry{Subject: row.ID, Seq: row.Events, JSON: data}, nil
+	return &Entry{Subject: row.ID, Seq: row.Events, JSON: data, HoldsRecord: row.Class == ItemClass}, nil
 }

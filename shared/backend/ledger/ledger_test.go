@@ -114,3 +114,26 @@ func TestEachTransitionLeadsToItsState(t *testing.T) {
 		})
 	}
 }
+
+func TestADraftIsLostToAnyoneWhoWritesFirst(t *testing.T) {
+	l := &ledger.Ledger{Table: new(memledger.Table), Actor: "one worker"}
+	draft := func() *ledger.Lease {
+		row := &ledger.Row{ID: ledger.CollectionID("c"), Class: ledger.CollectionClass}
+		row.Work.Offer(evidence.IngestLane, 0)
+		lease, _ := l.Draft(row, time.Minute, nil)
+		return lease
+	}
+	first, second := draft(), draft()
+	if _, err := l.Load(t.Context(), first.ID); !errors.Is(err, ledger.ErrNotFound) {
+		t.Fatalf("a draft was stored before any change (%v)", err)
+	}
+	if err := first.Store(t.Context()); err != nil || !first.Stored() {
+		t.Fatalf("the first draft was not stored: %v", err)
+	}
+	// Both have the same fence number and holder, and the second write meets the first's row twice.
+	for range 2 {
+		if err := second.Store(t.Context()); !errors.Is(err, ledger.ErrLeaseLost) || second.Stored() {
+			t.Errorf("storing the second draft gave %v", err)
+		}
+	}
+}

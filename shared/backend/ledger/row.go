@@ -53,7 +53,7 @@ type Row struct {
 
 // An Item is a record with the state that the pipeline needs to finish it.
 type Item struct {
-	Record evidence.Record `json:"record"`
+	Record evidence.Record `json:"record,omitzero"`
 	// Received is when the row was registered.
 	Received time.Time          `json:"received,omitzero"`
 	WantOCR  evidence.OCRChoice `json:"want_ocr,omitempty"`

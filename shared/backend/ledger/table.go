@@ -83,6 +83,34 @@ type stored struct {
 // Encode returns the row as every backend stores it.
 func (r *Row) Encode() ([]byte, error) { return json.Marshal(stored{evidence.Format, r}) }
 
+// EncodeBeside is Encode for a backend that reads a row together with its last event.
+// If the row is written with an event that holds its record, it leaves the record out.
+func (r *Row) EncodeBeside(event *Entry) ([]byte, error) {
+	if event == nil || !event.HoldsRecord {
+		return r.Encode()
+	}
+	row, item := *r, *r.Item
+	item.Record = evidence.Record{}
+	row.Item = &item
+	return row.Encode()
+}
+
+// DecodeRowBeside reverses EncodeBeside.
+func DecodeRowBeside(data, lastEvent []byte) (*Row, error) {
+	row, err := DecodeRow(data)
+	if err != nil || row.Item == nil || row.Item.Record.ItemID != "" {
+		return row, err
+	}
+	event := struct {
+		Seq    int64            `json:"seq"`
+		Record *evidence.Record `json:"record"`
+	}{Record: &row.Item.Record}
+	if fastjson.Unmarshal(lastEvent, &event) != nil || event.Seq != row.Events || row.Item.Record.ItemID == "" {
+		return nil, fmt.Errorf("%w: the last event of row %s cannot be read", ErrDamaged, row.ID)
+	}
+	return row, nil
+}
+
 // DecodeRow reverses Encode.
 func DecodeRow(data []byte) (*Row, error) {
 	s := stored{Row: new(Row)}

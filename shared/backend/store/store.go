@@ -17,12 +17,16 @@ var (
 	ErrNotFound = errors.New("no such object")
 	// ErrCutShort means that the store has only the start of an object.
 	ErrCutShort = errors.New("the stored object is cut short")
+	// ErrGarbled means that what the store holds of an object cannot be turned back into its bytes.
+	ErrGarbled = errors.New("the stored object is garbled")
 	// ErrExists means that a create-only write found the key taken.
 	ErrExists = errors.New("the object exists")
 )
 
 // Lost reports whether err says that an object is gone, in whole or in part.
-func Lost(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrCutShort) }
+func Lost(err error) bool {
+	return errors.Is(err, ErrNotFound) || errors.Is(err, ErrCutShort) || errors.Is(err, ErrGarbled)
+}
 
 // Content is bytes that can be read more than once, for retries and checksums.
 // A *bytes.Reader and an *io.SectionReader are Content.

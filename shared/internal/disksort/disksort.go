@@ -49,6 +49,10 @@ func New(dir string) *Sorter { return &Sorter{dir: dir, runBytes: runBytes} }
 // Add copies one pair in.
 func (s *Sorter) Add(key, value []byte) error {
 	start := len(s.arena)
+	if needed := len(key) + len(value); start+needed > cap(s.arena) {
+		// Left to append, the arena would be copied a dozen times on its way to a full run.
+		s.arena = slices.Grow(s.arena, max(needed, min(7*start, s.runBytes-start)))
+	}
 	s.arena = append(append(s.arena, key...), value...)
 	s.spans = append(s.spans, span{start, start + len(key), len(s.arena)})
 	if len(s.arena)+24*len(s.spans) < s.runBytes {

@@ -14,10 +14,11 @@ import (
 const (
 	// maxGroup bounds the writes in one transaction, and so how long each waits.
 	maxGroup = 512
-	// A commit costs about as much as ten writes. So one waits up to patience for
-	// a group of goodGroup, while the parsers have other items in hand.
-	goodGroup = 32
-	patience  = 4 * time.Millisecond
+	// A commit costs about as much as fifty writes. So while more keep coming, each within
+	// patience of the last, it waits for a group of goodGroup, but for no more than longestGather.
+	goodGroup     = 256
+	patience      = 2 * time.Millisecond
+	longestGather = 30 * time.Millisecond
 	// Another process's lock is waited for busyWait at a time, and for longestWait in all.
 	busyWait    = 250 * time.Millisecond
 	longestWait = 10 * time.Minute
@@ -114,7 +115,7 @@ func (db *DB) commitGroups() {
 		group = append(group[:0], first)
 		results = results[:0]
 		if patient {
-			group = db.gather(group)
+			db.gather()
 		}
 		tx := db.begin(group)
 		if tx == nil {
@@ -163,19 +164,15 @@ func (db *DB) begin(group []*write) *Tx {
 }
 
 // gather waits a moment for more writes to share the commit.
-func (db *DB) gather(group []*write) []*write {
-	for timeout := time.After(patience); len(group) < goodGroup; {
-		select {
-		case w, open := <-db.writes:
-			if !open {
-				return group
-			}
-			group = append(group, w)
-		case <-timeout:
-			return group
+func (db *DB) gather() {
+	for start := time.Now(); len(db.writes) < goodGroup && time.Since(start) < longestGather; {
+		before := len(db.writes)
+		// Sleeping, unlike receiving, spares each writer the cost of waking this goroutine.
+		time.Sleep(patience)
+		if len(db.writes) == before {
+			return
 		}
 	}
-	return group
 }
 
 func (db *DB) commit(tx *Tx) {

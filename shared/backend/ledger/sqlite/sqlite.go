@@ -30,21 +30,34 @@ type Table struct{ db *sqlitedb.DB }
 // New returns the Table in db, creating it if need be.
 func New(db *sqlitedb.DB) (*Table, error) { return &Table{db}, db.Define("events", schema) }
 
+// A storedRow is a row's body and that of its last event, which may hold its record.
+type storedRow struct{ body, lastEvent []byte }
+
+const storedColumns = `n, body, (SELECT body FROM events WHERE row = rows.n ORDER BY seq DESC LIMIT 1)`
+
+// selectRows runs a query of storedColumns, and sets last to the number of the last row found.
+func (t *Table) selectRows(last *int64, query string, args ...any) ([]storedRow, error) {
+	return sqlitedb.Select(t.db, func(scan sqlitedb.Scanner) (row storedRow, err error) {
+		err = scan(last, &row.body, &row.lastEvent)
+		return row, err
+	}, query, args...)
+}
+
 // Load implements ledger.Table.
 func (t *Table) Load(_ context.Context, id evidence.ItemID) (*ledger.Row, error) {
-	bodies, err := sqlitedb.Select(t.db, sqlitedb.One[[]byte], `SELECT body FROM rows WHERE id = ?`, string(id))
+	found, err := t.selectRows(new(int64), `SELECT `+storedColumns+` FROM rows WHERE id = ?`, string(id))
 	if err != nil {
 		return nil, err
 	}
-	if len(bodies) == 0 {
+	if len(found) == 0 {
 		return nil, ledger.ErrNotFound
 	}
-	return ledger.DecodeRow(bodies[0])
+	return ledger.DecodeRowBeside(found[0].body, found[0].lastEvent)
 }
 
 // Advance implements ledger.Table.
 func (t *Table) Advance(ctx context.Context, row *ledger.Row, event *ledger.Entry) error {
-	body, err := row.Encode()
+	body, err := row.EncodeBeside(event)
 	if err != nil {
 		return err
 	}
@@ -97,10 +110,10 @@ func (t *Table) openAfter(ctx context.Context, after evidence.ItemID) iter.Seq2[
 // Rows implements ledger.Table.
 func (t *Table) Rows(ctx context.Context, classes ...ledger.Class) iter.Seq2[*ledger.Row, error] {
 	return func(yield func(*ledger.Row, error) bool) {
-		for body, err := range t.bodies(ctx, classes) {
+		for stored, err := range t.storedRows(ctx, classes) {
 			var row *ledger.Row
 			if err == nil {
-				row, err = ledger.DecodeRow(body)
+				row, err = ledger.DecodeRowBeside(stored.body, stored.lastEvent)
 			}
 			if !yield(row, err) || err != nil {
 				return
@@ -109,18 +122,15 @@ func (t *Table) Rows(ctx context.Context, classes ...ledger.Class) iter.Seq2[*le
 	}
 }
 
-func (t *Table) bodies(ctx context.Context, classes []ledger.Class) iter.Seq2[[]byte, error] {
+func (t *Table) storedRows(ctx context.Context, classes []ledger.Class) iter.Seq2[storedRow, error] {
 	var last int64
-	return sqlitedb.Pages(ctx, func() ([][]byte, error) {
+	return sqlitedb.Pages(ctx, func() ([]storedRow, error) {
 		wanted, err := json.Marshal(classes)
 		if err != nil {
 			return nil, err
 		}
-		return sqlitedb.Select(t.db, func(scan sqlitedb.Scanner) (body []byte, err error) {
-			err = scan(&last, &body)
-			return body, err
-		}, `SELECT n, body FROM rows WHERE n > ? AND (? OR class IN (SELECT value FROM json_each(?))) ORDER BY n LIMIT 128`,
-			last, len(classes) == 0, string(wanted))
+		return t.selectRows(&last, `SELECT `+storedColumns+` FROM rows
+			WHERE n > ? AND (? OR class IN (SELECT value FROM json_each(?))) ORDER BY n LIMIT 128`, last, len(classes) == 0, string(wanted))
 	})
 }
 

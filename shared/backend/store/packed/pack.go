@@ -16,41 +16,78 @@ import (
 // lost file can take with it.
 const packSize = 64 << 20
 
+// keptBuffer is the largest buffer that one transaction leaves for the next.
+const keptBuffer = 2 << 20
+
 // A pack is the file to which this process appends objects. It is used only
 // inside the database's transactions, which come one at a time.
 type pack struct {
 	dir   string
 	names *names
 	name  string
-	// stored bytes are durable. Those of pending follow them, up to end, if tx commits.
-	stored, end int64
-	pending     [][]byte
-	tx          *sqlitedb.Tx
+	// blocks is set if the pack is compressed. Block then holds the objects of the next.
+	blocks *blocks
+	block  []byte
+	// stored bytes are durable. Those of pending follow them if tx commits.
+	stored  int64
+	pending []byte
+	tx      *sqlitedb.Tx
+	err     error
 }
 
 // next returns where add will put the next object of tx.
 func (p *pack) next(tx *sqlitedb.Tx) (file string, at int64) {
 	if p.tx != tx {
 		if p.name == "" || p.stored >= packSize {
-			p.name, p.stored = p.names.next()+".pack", 0
+			p.begin()
 		}
-		p.tx, p.end, p.pending = tx, p.stored, nil
+		p.tx = tx
+		p.block, p.pending, p.err = p.block[:0], p.pending[:0], nil
 		tx.BeforeCommit(p.flush)
 	}
-	return p.name, p.end
+	end := p.stored + int64(len(p.pending))
+	if p.blocks == nil {
+		return p.name, end
+	}
+	return p.name, end<<blockBits + int64(len(p.block))
 }
 
-// add takes data, which must stay unchanged until the transaction has ended.
+func (p *pack) begin() {
+	suffix := ".pack"
+	if p.blocks != nil {
+		suffix = compressedSuffix
+	}
+	p.name, p.stored = p.names.next()+suffix, 0
+}
+
 func (p *pack) add(data []byte) {
-	p.pending, p.end = append(p.pending, data), p.end+int64(len(data))
+	if p.blocks == nil {
+		p.pending = append(p.pending, data...)
+		return
+	}
+	p.block = append(p.block, data...)
+	if len(p.block) >= blockSize {
+		p.endBlock()
+	}
+}
+
+func (p *pack) endBlock() {
+	if len(p.block) > 0 && p.err == nil {
+		p.pending, p.err = p.blocks.appendBlock(p.pending, p.block)
+	}
+	p.block = p.block[:0]
 }
 
 func (p *pack) flush() error {
-	if len(p.pending) == 0 {
-		return nil
+	p.endBlock()
+	if len(p.pending) == 0 || p.err != nil {
+		return p.err
 	}
 	err := p.write()
-	p.stored, p.pending = p.end, nil
+	p.stored += int64(len(p.pending))
+	if cap(p.pending) > keptBuffer {
+		p.pending = nil
+	}
 	if err != nil {
 		// After a failed sync, the next may report success for bytes that are lost.
 		p.name = ""
@@ -79,10 +116,8 @@ func (p *pack) write() error {
 	if size, err := file.Seek(0, io.SeekEnd); err != nil || size != p.stored {
 		return errors.Join(err, fmt.Errorf("%s has been changed by another program", path))
 	}
-	for _, data := range p.pending {
-		if _, err := file.Write(data); err != nil {
-			return err
-		}
+	if _, err := file.Write(p.pending); err != nil {
+		return err
 	}
 	if err := errors.Join(file.Sync(), file.Close()); err != nil || p.stored > 0 {
 		return err
@@ -103,9 +138,13 @@ func (p *part) Read(data []byte) (int, error) {
 	n, err := p.file.ReadAt(data[:min(int64(len(data)), p.end-p.at)], p.at)
 	p.at += int64(n)
 	if errors.Is(err, io.EOF) {
-		err = fmt.Errorf("%s: %w: %w", p.file.Name(), store.ErrCutShort, io.ErrUnexpectedEOF)
+		err = cutShort(p.file.Name())
 	}
 	return n, err
 }
 
 func (p *part) Close() error { return p.file.Close() }
+
+func cutShort(path string) error {
+	return fmt.Errorf("%s: %w: %w", path, store.ErrCutShort, io.ErrUnexpectedEOF)
+}

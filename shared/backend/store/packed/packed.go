@@ -29,7 +29,7 @@ const (
 )
 
 // An object is size bytes: its data if file is empty, else all of file if at is
-// null, else those of file from at.
+// null, else those of file from at. In a compressed pack, at is as blocks.go says.
 const schema = `
 CREATE TABLE IF NOT EXISTS evidence (
 	key TEXT NOT NULL, version INTEGER NOT NULL, notes TEXT NOT NULL,
@@ -47,12 +47,12 @@ type objectStore struct {
 // New returns the stores in db, whose files are in dir's subfolders. The largest
 // are written in scratch first, which must be on the same file system.
 func New(db *sqlitedb.DB, dir, scratch string) (*Evidence, *Blobs, error) {
-	in := func(name string) objectStore {
+	in := func(name string, compress *blocks) objectStore {
 		s := objectStore{db: db, dir: filepath.Join(dir, name), scratch: scratch, names: new(names)}
-		s.pack = &pack{dir: s.dir, names: s.names}
+		s.pack = &pack{dir: s.dir, names: s.names, blocks: compress}
 		return s
 	}
-	return &Evidence{in("evidence")}, &Blobs{in("derived")}, db.Define("blobs", schema)
+	return &Evidence{in("evidence", nil)}, &Blobs{in("derived", newBlocks())}, db.Define("blobs", schema)
 }
 
 // A body is an object on its way to a row: its bytes, or the file of its own.
@@ -136,6 +136,12 @@ func (s objectStore) open(query string, args ...any) (io.ReadCloser, error) {
 		return nil, fmt.Errorf("%q: %w", args[0], store.ErrNotFound)
 	case bodies[0].file == "":
 		return io.NopCloser(bytes.NewReader(bodies[0].data)), nil
+	case at != nil && s.pack.blocks != nil && isCompressed(bodies[0].file):
+		data, err := s.pack.blocks.object(s.path(bodies[0].file), *at, bodies[0].size)
+		if err != nil {
+			return nil, err
+		}
+		return io.NopCloser(bytes.NewReader(data)), nil
 	}
 	file, err := folder.OpenFile(s.path(bodies[0].file))
 	switch {

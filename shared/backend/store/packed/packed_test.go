@@ -135,3 +135,34 @@ func TestObjectsThatShareAPackKeepTheirOwnBytes(t *testing.T) {
 		}
 	}
 }
+
+func TestDamageToACompressedPackIsALoss(t *testing.T) {
+	for name, damage := range map[string]func(pack []byte) []byte{
+		"cut short":          func(pack []byte) []byte { return pack[:len(pack)-1] },
+		"a changed header":   func(pack []byte) []byte { pack[0]++; return pack },
+		"a changed length":   func(pack []byte) []byte { pack[11] = 0x7f; return pack },
+		"a changed byte":     func(pack []byte) []byte { pack[len(pack)-10]++; return pack },
+		"a changed checksum": func(pack []byte) []byte { pack[len(pack)-1]++; return pack },
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			_, blobs := openIn(t, dir)
+			content := bytes.Repeat([]byte("the same words again "), 1000)
+			err := blobs.Create(t.Context(), "a", store.Bytes(content))
+			packs, _ := filepath.Glob(filepath.Join(dir, "derived", "*", "*.pack"))
+			if err != nil || len(packs) != 1 {
+				t.Fatalf("the packs are %q (%v)", packs, err)
+			}
+			pack, err := os.ReadFile(packs[0])
+			if err != nil || len(pack) > len(content)/10 {
+				t.Fatalf("%d bytes were stored in %d (%v)", len(content), len(pack), err)
+			}
+			if err := errors.Join(os.Remove(packs[0]), os.WriteFile(packs[0], damage(pack), 0o600)); err != nil {
+				t.Fatal(err)
+			}
+			if _, err := store.ReadAll(t.Context(), blobs, "a"); !store.Lost(err) {
+				t.Errorf("reading it gave %v", err)
+			}
+		})
+	}
+}
