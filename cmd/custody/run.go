@@ -93,7 +93,7 @@ func (a *app) send(ctx context.Context, in *intake, s *session, p *pipeline.Work
 	if err := pipeline.AddPasswords(ctx, s.Derived, in.passwords); err != nil {
 		return err
 	}
-	s.host.Announce(&in.Upload, p.Intake())
+	s.host.Announce(&in.Upload)
 	in.sent, err = p.Operator().Send(ctx, &in.Upload, *in.reason)
 	if conflict, ok := errors.AsType[*upload.CustodianConflict](err); ok {
 		return fmt.Errorf("%w; if these are another person's files, give --collection a new name; if the record is wrong, run %s",

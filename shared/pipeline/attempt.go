@@ -27,6 +27,8 @@ type Attempt struct {
 	lease  *ledger.Lease
 	// held is the content of a child that is extracted in hand. Its parent closes it.
 	held *spool.Spool
+	// uploaded holds the bytes of a small root that this process has just stored.
+	uploaded store.Content
 	// began is just before the claim.
 	began readMark
 	// cleanupCtx outlives the work's context by windDown.

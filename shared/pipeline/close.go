@@ -15,9 +15,17 @@ import (
 // list or for the rest of a set go on, and entries that name no file become missing.
 // An interrupted Close is finished by another.
 func (in *Intake) Close(ctx context.Context, name string) error {
-	found := false
+	found, mayWait, err := in.tookAll(ctx, name)
+	if err != nil {
+		return err
+	}
 	var waiting atomic.Bool
-	for _, prefix := range []string{store.EvidenceKey(name, ""), store.HashListKey(name, "")} {
+	waiting.Store(mayWait)
+	prefixes := []string{store.EvidenceKey(name, ""), store.HashListKey(name, "")}
+	if found {
+		prefixes = prefixes[1:]
+	}
+	for _, prefix := range prefixes {
 		listings := func(yield func(store.Listing, error) bool) {
 			for listing, err := range in.matter.Evidence.List(ctx, prefix, "") {
 				found = true

@@ -24,9 +24,9 @@ const (
 	// maxInHand is the largest such item. A larger one repays its own writes.
 	maxInHand = 1 << 20
 	// inHandBytes bounds the children that a worker holds at each of two levels. Each
-	// counts for at least minInHandWeight, so that there are at most 128 of them.
+	// counts for at least minInHandWeight, so that there are at most 256 of them.
 	inHandBytes     = 8 << 20
-	minInHandWeight = inHandBytes / 128
+	minInHandWeight = inHandBytes / 256
 )
 
 // inHandRoom is what is free of inHandBytes.
@@ -56,31 +56,6 @@ func (w *Worker) inHandControls(ctx context.Context, size int64) *Controls {
 		return nil
 	}
 	return controls
-}
-
-// Take is Intake.Receive for an object that this process has just stored. It extracts
-// a small new file before it returns.
-func (w *Worker) Take(ctx context.Context, listing store.Listing, object *store.Object) error {
-	_, _, isList := store.SplitKey(listing.Key)
-	if isList || object == nil || len(listing.Versions) != 1 {
-		return w.Intake().Receive(ctx, listing, object)
-	}
-	controls := w.inHandControls(ctx, object.Size)
-	if controls == nil {
-		return w.Intake().Receive(ctx, listing, object)
-	}
-	began := w.rowCache.now()
-	row, err := w.Intake().draftRoot(ctx, listing, object)
-	if err != nil {
-		return err
-	}
-	if row != nil {
-		lease, row := w.ledger.Draft(row, controls.Settings.Lease, nil)
-		if w.attempt(ctx, w.newAttempt(lease, row, controls, began)) == nil && lease.Stored() {
-			return nil
-		}
-	}
-	return w.Intake().Receive(ctx, listing, object)
 }
 
 // childrenInHand are those that one attempt has taken in hand.
@@ -148,21 +123,16 @@ func (h *childrenInHand) take(item *ledger.Item, content *spool.Spool, done func
 
 func (h *childrenInHand) extract(item *ledger.Item, content *spool.Spool, controls *Controls, mark readMark) (finished bool) {
 	w := h.parent.worker
+	// The parent's row and the child's bytes go before the child's row.
+	if h.parent.lease.Store(h.parent.cleanupCtx) != nil {
+		return false
+	}
 	row := &ledger.Row{ID: item.Record.ItemID}
 	if _, err := registerChild(row, item); err != nil {
 		return false
 	}
-	// The child's attempt reads its root's row, which may still be a draft.
-	if h.parent.Row.Item.Record.IsRoot() && h.parent.lease.Store(h.parent.cleanupCtx) != nil {
-		return false
-	}
-	// The parent's row and the child's bytes go before the child's row.
 	prepare := sync.OnceValue(func() error {
-		ctx := h.parent.cleanupCtx
-		if err := h.parent.lease.Store(ctx); err != nil {
-			return err
-		}
-		err := w.matter.Derived.Create(ctx, store.BlobKey(content.Digests.SHA256), content)
+		err := w.matter.Derived.Create(h.parent.cleanupCtx, store.BlobKey(content.Digests.SHA256), content)
 		if errors.Is(err, store.ErrExists) {
 			return nil
 		}

@@ -137,7 +137,7 @@ func (in *Intake) registerRoot(ctx context.Context, listing store.Listing, stat 
 	}
 	r := &arrival{listing: listing}
 	if !pinned(row) {
-		if r.collection, err = in.openFor(ctx, collection, row.ID); err != nil {
+		if r.collection, err = in.openFor(ctx, collection, row.ID, in.rowCache.now()); err != nil {
 			return nil, false, err
 		}
 		if r.first, err = stat(listing.Versions[0]); err != nil {
@@ -150,14 +150,17 @@ func (in *Intake) registerRoot(ctx context.Context, listing store.Listing, stat 
 
 // draftRoot returns the row that registering a new file would store, without storing it.
 // It returns nil unless that row would be ready for the ingest lane, with no event.
-func (in *Intake) draftRoot(ctx context.Context, listing store.Listing, object *store.Object) (*ledger.Row, error) {
+func (in *Intake) draftRoot(ctx context.Context, listing store.Listing, object *store.Object, stored readMark) (_ *ledger.Row, err error) {
 	collection, path, _ := store.SplitKey(listing.Key)
-	row, err := in.ledger.Find(ctx, evidence.RootID(collection, path))
-	if err != nil || row.Class == ledger.ItemClass {
-		return nil, err
+	row := &ledger.Row{ID: evidence.RootID(collection, path)}
+	// Without a hash list there is seldom a row, and if there is one the draft is only lost.
+	if object.Notes.AwaitList {
+		if row, err = in.ledger.Find(ctx, row.ID); err != nil || row.Class == ledger.ItemClass {
+			return nil, err
+		}
 	}
 	r := &arrival{listing: listing, first: *object}
-	if r.collection, err = in.openFor(ctx, collection, row.ID); err != nil {
+	if r.collection, err = in.openFor(ctx, collection, row.ID, stored); err != nil {
 		return nil, err
 	}
 	if _, err := r.register(row); err != nil || !row.Work.Ready() || row.Work.Lane != evidence.IngestLane {
@@ -166,10 +169,11 @@ func (in *Intake) draftRoot(ctx context.Context, listing store.Listing, object *
 	return row, nil
 }
 
-// openFor opens the collection of a root that has no object on record yet.
-func (in *Intake) openFor(ctx context.Context, name string, root evidence.ItemID) (*ledger.Collection, error) {
+// openFor opens the collection of a root that has no object on record yet. The
+// mark was taken after the object was stored.
+func (in *Intake) openFor(ctx context.Context, name string, root evidence.ItemID, stored readMark) (*ledger.Collection, error) {
 	// Most files come to a collection that is open, and the attempt can use the same read.
-	row, err := in.rowCache.find(ctx, in.ledger, ledger.CollectionID(name), in.rowCache.now())
+	row, err := in.rowCache.find(ctx, in.ledger, ledger.CollectionID(name), stored)
 	if err == nil && !row.Collection.Closed {
 		return row.Collection, nil
 	}

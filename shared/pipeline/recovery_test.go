@@ -174,7 +174,7 @@ func TestAContainerThatOutlastsItsFunctionGoesOnInATask(t *testing.T) {
 		w.copy("_hashlists/c/sums", sums(file{"a.zip", archive}))
 		w.invoke(time.Minute)
 		w.copy("c/a.zip", archive)
-		w.invoke(3 * time.Second)
+		w.invoke(time.Second)
 		row, err := w.table.Load(w.ctx, id)
 		w.must(err)
 		if row.Work.Lane != evidence.LongLane || row.Item.Checkpoint.Count == 0 || row.Work.Attempts > 0 {

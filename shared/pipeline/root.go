@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"custody/shared/backend/ledger"
@@ -81,6 +82,9 @@ func algorithms(item *ledger.Item) spool.Algorithms {
 
 func (a *Attempt) hashPinned(ctx context.Context) (*spool.Spool, error) {
 	defer a.Time("hash")()
+	if a.uploaded != nil {
+		return spool.Fill(ctx, a.Matter.Scratch, algorithms(a.Row.Item), io.NopCloser(store.Stream(a.uploaded)))
+	}
 	r, err := a.Matter.Content(ctx, &a.Row.Item.Record)
 	if err != nil {
 		return nil, err

@@ -21,12 +21,14 @@ const maxCached = 2048
 type rowCache struct {
 	mu    sync.Mutex
 	clock int64
-	rows  map[evidence.ItemID]cachedRow
+	rows  map[evidence.ItemID]*cachedRow
 }
 
 type cachedRow struct {
 	begun int64
-	row   *ledger.Row
+	// done is closed when the read has ended. Row is nil if it failed.
+	done chan struct{}
+	row  *ledger.Row
 }
 
 // A readMark is a point on that clock, with the time.
@@ -49,23 +51,30 @@ func (s *rowCache) now() readMark {
 // not be changed.
 func (s *rowCache) find(ctx context.Context, l *ledger.Ledger, id evidence.ItemID, since readMark) (*ledger.Row, error) {
 	s.mu.Lock()
-	if seen := s.rows[id]; seen.begun > since.clock && time.Since(since.time) < readMarkLife {
+	if seen := s.rows[id]; seen != nil && seen.begun > since.clock && time.Since(since.time) < readMarkLife {
 		s.mu.Unlock()
-		return seen.row, nil
+		select {
+		case <-seen.done:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+		if seen.row != nil {
+			return seen.row, nil
+		}
+		return l.Load(ctx, id)
 	}
 	s.clock++
-	begun := s.clock
+	read := &cachedRow{begun: s.clock, done: make(chan struct{})}
+	if s.rows == nil || len(s.rows) == maxCached {
+		s.rows = map[evidence.ItemID]*cachedRow{}
+	}
+	s.rows[id] = read
 	s.mu.Unlock()
 
+	defer close(read.done)
 	row, err := l.Load(ctx, id)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		read.row = row
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.rows == nil || len(s.rows) == maxCached {
-		s.rows = map[evidence.ItemID]cachedRow{}
-	}
-	s.rows[id] = cachedRow{begun, row}
-	return row, nil
+	return row, err
 }

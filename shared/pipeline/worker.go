@@ -65,6 +65,10 @@ func (w *Worker) handleRow(ctx context.Context, lane evidence.Lane, row *ledger.
 		return nil
 	}
 	controls, err := w.recentControls(ctx, lane)
+	if err == nil && row.Item != nil && row.Item.Extraction > 0 && row.Work.Ready() && controls.read.Before(row.Work.Due.Add(controlsLife)) {
+		// An operator often changes a setting and retries at once.
+		controls, err = w.Controls(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -45,6 +45,7 @@ type WorkList struct {
 	mu       sync.Mutex
 	controls *Controls
 	counts   map[evidence.Lane]*pendingCounts
+	taken    map[string]takenFiles
 	// notedUpload is when noteUpload last went to the ledger.
 	notedUpload time.Time
 }
@@ -60,7 +61,7 @@ func New(m *matter.Matter, config Config) *WorkList {
 	}
 	return &WorkList{
 		config: config, matter: m, ledger: &ledger.Ledger{Table: m.Table, Actor: config.Actor},
-		breakerTurn: make(chan struct{}, 1), counts: map[evidence.Lane]*pendingCounts{},
+		breakerTurn: make(chan struct{}, 1), counts: map[evidence.Lane]*pendingCounts{}, taken: map[string]takenFiles{},
 	}
 }
 

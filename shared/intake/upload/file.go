@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 
 	"github.com/djherbis/times"
 
@@ -50,14 +51,22 @@ func (u *Upload) transfer(ctx context.Context, f found) (evidence.Digest, error)
 	if len(key) > store.MaxKey {
 		return "", evidence.Limit.Faultf("Its path takes %d bytes with the collection's name, and a key holds %d.", len(key), store.MaxKey)
 	}
+	u.opened <- struct{}{}
 	file, err := openSource(f.source)
+	closeFile := sync.OnceFunc(func() {
+		_ = file.Close()
+		<-u.opened
+	})
+	defer closeFile()
 	if err != nil {
 		return "", unreadable(err)
 	}
-	defer file.Close()
 	content, notes, err := read(ctx, file)
 	if err != nil {
 		return "", err
+	}
+	if content.Size() <= smallFile {
+		closeFile()
 	}
 	notes.Custodian = evidence.CleanText(u.Custodian)
 	notes.AwaitList = u.awaitList

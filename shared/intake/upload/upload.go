@@ -15,8 +15,12 @@ import (
 	"custody/shared/intake/hashlist"
 )
 
-// filesInFlight hides the wait for a sync or a request behind the others.
-const filesInFlight = 32
+const (
+	// filesInFlight hides the wait for a sync or a request behind the others.
+	filesInFlight = 32
+	// smallFile is the size up to which Upload.SmallFiles applies instead.
+	smallFile = 32 << 10
+)
 
 // An Upload is one folder, or one file, on its way into a collection.
 type Upload struct {
@@ -31,11 +35,13 @@ type Upload struct {
 	// kept so that an interrupted upload can be repeated as it was begun.
 	ReplaceReason string
 
+	// SmallFiles is how many small files may be on their way at once, if that is more than of other files.
+	SmallFiles int
+
 	// The functions are optional, and are called from several goroutines.
 
-	// Stored is called for each key once it is in the store. The object is nil if it
-	// was there already. Blocking slows the walk.
-	Stored func(ctx context.Context, listing store.Listing, object *store.Object) error
+	// Stored is called for each key once it is in the store. Blocking slows the walk.
+	Stored func(ctx context.Context, file Stored) error
 	// Restored is called for each key whose damaged bytes have been put back.
 	Restored func(ctx context.Context, key string, sha256 evidence.Digest) error
 	// Again is called before a key that the store has is uploaded again. If it
@@ -59,12 +65,24 @@ type Upload struct {
 	to        store.Evidence
 	awaitList bool
 	marks     marks
+	// A file holds a place in opened while it is open. One that is not small stays open until it is stored.
+	opened chan struct{}
+}
+
+// Stored is a key that is in the store.
+type Stored struct {
+	Listing store.Listing
+	// Object is what this upload added, or nil if it was there already.
+	Object *store.Object
+	// Content is set if the file is small enough to be in memory.
+	Content store.Content
 }
 
 // Run uploads what the store lacks, so repeating an interrupted Run finishes it.
 // Check comes first. Scratch is a folder for temporary files.
 func (u *Upload) Run(ctx context.Context, to store.Evidence, scratch string) error {
 	u.to = to
+	u.opened = make(chan struct{}, filesInFlight)
 	if err := u.readLists(ctx); err != nil {
 		return err
 	}
@@ -154,7 +172,7 @@ func (u *Upload) eachFile(ctx context.Context, job func(context.Context, found) 
 		defer close(files)
 		return walkSource(ctx, u.Dir, files)
 	})
-	for range filesInFlight {
+	for range max(filesInFlight, u.SmallFiles) {
 		group.Go(func() error {
 			for f := range files {
 				if err := job(ctx, f); err != nil {
@@ -215,7 +233,11 @@ func (u *Upload) put(ctx context.Context, key string, content store.Content, not
 			return result, err
 		}
 	}
-	return result, u.Stored(ctx, listing, object)
+	stored := Stored{Listing: listing, Object: object}
+	if content.Size() <= readOnce {
+		stored.Content = content
+	}
+	return result, u.Stored(ctx, stored)
 }
 
 type putResult struct {

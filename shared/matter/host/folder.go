@@ -92,16 +92,14 @@ func (*folderHost) CheckOCR(ctx context.Context, languages []string) error {
 }
 
 // Announce also slows the upload to the pace of the workers, and lets it extract small files itself.
-func (h *folderHost) Announce(u *upload.Upload, intake *pipeline.Intake) {
-	u.Stored = func(ctx context.Context, listing store.Listing, object *store.Object) error {
-		receive := intake.Receive
-		if h.folder.Working() {
-			receive = h.worker.Take
-		}
-		if err := receive(ctx, listing, object); err != nil {
+func (h *folderHost) Announce(u *upload.Upload) {
+	// The more files wait for a sync together, the fewer syncs there are.
+	u.SmallFiles = 256
+	u.Stored = func(ctx context.Context, file upload.Stored) error {
+		if err := h.worker.Take(ctx, file, h.folder.Working()); err != nil {
 			return err
 		}
-		if _, _, isList := store.SplitKey(listing.Key); isList && u.Files.Load() == 0 {
+		if _, _, isList := store.SplitKey(file.Listing.Key); isList && u.Files.Load() == 0 {
 			// Files that came before their entries would be hashed twice.
 			h.folder.WaitForIdle(ctx)
 		}

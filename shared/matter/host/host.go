@@ -38,7 +38,8 @@ type Host interface {
 	// as far as that can be known from here.
 	CheckOCR(ctx context.Context, languages []string) error
 	// Announce makes an upload's objects known to the pipeline, where no event does that.
-	Announce(u *upload.Upload, intake *pipeline.Intake)
+	// It is called from a Job's Start.
+	Announce(u *upload.Upload)
 	// Work runs a job, and reports whether the work that it set going has ended.
 	Work(ctx context.Context, job Job) (ended bool, err error)
 	// Watch returns once no more progress is to be expected.

@@ -44,7 +44,7 @@ func (*stackHost) Actor(ctx context.Context) (string, error) { return stack.Call
 func (*stackHost) CheckOCR(context.Context, []string) error { return nil }
 
 // Announce does nothing, since the bucket sends an event for each object.
-func (*stackHost) Announce(*upload.Upload, *pipeline.Intake) {}
+func (*stackHost) Announce(*upload.Upload) {}
 
 func (h *stackHost) Work(ctx context.Context, job Job) (bool, error) {
 	if err := job.Start(ctx, pipeline.New(h.matter, job.Config)); err != nil || !job.Wait {
