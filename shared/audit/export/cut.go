@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"time"
 
 	"custody/shared/audit/derive"
 	"custody/shared/audit/reconcile"
@@ -16,9 +15,6 @@ import (
 	"custody/shared/internal/disksort"
 	"custody/shared/matter"
 )
-
-// ErrSealerBehind means that events of the ledger did not reach the log in time.
-var ErrSealerBehind = errors.New("the sealer is behind")
 
 // A cut is the log at one size, with what the ledger and the store said just after.
 //
@@ -156,56 +152,6 @@ func (r observedRow) encode() []byte {
 func decodeObservedRow(data []byte) *observedRow {
 	events, length := binary.Varint(data[1:])
 	return &observedRow{events: events, needsNote: data[0] == 1, subject: data[1+length:]}
-}
-
-// await reads on in the log until it has every event of the rows as they were read.
-func (c *cut) await(ctx context.Context, absent int64, options Options) error {
-	deadline := time.Now().Add(options.Wait)
-	progress := time.Now()
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		size := c.checkpoint.Size
-		if err := c.readLog(ctx); err != nil {
-			return err
-		}
-		// While missing events keep arriving, the sealer is only slow. Once none has come
-		// for an eighth of the wait, the rest are taken to be lost and are offered again.
-		var reseal func(evidence.ItemID, int64) error
-		if time.Since(progress) >= options.Wait/8 {
-			progress = time.Now()
-			reseal = func(subject evidence.ItemID, seq int64) error {
-				if time.Now().After(deadline) {
-					return nil
-				}
-				if err := c.matter.Table.Reseal(ctx, subject, seq); err != nil {
-					return fmt.Errorf("offering event %d of %s to the sealer again: %w", seq, subject, err)
-				}
-				return nil
-			}
-		}
-		if reseal != nil || c.checkpoint.Size > size {
-			now, err := c.compare(reseal)
-			if err != nil || now == 0 {
-				return err
-			}
-			if now < absent {
-				progress = time.Now()
-			}
-			absent = now
-		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("%w: after %v the log still lacks %d of the ledger's events, so nothing was exported; "+
-				"see that the sealer is running, then export again",
-				ErrSealerBehind, options.Wait, absent)
-		}
-		if options.Waiting != nil {
-			options.Waiting(absent)
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-	}
 }
 
 // compare sets the rows against the history and writes the notes afresh. It

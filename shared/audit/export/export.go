@@ -28,7 +28,7 @@ import (
 
 // Options adjusts an export. The zero value is ready for use.
 type Options struct {
-	// Wait bounds the wait for the sealer. Zero is five minutes.
+	// Wait is how long the sealer may add none of the missing events. Zero is five minutes.
 	Wait time.Duration
 	// Waiting, unless it is nil, hears now and then how many events the log lacks.
 	Waiting func(events int64)

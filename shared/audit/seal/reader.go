@@ -41,12 +41,14 @@ func (r *Reader) Read(ctx context.Context, each func(entry []byte) error) (Check
 	if r.checkpoint, err = readCheckpoint(ctx, r.log, r.key, n); err != nil {
 		return Checkpoint{}, err
 	}
+	ahead := newReadAhead(ctx, r.log, r.last+1, n)
+	defer ahead.close()
 	for r.last < n {
 		if err := ctx.Err(); err != nil {
 			return Checkpoint{}, err
 		}
 		r.last++
-		before, after, err := readSegment(ctx, r.log, r.last, each)
+		before, after, err := readSegmentFrom(r.last, ahead.next, each)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 			return Checkpoint{}, damaged(keyOf(segments, r.last), "it has gone")

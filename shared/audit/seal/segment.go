@@ -92,8 +92,13 @@ func damaged(key, format string, args ...any) error {
 // readSegment returns the trees before and after segment n, as its header and entries give them.
 // Each, unless it is nil, sees every entry.
 func readSegment(ctx context.Context, blobs store.Blobs, n int64, each func([]byte) error) (before, after Tree, err error) {
+	return readSegmentFrom(n, func() (io.ReadCloser, error) { return blobs.Open(ctx, keyOf(segments, n)) }, each)
+}
+
+// readSegmentFrom is readSegment for a segment that open gives.
+func readSegmentFrom(n int64, open func() (io.ReadCloser, error), each func([]byte) error) (before, after Tree, err error) {
 	key := keyOf(segments, n)
-	r, err := blobs.Open(ctx, key)
+	r, err := open()
 	if err != nil {
 		return before, after, fmt.Errorf("reading the log: %w", err)
 	}
