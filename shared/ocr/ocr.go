@@ -30,16 +30,16 @@ type lane struct {
 
 	mu        sync.Mutex
 	languages []string
-	engine    *tesseract.Engine
+	engine    *recogniser
 }
 
-// find keeps the Engine last found. What is missing is looked for again each time.
-func (l *lane) find(ctx context.Context, languages []string) (_ *tesseract.Engine, err error) {
+// find keeps the engine last found. What is missing is looked for again each time.
+func (l *lane) find(ctx context.Context, languages []string) (_ *recogniser, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.engine == nil || !slices.Equal(l.languages, languages) {
 		l.languages = languages
-		l.engine, err = tesseract.Find(ctx, languages)
+		l.engine, err = newRecogniser(ctx, languages)
 	}
 	return l.engine, err
 }
@@ -92,7 +92,7 @@ func (l *lane) stage(ctx context.Context, a *pipeline.Attempt) error {
 // A document is one attempt's work on one item.
 type document struct {
 	attempt  *pipeline.Attempt
-	engine   *tesseract.Engine
+	engine   *recogniser
 	text     *merge
 	progress ledger.OCRProgress
 }
@@ -141,7 +141,7 @@ func (d *document) recognise(ctx context.Context, page *raster.Page) (*tesseract
 	if !page.Guessed {
 		options.DPI = page.DPI
 	}
-	result, err := d.engine.Read(ctx, page.Image, options)
+	result, err := d.engine.read(ctx, d.attempt.Matter.Derived, page.Image, options)
 	if fault := evidence.FaultOf(err); fault != nil {
 		return nil, fault, nil
 	}
