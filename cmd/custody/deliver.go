@@ -64,6 +64,9 @@ func (a *app) deliver(ctx context.Context, s *session, snapshot *handover.Snapsh
 	if errors.Is(err, handover.ErrNotReady) {
 		return a.refuseDelivery(snapshot.Reconciliation)
 	} else if err != nil {
+		if volume.HasKeptFiles(order.Out) {
+			fmt.Fprintln(a.stderr, "custody: the volume is not finished. The same command goes on from the files that were written.")
+		}
 		return err
 	}
 	if err := s.Seal(ctx); err != nil {

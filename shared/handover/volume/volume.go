@@ -45,6 +45,8 @@ type Volume struct {
 
 	dir  string
 	lock *flock.Flock
+	// kept holds the folders in which interrupted runs left their files.
+	kept []string
 }
 
 // A Receipt says whose delivery a volume is.
@@ -61,7 +63,7 @@ func overlayFile(d *deliveries.Delivery) string {
 }
 
 // Open takes a folder that is new, empty, a finished volume, or what an
-// interrupted delivery left, which it clears.
+// interrupted delivery left, whose files Write will use if they are right.
 func Open(dir string) (*Volume, error) {
 	v := &Volume{dir: dir}
 	entries, err := os.ReadDir(dir)
@@ -134,12 +136,17 @@ func (v *Volume) receipt() *Receipt {
 	return r
 }
 
-// clear removes what a delivery writes, by name, and nothing else.
-func (v *Volume) clear() error {
-	err := os.RemoveAll(v.staged(TablesFolder))
-	for _, name := range []string{receiptFile, ReportFile, TablesFolder, overlayFolder, nativeFolder, textFolder} {
+// clear keeps the natives and the text out of sight, and removes the rest of what a
+// delivery writes, by name, and nothing else.
+func (v *Volume) clear() (err error) {
+	for _, name := range []string{stagedLoad, stagedOverlay, ReportFile, TablesFolder} {
+		err = errors.Join(err, os.RemoveAll(v.staged(name)))
+	}
+	for _, name := range []string{receiptFile, ReportFile, TablesFolder, overlayFolder} {
 		err = errors.Join(err, os.RemoveAll(v.path(name)))
 	}
+	err = errors.Join(err, v.keep())
+	v.kept = v.keptRuns()
 	return err
 }
 
@@ -176,7 +183,8 @@ func (v *Volume) Publish(matterID string, d *deliveries.Delivery) error {
 	return fsync.SyncDir(v.dir)
 }
 
-// Close releases the folder, and empties it unless it holds a finished volume.
+// Close releases the folder. Unless it holds a finished volume, nothing is left in it
+// but what the next run can go on from, in the staging folder.
 func (v *Volume) Close() (err error) {
 	if v.lock == nil {
 		return nil
@@ -185,7 +193,8 @@ func (v *Volume) Close() (err error) {
 		err = v.clear()
 	}
 	// Windows cannot remove a locked file. What could not be cleared stays marked.
-	if err = errors.Join(err, v.lock.Close()); err == nil {
+	err = errors.Join(err, v.lock.Close())
+	if err == nil && len(v.kept) == 0 {
 		err = os.RemoveAll(v.staged())
 	}
 	v.lock = nil

@@ -69,7 +69,9 @@ func (v *Volume) Write(ctx context.Context, m *matter.Matter, l *Layout, documen
 		return nil
 	})
 	if err == nil {
-		err = tables.flush()
+		// What was not taken belongs to no row, and must not go out with the volume.
+		v.kept = nil
+		err = errors.Join(tables.flush(), os.RemoveAll(v.staged(keptFolder)))
 	}
 	return Written{evidence.DigestOf(sum), tables.escaped}, err
 }
@@ -160,6 +162,9 @@ func (v *Volume) copyNative(ctx context.Context, m *matter.Matter, r *row, w *wo
 	if r.native == "" {
 		return nil
 	}
+	if taken, err := v.takeKeptNative(ctx, r, w); taken || err != nil {
+		return err
+	}
 	content, err := m.Content(ctx, r.Record)
 	if err != nil {
 		return err
@@ -172,12 +177,18 @@ func (v *Volume) copyNative(ctx context.Context, m *matter.Matter, r *row, w *wo
 }
 
 func (v *Volume) copyText(ctx context.Context, m *matter.Matter, r *row, w *worker) error {
+	hasText := r.TextSHA256 != "" && !r.withheld() && !r.TextLost
+	if hasText {
+		if taken, err := v.takeKeptText(ctx, r, w); taken || err != nil {
+			return err
+		}
+	}
 	return w.create(v.path(r.text), func() error {
 		if r.layout.options.TextBOM {
 			// A bufio.Writer keeps its error for the next write.
 			_, _ = w.out.WriteString("\uFEFF")
 		}
-		if r.TextSHA256 == "" || r.withheld() || r.TextLost {
+		if !hasText {
 			return nil
 		}
 		text, err := m.Text(ctx, r.Record)
@@ -187,7 +198,9 @@ func (v *Volume) copyText(ctx context.Context, m *matter.Matter, r *row, w *work
 		defer text.Close()
 		w.read(ctx, text)
 		if !r.EmailSent.IsZero() {
-			if err := w.copyHeader(r.EmailSent, r.layout.zone); err != nil {
+			// The time is put in the matter's zone, so that the text agrees with the row.
+			changes := map[string]string{sentLine(r.EmailSent, time.UTC): sentLine(r.EmailSent, r.layout.zone)}
+			if err := w.copyHeader(changes); err != nil {
 				return err
 			}
 		}
@@ -201,14 +214,17 @@ func (v *Volume) copyText(ctx context.Context, m *matter.Matter, r *row, w *work
 	})
 }
 
-// copyHeader copies a mail's header block as far as its time, which it puts in
-// the matter's zone so that the text agrees with the row.
-func (w *worker) copyHeader(sent time.Time, zone *time.Location) error {
-	line := func(zone *time.Location) string { return "Sent: " + sent.In(zone).Format(time.RFC3339) + "\n" }
-	for inUTC, atStart := line(time.UTC), true; ; {
+func sentLine(sent time.Time, zone *time.Location) string {
+	return "Sent: " + sent.In(zone).Format(time.RFC3339) + "\n"
+}
+
+// copyHeader copies a mail's header block as far as the first line that is in changes,
+// and writes that line's replacement.
+func (w *worker) copyHeader(changes map[string]string) error {
+	for atStart := true; ; {
 		part, err := w.in.ReadSlice('\n')
-		if atStart && string(part) == inUTC {
-			_, err := w.out.WriteString(line(zone))
+		if replacement, found := changes[string(part)]; found && atStart {
+			_, err := w.out.WriteString(replacement)
 			return err
 		}
 		if _, err := w.out.Write(part); err != nil {
