@@ -173,6 +173,22 @@ Parameters:
     Default: 365
     AllowedValues: [30, 90, 180, 365, 731, 1827, 2557, 3653]
     Description: How long CloudWatch keeps the programs' logs. The sealed log is not among them.
+  OtlpEndpoint:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(https?://\S+)?$
+    Description: An OpenTelemetry collector that takes OTLP over HTTP. If empty, no spans are made.
+  OtlpHeaders:
+    Type: String
+    Default: ""
+    NoEcho: true
+    Description: Headers for that collector, as name=value with commas between.
+  TraceShare:
+    Type: Number
+    Default: 0.01
+    MinValue: 0
+    MaxValue: 1
+    Description: The share of batches whose spans are sent.
 
 Rules:
   SubnetsNeedTheirVpc:
@@ -197,6 +213,10 @@ Globals:
       Variables:
         CUSTODY_STACK: !GetAtt MatterParameter.Value
         CUSTODY_MATTER_NAME: !Ref MatterName
+        OTEL_EXPORTER_OTLP_ENDPOINT: !Ref OtlpEndpoint
+        OTEL_EXPORTER_OTLP_HEADERS: !Ref OtlpHeaders
+        OTEL_TRACES_SAMPLER: parentbased_traceidratio
+        OTEL_TRACES_SAMPLER_ARG: !Ref TraceShare
     Tags:
       custody-matter: !Ref MatterName
 
@@ -852,6 +872,10 @@ Resources:
           Environment:
             - {Name: CUSTODY_STACK, Value: !GetAtt MatterParameter.Value}
             - {Name: CUSTODY_MATTER_NAME, Value: !Ref MatterName}
+            - {Name: OTEL_EXPORTER_OTLP_ENDPOINT, Value: !Ref OtlpEndpoint}
+            - {Name: OTEL_EXPORTER_OTLP_HEADERS, Value: !Ref OtlpHeaders}
+            - {Name: OTEL_TRACES_SAMPLER, Value: parentbased_traceidratio}
+            - {Name: OTEL_TRACES_SAMPLER_ARG, Value: !Ref TraceShare}
           LogConfiguration:
             LogDriver: awslogs
             Options: {awslogs-group: !Ref LongTaskLogs, awslogs-region: !Ref AWS::Region, awslogs-stream-prefix: task}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/spool"
@@ -39,15 +41,16 @@ type Attempt struct {
 	taken evidence.Digests
 	// breakdown is set when the outcome is a parser's breakdown.
 	breakdown error
+	// span is set if the attempt is being traced.
+	span trace.Span
 }
 
 // Time starts the clock on a stage, and returns the function that stops it.
 func (a *Attempt) Time(stage string) (stop func()) {
 	start := time.Now()
 	return func() {
-		took := time.Since(start)
-		a.stages[stage] += took.Milliseconds()
-		a.worker.config.Observer.Stage(stage, took)
+		a.stages[stage] += time.Since(start).Milliseconds()
+		a.observeStage(stage, start)
 	}
 }
 
@@ -92,7 +95,7 @@ func (a *Attempt) write(ctx context.Context, change ledger.Change) error {
 	}
 	a.Row = row
 	if happened != "" {
-		a.worker.config.Observer.Stage("commit", time.Since(start))
+		a.observeStage("commit", start)
 		a.worker.observe(a.Lane, happened, &before, row)
 	}
 	return nil

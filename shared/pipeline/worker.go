@@ -122,7 +122,9 @@ func (w *Worker) attempt(ctx context.Context, a *Attempt) error {
 
 	a.cleanupCtx = cleanupCtx
 	defer a.keepAlive(stop)()
-	err := a.do(work)
+	traced, endSpan := a.startSpan(work)
+	err := a.do(traced)
+	endSpan(err)
 	if err == nil {
 		w.count(cleanupCtx, a.Lane, a.breakdown)
 		return nil

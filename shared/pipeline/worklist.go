@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/metrics"
 	"custody/shared/backend/queue"
@@ -21,6 +23,8 @@ type Config struct {
 	Actor    string
 	Log      *slog.Logger
 	Observer metrics.Observer
+	// Tracer is given a span for each attempt, and one for each of its stages.
+	Tracer trace.Tracer
 	// InHand lets a worker of the ingest lane extract small items as soon as it has
 	// their bytes, with no message and fewer writes. See inhand.go.
 	InHand bool

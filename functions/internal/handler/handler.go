@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"custody/shared/backend/metrics"
+	"custody/shared/backend/metrics/otlp"
 	"custody/shared/matter/stack"
 	"custody/shared/pipeline"
 )
@@ -25,6 +26,8 @@ type Program struct {
 	Metrics *metrics.EMF
 	// Config holds what is particular to the program. WorkList fills in the rest.
 	Config pipeline.Config
+
+	spans *otlp.Exporter
 }
 
 // Run opens the matter that the environment names, calls body, and returns the
@@ -37,7 +40,13 @@ func Run(name string, body func(context.Context, *Program) error) int {
 		Metrics: metrics.NewEMF(os.Stdout, os.Getenv("CUSTODY_MATTER_NAME")),
 	}
 	defer p.Metrics.Flush()
-	err := p.open(ctx)
+	warn := func(err error) { p.Log.Warn("spans were not exported", "worker", p.Actor, "error", err) }
+	var err error
+	if p.spans, err = otlp.Start(ctx, "custody-"+name, warn); err != nil {
+		warn(err)
+	}
+	defer p.spans.Close()
+	err = p.open(ctx)
 	if err == nil {
 		err = body(ctx, p)
 	}
@@ -63,5 +72,6 @@ func (p *Program) WorkList() *pipeline.WorkList {
 	config.Actor = p.Actor
 	config.Log = p.Log
 	config.Observer = p.Metrics
+	config.Tracer = p.spans.Tracer()
 	return pipeline.New(p.Matter.Matter, config)
 }

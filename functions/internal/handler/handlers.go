@@ -23,6 +23,8 @@ func (p *Program) Messages(lane evidence.Lane, stages pipeline.Stages) QueueHand
 	work := p.WorkList().Worker(stages)
 	return func(ctx context.Context, batch events.SQSEvent) (events.SQSEventResponse, error) {
 		defer p.Metrics.Flush()
+		ctx, endSpan := p.startSpan(ctx, "batch", len(batch.Records))
+		defer endSpan()
 		failures := handleBatch(ctx, work, lane, batch.Records)
 		var group errgroup.Group
 		group.SetLimit(10)
@@ -147,6 +149,8 @@ func (p *Program) Seals() func(context.Context, events.DynamoDBEvent) error {
 	}
 	return func(ctx context.Context, batch events.DynamoDBEvent) error {
 		defer p.Metrics.Flush()
+		ctx, endSpan := p.startSpan(ctx, "seal", len(batch.Records))
+		defer endSpan()
 		return p.report(sealBatch(ctx, batch))
 	}
 }
