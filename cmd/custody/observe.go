@@ -1,20 +1,24 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
+	"custody/shared/backend/metrics/otlp"
 	"custody/shared/backend/metrics/prom"
 	"custody/shared/pipeline"
 )
 
-// observe gives config the log and the metrics that the flags ask for.
-func (a *app) observe(config *pipeline.Config) (stop func(), err error) {
+// observe gives config the log and the metrics that the flags ask for, and the spans
+// that the environment does.
+func (a *app) observe(ctx context.Context, config *pipeline.Config) (stop func(), err error) {
 	var closers []func() error
 	stop = func() {
 		for _, closer := range closers {
@@ -33,6 +37,19 @@ func (a *app) observe(config *pipeline.Config) (stop func(), err error) {
 		closers = append(closers, file.Close)
 		config.Log = slog.New(slog.NewJSONHandler(file, nil))
 	}
+	var warned sync.Once
+	spans, err := otlp.Start(ctx, "custody", func(err error) {
+		warned.Do(func() { fmt.Fprintf(a.stderr, "custody: some spans were not exported: %v\n", err) })
+	})
+	if err != nil {
+		// The variables may be meant for other programs, so they never stop the work.
+		fmt.Fprintf(a.stderr, "custody: no spans are exported: %v\n", err)
+	}
+	config.Tracer = spans.Tracer()
+	closers = append(closers, func() error {
+		spans.Close()
+		return nil
+	})
 	if a.metricsAddr == "" {
 		return stop, nil
 	}

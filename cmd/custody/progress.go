@@ -25,15 +25,16 @@ type progress struct {
 	// folder's, as far as that has been measured.
 	upload       *upload.Upload
 	files, bytes atomic.Int64
-	table        atomic.Pointer[ledger.Table]
+	// followed is nil until the ledger shows the work.
+	followed atomic.Pointer[session]
 	// newWorkOnly leaves out the items that were done before, as a retry must.
 	newWorkOnly bool
 }
 
 // follow adds the ledger's items to what is shown.
-func (p *progress) follow(table ledger.Table) {
+func (p *progress) follow(s *session) {
 	if p != nil {
-		p.table.Store(&table)
+		p.followed.Store(s)
 	}
 }
 
@@ -55,37 +56,16 @@ func (p *progress) show(ctx context.Context, w io.Writer) (stop func()) {
 	if p.upload != nil {
 		group.Go(func() { upload.Measure(ctx, p.upload.Dir, &p.files, &p.bytes) })
 	}
-	group.Go(func() {
-		var first ledger.Tally
-		var since time.Time
-		followed := false
-		for pause := time.Duration(0); host.Sleep(ctx, pause) == nil; {
-			start := time.Now()
-			following := p.table.Load() != nil
-			tally, err := p.tally(ctx)
-			// Counting a large ledger takes a while, and must stay a sideline.
-			pause = max(interval, 30*time.Since(start))
-			if err != nil {
-				continue
-			}
-			// Rates are taken from when the ledger was first counted, or work was last reopened.
-			if since.IsZero() || following != followed || tally.ItemsDone < first.ItemsDone {
-				first = tally
-				since = start
-				followed = following
-				continue
-			}
-			before := first
-			if p.newWorkOnly {
-				tally, before = leaveOut(tally, first), ledger.Tally{}
-			}
-			line := describe(before, tally, time.Since(since))
-			if width == 0 {
-				fmt.Fprintln(w, line)
-				continue
-			}
-			line = bar(tally, width-len(line)-2) + line
+	draw := func(line string) {
+		if width == 0 {
+			fmt.Fprintln(w, line)
+		} else {
 			fmt.Fprintf(w, "\r%s\x1b[K", line[:min(len(line), width-1)])
+		}
+	}
+	group.Go(func() {
+		if s := p.showTally(ctx, interval, width, draw); s != nil {
+			showBacklog(ctx, s, interval, draw)
 		}
 		if width > 0 {
 			fmt.Fprint(w, "\r\x1b[K")
@@ -97,19 +77,71 @@ func (p *progress) show(ctx context.Context, w io.Writer) (stop func()) {
 	}
 }
 
+// showTally draws until ctx ends, or until it is to follow a matter that cannot be
+// tallied, which it returns.
+func (p *progress) showTally(ctx context.Context, interval time.Duration, width int, draw func(string)) *session {
+	var first ledger.Tally
+	var since time.Time
+	var followed *session
+	for pause := time.Duration(0); host.Sleep(ctx, pause) == nil; {
+		start := time.Now()
+		following := p.followed.Load()
+		if following != nil && !following.host.CanTally() {
+			return following
+		}
+		tally, err := p.tally(ctx, following)
+		// Counting a large ledger takes a while, and must stay a sideline.
+		pause = max(interval, 30*time.Since(start))
+		if err != nil {
+			continue
+		}
+		// Rates are taken from when the ledger was first counted, or work was last reopened.
+		if since.IsZero() || following != followed || tally.ItemsDone < first.ItemsDone {
+			first = tally
+			since = start
+			followed = following
+			continue
+		}
+		before := first
+		if p.newWorkOnly {
+			tally, before = leaveOut(tally, first), ledger.Tally{}
+		}
+		line := describe(before, tally, time.Since(since))
+		draw(bar(tally, width-len(line)-2) + line)
+	}
+	return nil
+}
+
+// showBacklog draws what is left to do until ctx ends.
+func showBacklog(ctx context.Context, s *session, interval time.Duration, draw func(string)) {
+	// Each count takes a few dozen requests.
+	interval = max(interval, 2*time.Second)
+	var left drain
+	for pause := time.Duration(0); host.Sleep(ctx, pause) == nil; pause = interval {
+		backlog, err := s.reader().Backlog(ctx)
+		if err != nil {
+			continue
+		}
+		line := left.describe(backlog)
+		// Work that ends at once needs no line.
+		if pause > 0 {
+			draw(line)
+		}
+	}
+}
+
 // tally counts the upload alone until there is a ledger to follow. After that,
 // files yet to be uploaded count as items yet to be done.
-func (p *progress) tally(ctx context.Context) (tally ledger.Tally, err error) {
+func (p *progress) tally(ctx context.Context, s *session) (tally ledger.Tally, err error) {
 	var sent ledger.Tally
 	if u := p.upload; u != nil {
 		sent.ItemsDone, sent.BytesDone = u.Files.Load(), u.Bytes.Load()
 		sent.Items, sent.Bytes = max(sent.ItemsDone, p.files.Load()), max(sent.BytesDone, p.bytes.Load())
 	}
-	table := p.table.Load()
-	if table == nil {
+	if s == nil {
 		return sent, nil
 	}
-	tally, err = (*table).Tally(ctx)
+	tally, err = s.Table.Tally(ctx)
 	tally.Items += sent.Items - sent.ItemsDone
 	tally.Bytes += sent.Bytes - sent.BytesDone
 	return tally, err

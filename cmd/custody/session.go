@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"custody/shared/matter"
 	"custody/shared/matter/host"
@@ -17,7 +18,9 @@ type session struct {
 
 // host returns what --matter names, without opening it.
 func (a *app) host() (host.Host, error) {
-	h, err := host.New(a.matterName)
+	h, err := host.New(a.matterName, func() {
+		fmt.Fprintln(a.stderr, "custody: AWS cannot be reached. Waiting for the network, for at least ten minutes in all.")
+	})
 	if err != nil {
 		return nil, usageError{err}
 	}

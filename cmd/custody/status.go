@@ -15,12 +15,20 @@ func (a *app) statusCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "status --matter M", Short: "Show where a matter stands, and whether it balances",
 		Long: `Status sets the store's listing, the hash lists, the ledger and each container's list of
-children against each other, and names whatever does not balance. It exits 3 on a custody problem.`,
+children against each other, and names whatever does not balance. It exits 3 on a custody problem.
+That reads every row. To see only how much work is left, use --quick.`,
 	}
 	watch := c.Flags().Bool("watch", false, "show progress until nothing more can move, then report")
+	quick := c.Flags().Bool("quick", false, "show only the queued work, halts and freezes, and reconcile nothing")
 	asJSON := c.Flags().Bool("json", false, "report as JSON")
 	return a.command(c, func(ctx context.Context, _ []string) error {
+		if *quick && *watch {
+			return usagef("--watch ends with a full report, so it cannot go with --quick")
+		}
 		return a.with(ctx, host.MustExist, func(s *session) error {
+			if *quick {
+				return a.quickStatus(ctx, s, *asJSON)
+			}
 			if *watch {
 				if err := a.watch(ctx, s); err != nil {
 					return err
@@ -55,7 +63,7 @@ children against each other, and names whatever does not balance. It exits 3 on 
 // watch shows progress for as long as there is any to be expected.
 func (a *app) watch(ctx context.Context, s *session) error {
 	bar := new(progress)
-	bar.follow(s.Table)
+	bar.follow(s)
 	defer bar.show(ctx, a.stderr)()
 	return s.host.Watch(ctx)
 }

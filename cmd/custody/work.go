@@ -35,7 +35,7 @@ func (a *app) work(
 		return false, err
 	}
 	config := pipeline.Config{Actor: actor}
-	stopObserving, err := a.observe(&config)
+	stopObserving, err := a.observe(ctx, &config)
 	if err != nil {
 		return false, err
 	}
@@ -43,7 +43,7 @@ func (a *app) work(
 	defer bar.show(ctx, a.stderr)()
 	return s.host.Work(ctx, host.Job{
 		Config: config, Start: start, Wait: wait, Workers: a.workers,
-		Waiting: func() { bar.follow(s.Table) },
+		Waiting: func() { bar.follow(s) },
 	})
 }
 

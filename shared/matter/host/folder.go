@@ -169,4 +169,6 @@ func (h *folderHost) Watch(ctx context.Context) error {
 	return nil
 }
 
+func (*folderHost) CanTally() bool { return true }
+
 func (h *folderHost) Attended() (bool, error) { return h.folder.HasWorker() }

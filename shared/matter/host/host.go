@@ -14,6 +14,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/intake/upload"
 	"custody/shared/matter"
+	"custody/shared/matter/stack"
 	"custody/shared/pipeline"
 )
 
@@ -44,6 +45,8 @@ type Host interface {
 	Work(ctx context.Context, job Job) (ended bool, err error)
 	// Watch returns once no more progress is to be expected.
 	Watch(ctx context.Context) error
+	// CanTally reports whether counting every item is cheap enough to show progress by.
+	CanTally() bool
 	// Attended reports whether anything would do the work that remains.
 	Attended() (bool, error)
 }
@@ -74,14 +77,15 @@ type Job struct {
 	Waiting func()
 }
 
-// New returns the host that --matter names. It opens nothing.
-func New(name string) (Host, error) {
+// New returns the host that --matter names. It opens nothing. Offline, unless it is
+// nil, is called now and then while the host waits for the network.
+func New(name string, offline func()) (Host, error) {
 	stackName, onAWS := strings.CutPrefix(name, "aws://")
 	switch {
 	case stackName == "":
 		return nil, errors.New("give --matter a folder, or aws://NAME")
 	case onAWS:
-		return &stackHost{name: stackName}, nil
+		return &stackHost{name: stackName, patience: stack.Patience{Notify: offline}}, nil
 	case strings.Contains(name, "://"):
 		return nil, fmt.Errorf("%q is neither a folder nor aws://NAME", name)
 	}

@@ -23,7 +23,7 @@ func TestNew(t *testing.T) {
 		{name: "a bucket", matter: "s3://acme", wantErr: "neither a folder nor"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			h, err := New(test.matter)
+			h, err := New(test.matter, nil)
 			switch {
 			case test.wantErr != "":
 				if err == nil || !strings.Contains(err.Error(), test.wantErr) {

@@ -14,8 +14,9 @@ import (
 
 // A stackHost is a matter on AWS, whose functions and tasks do its work.
 type stackHost struct {
-	name   string
-	matter *matter.Matter
+	name     string
+	matter   *matter.Matter
+	patience stack.Patience
 }
 
 func (h *stackHost) Title() string { return h.name }
@@ -28,7 +29,7 @@ func (*stackHost) CheckSource(string) error { return nil }
 func (*stackHost) CheckOutput(string) error { return nil }
 
 func (h *stackHost) Open(ctx context.Context, _ Mode) (*matter.Matter, error) {
-	opened, err := stack.Open(ctx, h.name)
+	opened, err := stack.Open(ctx, h.name, h.patience.Adjust)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +39,9 @@ func (h *stackHost) Open(ctx context.Context, _ Mode) (*matter.Matter, error) {
 
 func (*stackHost) Close() error { return nil }
 
-func (*stackHost) Actor(ctx context.Context) (string, error) { return stack.Caller(ctx) }
+func (h *stackHost) Actor(ctx context.Context) (string, error) {
+	return stack.Caller(ctx, h.patience.Adjust)
+}
 
 // CheckOCR finds nothing, since Tesseract is in the stack's image.
 func (*stackHost) CheckOCR(context.Context, []string) error { return nil }
@@ -63,15 +66,32 @@ func (h *stackHost) Watch(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if idle {
+		wait := pause
+		if idle && !h.uploadsQueued(ctx) {
+			start := time.Now()
 			if report, err := reconcile.Matter(ctx, h.matter); err != nil || !report.Moving {
 				return err
 			}
+			// That read the whole table, which must not become a way of polling.
+			wait = max(pause, 3*time.Since(start))
 		}
-		if err := Sleep(ctx, pause); err != nil {
+		if err := Sleep(ctx, wait); err != nil {
 			return err
 		}
 	}
 }
+
+// uploadsQueued reports whether the ingest lane is about to register more objects.
+func (h *stackHost) uploadsQueued(ctx context.Context) bool {
+	depth, err := h.matter.Queue.Depth(ctx, evidence.IngestLane)
+	if err != nil || depth.Waiting == 0 {
+		return false
+	}
+	controls, err := pipeline.New(h.matter, pipeline.Config{}).Controls(ctx)
+	return err == nil && controls.Frozen[evidence.IngestLane] == ""
+}
+
+// CanTally is false, since DynamoDB would read and charge for the whole table.
+func (*stackHost) CanTally() bool { return false }
 
 func (*stackHost) Attended() (bool, error) { return true, nil }

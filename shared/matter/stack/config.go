@@ -58,18 +58,22 @@ func tuned(c aws.Config) aws.Config {
 			t.ResponseHeaderTimeout = time.Minute
 		})
 	}
-	c.Retryer = func() aws.Retryer {
-		return retry.NewStandard(func(o *retry.StandardOptions) {
-			// A worker holds its slot while the SDK waits, so the waits are short: 3
-			// seconds in all at most. Longer trouble is for the queue's backoff.
-			o.MaxAttempts = 6
-			o.RateLimiter = ratelimit.None
-			o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
-				return rand.N(50 * time.Millisecond << min(attempt, 7)), nil
-			})
-		})
+	if c.Retryer == nil {
+		c.Retryer = func() aws.Retryer { return briefRetryer() }
 	}
 	return c
+}
+
+// briefRetryer waits 3 seconds in all at most, since a worker holds its slot meanwhile.
+// Longer trouble is for the queue's backoff.
+func briefRetryer() *retry.Standard {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts = 6
+		o.RateLimiter = ratelimit.None
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+			return rand.N(50 * time.Millisecond << min(attempt, 7)), nil
+		})
+	})
 }
 
 // explain shortens an error from the SDK to the part that a user can act on.

@@ -111,10 +111,13 @@ func FromEnv(ctx context.Context) (*Stack, error) {
 }
 
 // Caller returns the ARN that AWS knows the user by, for an operator's audit events.
-func Caller(ctx context.Context) (string, error) {
+func Caller(ctx context.Context, adjustments ...func(*aws.Config)) (string, error) {
 	config, err := signIn(ctx)
 	if err != nil {
 		return "", err
+	}
+	for _, adjust := range adjustments {
+		adjust(&config)
 	}
 	out, err := sts.NewFromConfig(config).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	if err != nil {
