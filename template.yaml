@@ -184,11 +184,10 @@ Parameters:
     NoEcho: true
     Description: Headers for that collector, as name=value with commas between.
   TraceShare:
-    Type: Number
-    Default: 0.01
-    MinValue: 0
-    MaxValue: 1
-    Description: The share of batches whose spans are sent.
+    Type: String
+    Default: "0.01"
+    AllowedPattern: ^(0(\.[0-9]+)?|1)$
+    Description: The share of batches whose spans are sent, from 0 to 1.
 
 Rules:
   SubnetsNeedTheirVpc:
