@@ -13,6 +13,8 @@ import (
 	"custody/shared/extract/chat/rsmf"
 	"custody/shared/extract/chat/slack"
 	"custody/shared/extract/chat/whatsapp"
+	"custody/shared/extract/disk"
+	"custody/shared/extract/disk/ad1"
 	"custody/shared/extract/image/metafile"
 	"custody/shared/extract/image/picture"
 	"custody/shared/extract/mail/eml"
@@ -67,6 +69,12 @@ func All() []extract.Format {
 		rtf.Format(),
 		older.Format(),
 		ole.Format(),
+
+		// Forensic images.
+		disk.E01(),
+		ad1.Format(),
+		disk.Unread(),
+		disk.Raw(),
 
 		// Archives.
 		tarfile.Format(),

@@ -73,12 +73,15 @@ func Fuzz(f *testing.F, format extract.Format, seeds ...[]byte) {
 	for _, seed := range seeds {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		in := Input(t, "fuzz", data)
-		if typ, ok := format.Sniff(in); ok {
-			read(t, format, in, typ, 16<<20)
-		}
-	})
+	f.Fuzz(func(t *testing.T, data []byte) { ReadIfClaimed(t, format, Input(t, "fuzz", data)) })
+}
+
+// ReadIfClaimed is one step of Fuzz, for a target that makes its own input.
+func ReadIfClaimed(t testing.TB, format extract.Format, in *extract.Input) {
+	t.Helper()
+	if typ, ok := format.Sniff(in); ok {
+		read(t, format, in, typ, 16<<20)
+	}
 }
 
 func read(t testing.TB, format extract.Format, in *extract.Input, typ evidence.Type, room int) Result {
