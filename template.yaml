@@ -1297,6 +1297,7 @@ Resources:
               - !Sub ${DerivedBucket.Arn}/packs/*
               - !Sub ${DerivedBucket.Arn}/ledger/*
               # verify --read-data reads whatever an event names by its digest.
+              - !Sub ${DerivedBucket.Arn}/children/*
               - !Sub ${DerivedBucket.Arn}/deliveries/*
               - !Sub ${DerivedBucket.Arn}/productions/*
               - !Sub ${DerivedBucket.Arn}/proofs/*
