@@ -61,6 +61,9 @@ func (s *splitter) copyMessage(w io.Writer) (sums digests, err error) {
 		line, err := s.in.ReadSlice('\n')
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			s.err = err
+		} else if line[len(line)-1] == '\r' && s.in.UnreadByte() == nil {
+			// It may be the first half of a line end.
+			line = line[:len(line)-1]
 		}
 		name, separates := separator(line)
 		if separates && atStart {

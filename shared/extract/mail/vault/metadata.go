@@ -18,7 +18,11 @@ func readMetadata(in *extract.Input, out extract.Output) error {
 		return fault
 	}
 	out.WriteString(summary)
-	return cmp.Or(xmltext.Format().Read(in, out), fault)
+	err := xmltext.Format().Read(in, out)
+	if err != nil && evidence.FaultOf(err) == nil {
+		return err
+	}
+	return cmp.Or(fault, err)
 }
 
 func audit(in *extract.Input) (summary string, err error) {
