@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 	"custody/shared/handover/cull"
 	"custody/shared/handover/handovertest"
@@ -17,8 +18,10 @@ func TestAChatIsKeptIfAnyOfItsDaysIsInThePeriod(t *testing.T) {
 		i.EmailSent = time.Date(2020, time.March, 1, 23, 0, 0, 0, time.UTC)
 		i.Created = i.EmailSent
 		i.Modified = time.Date(2020, time.May, 1, 1, 0, 0, 0, time.UTC)
-		i.FileModified = time.Date(2024, time.January, 1, 12, 0, 0, 0, time.UTC)
 	}))
+	m.Edit(evidence.RootID("c", "ann/chat.rsmf"), func(row *ledger.Row) {
+		row.Item.Record.FileModified = time.Date(2024, time.January, 1, 12, 0, 0, 0, time.UTC)
+	})
 	for _, test := range []struct {
 		name, day string
 		kept      bool

@@ -108,7 +108,7 @@ func (c *chat) settleDates(dates *survey) {
 	if guessed {
 		notes.Add("Date order", "ambiguous, and read as "+c.order.words+".")
 		c.doubt = evidence.Partial.Faultf("The order of day and month is ambiguous, and its dates were read as %s. "+
-			"Set chat.date-order with custody config, and retry this file.", c.order.words)
+			"Set chat.date-order with custody config, then run custody retry --item on this file.", c.order.words)
 	}
 	if dates.hoursInDoubt() {
 		notes.Add("Clock", "a word beside the times was not understood, so they may be 12 hours out.")
