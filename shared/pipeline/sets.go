@@ -87,7 +87,10 @@ func (a *Attempt) tellReaders(ctx context.Context, sha256 evidence.Digest, misma
 		if reading.SHA256 == sha256 {
 			continue
 		}
-		if err := a.worker.updateSet(ctx, reading.By, func(set *ledger.Set) { set.Stale = true }); err != nil {
+		if err := a.worker.updateSet(ctx, reading.By, func(set *ledger.Set) {
+			set.Stale = true
+			set.Rejected = set.Rejected || reading.SHA256 != ""
+		}); err != nil {
 			return err
 		}
 	}
@@ -123,7 +126,12 @@ func (a *Attempt) reviewSet(ctx context.Context) error {
 		row.Item.Set.Compared = set.Closes
 		switch {
 		case changed:
+			if row.Item.Set.Rejected {
+				// This takes every member out of use at once, though a halt may put off the extraction.
+				row.Item.Record.Generation++
+			}
 			row.Item.Set.Stale = false
+			row.Item.Set.Rejected = false
 			row.Item.Set.Listings = nil
 			extractAgain(row)
 			return &ledger.Event{Type: ledger.Retried, Detail: "A file that it is read with has come or changed."}, nil

@@ -133,13 +133,17 @@ func TestAPartThatFailsTheGateIsNeverRead(t *testing.T) {
 				w.copy("_hashlists/c/wrong", sums(file{"set.zip.002", "other bytes"}))
 				w.close("c")
 				w.settle()
+				expectLastMemberOutOfUse := func() {
+					if last, found := w.records()["c/set.zip.001/z.txt"]; found != late || found && last.Status != evidence.Quarantined {
+						t.Errorf("the member behind the quarantined part is %+v", last)
+					}
+				}
+				expectLastMemberOutOfUse()
 				_, err := w.operator().Resume(w.ctx, nil, []string{"c"}, "")
 				w.must(err)
 				w.settle()
 				w.expectDetail("c/set.zip.001", `"set.zip.002" of this multi-volume set is quarantined`)
-				if last, found := w.records()["c/set.zip.001/z.txt"]; found != late || found && !last.Retired {
-					t.Errorf("the member behind the quarantined part is %+v", last)
-				}
+				expectLastMemberOutOfUse()
 				w.expectDetail("c/set.zip.003", "has not been read with")
 
 				_, err = w.operator().WithdrawList(w.ctx, "_hashlists/c/wrong", "Mistyped.")

@@ -16,6 +16,8 @@ type Set struct {
 	Compared int64 `json:"compared,omitempty"`
 	// Stale is set when something that the reader was told is no longer true.
 	Stale bool `json:"stale,omitempty"`
+	// Rejected is set as well if that is the bytes of a part, which have since been quarantined or replaced.
+	Rejected bool `json:"rejected,omitempty"`
 	// HasParts is set once the reader has joined another file.
 	HasParts bool `json:"has_parts,omitempty"`
 }

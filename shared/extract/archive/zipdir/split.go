@@ -15,6 +15,9 @@ import (
 // The format's own way (8.5) gives "name.z01" and so on, and last "name.zip", which has
 // the directory. Each of its offsets then counts from the start of a part, or "disk".
 
+// mostDisks is as many as a member's header can number.
+const mostDisks = 1<<16 - 1
+
 // disks says where each part of a split archive starts in their concatenation.
 type disks struct {
 	starts []int64
@@ -37,13 +40,16 @@ func (d *disks) place(m *Member) {
 	}
 }
 
-// IsLastPart reports whether in is the ".zip" of a split archive, whose directory may begin in an earlier part.
-func IsLastPart(in *extract.Input) bool { return lastDisk(in) > 0 }
+func namedZIP(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasSuffix(name, ".zip") || strings.HasSuffix(name, ".zipx")
+}
 
 // lastDisk returns the number that a part's end record gives it, which is 0 for a whole archive.
+// Unlike findEnd it does not need the directory, which may begin in an earlier part.
 func lastDisk(in *extract.Input) uint32 {
 	const endSize, commentLengthAt, reach = 22, 20, 66 << 10
-	if name := strings.ToLower(in.Name); !strings.HasSuffix(name, ".zip") && !strings.HasSuffix(name, ".zipx") {
+	if !namedZIP(in.Name) {
 		return 0
 	}
 	from := max(in.Size-reach, 0)
@@ -56,21 +62,6 @@ func lastDisk(in *extract.Input) uint32 {
 		return 0
 	}
 	return readEnd(in, from+int64(at), tail[at+len(endSignature):]).disk
-}
-
-// OpenWhole is Open, but joins the parts of a split archive. One that cannot be had is the archive's Damage.
-func OpenWhole(in *extract.Input) (*Archive, error) {
-	alone, err := Open(in)
-	if err == nil && alone.end.found && alone.end.disk == 0 {
-		return alone, nil
-	}
-	if last := lastDisk(in); last > 0 {
-		return openDisks(in, last)
-	}
-	if set := splitpart.Numbered(in); err == nil && set != nil {
-		return openPieces(in, set)
-	}
-	return alone, err
 }
 
 func openPieces(in *extract.Input, set *splitpart.Set) (*Archive, error) {
@@ -95,10 +86,6 @@ func openJoined(first *extract.Input, whole *splitpart.Joined) (*Archive, error)
 }
 
 func openDisks(in *extract.Input, last uint32) (*Archive, error) {
-	const mostDisks = 1<<16 - 1
-	if last >= mostDisks {
-		return nil, evidence.Corrupt.Faultf("The archive says that it has %d parts, which is more than can be read.", uint64(last)+1)
-	}
 	letters := "z"
 	if strings.HasSuffix(strings.ToLower(in.Name), ".zipx") {
 		letters = "zx"

@@ -17,6 +17,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/extract"
 	"custody/shared/extract/archive/internal/member"
+	"custody/shared/extract/archive/splitpart"
 	"custody/shared/internal/charset"
 )
 
@@ -45,7 +46,8 @@ type Archive struct {
 var errNoArchive = &evidence.Fault{Code: evidence.Corrupt, Detail: "The file is not a ZIP archive."}
 
 // Open returns in's archive, which is opened once for each Input. It is cheap
-// for a file that is no ZIP. Every error in this package is an *evidence.Fault.
+// for a file that is no ZIP. It joins the parts of a split archive, and one that cannot be
+// had is the archive's Damage. Every error in this package is an *evidence.Fault, or is from in.Siblings.
 func Open(in *extract.Input) (*Archive, error) {
 	begins := func(prefixes ...string) bool {
 		for _, prefix := range prefixes {
@@ -57,14 +59,24 @@ func Open(in *extract.Input) (*Archive, error) {
 	}
 	hasMember := begins(localSignature, descriptorSignature+localSignature, "PK00"+localSignature)
 	// Any file can end in a ZIP that it merely embeds, so other prefixes need the name's support.
-	if !hasMember && !begins(endSignature, end64Signature, "MZ", "\x7fELF", "#!") && !strings.HasSuffix(strings.ToLower(in.Name), ".zip") {
+	if !hasMember && !begins(endSignature, end64Signature, "MZ", "\x7fELF", "#!") && !namedZIP(in.Name) {
 		return nil, errNoArchive
 	}
 	return extract.Once(in, func(in *extract.Input) (*Archive, error) {
-		if end, ok := findEnd(in); ok || hasMember {
+		end, found := findEnd(in)
+		if found && end.disk == 0 {
 			return &Archive{in: in, end: end}, nil
 		}
-		return nil, errNoArchive
+		if last := lastDisk(in); last > 0 && last < mostDisks {
+			return openDisks(in, last)
+		}
+		if !found && !hasMember {
+			return nil, errNoArchive
+		}
+		if set := splitpart.Numbered(in); set != nil {
+			return openPieces(in, set)
+		}
+		return &Archive{in: in, end: end}, nil
 	})
 }
 

@@ -20,14 +20,14 @@ func Format() extract.Format {
 
 func sniff(in *extract.Input) (evidence.Type, bool) {
 	_, err := zipdir.Open(in)
-	return evidence.Type{MediaType: "application/zip", Kind: evidence.Container}, err == nil || zipdir.IsLastPart(in)
+	return evidence.Type{MediaType: "application/zip", Kind: evidence.Container}, err == nil
 }
 
 func read(in *extract.Input, out extract.Output) error { return ReadExcept(in, out, nil) }
 
 // ReadExcept reads a ZIP without the members, given by their indexes, that another reader has accounted for.
 func ReadExcept(in *extract.Input, out extract.Output, taken map[int64]bool) error {
-	archive, err := zipdir.OpenWhole(in)
+	archive, err := zipdir.Open(in)
 	if err != nil {
 		return err
 	}

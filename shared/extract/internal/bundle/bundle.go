@@ -49,11 +49,11 @@ type File struct {
 
 // OfZIP returns the members of in, if it is a ZIP. The readers share one reading of its directory.
 func OfZIP(in *extract.Input) (*Bundle, bool) {
-	if _, err := zipdir.Open(in); err != nil && !zipdir.IsLastPart(in) {
+	if _, err := zipdir.Open(in); err != nil {
 		return nil, false
 	}
 	b, err := extract.Once(in, func(in *extract.Input) (*Bundle, error) {
-		archive, err := zipdir.OpenWhole(in)
+		archive, err := zipdir.Open(in)
 		if err != nil {
 			return nil, err
 		}
