@@ -1,0 +1,33 @@
+package e2e
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"custody/shared/extract/disk/disktest"
+)
+
+// Each segment is small enough for a function, and the media is not.
+func TestAnImageWhoseLastSegmentComesAfterTheClose(t *testing.T) {
+	scan := make([]byte, 1_200_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(scan)
+	tree := disktest.Tree(t, map[string][]byte{"a.txt": []byte("alpha"), "b.bin": scan, "z/last.txt": []byte("zulu")})
+	segments := disktest.E01(t, disktest.FAT(t, 2<<20, tree), "-c", "fast", "-S", "1MiB")
+	if len(segments) != 2 {
+		t.Fatalf("the image has %d segments", len(segments))
+	}
+	whole := disktest.Tree(t, segments)
+
+	d := deploy(t, map[string]string{"LongSize": "2MiB"})
+	d.process(0, disktest.Tree(t, map[string][]byte{"disk.E01": segments["disk.E01"]}))
+	if first := d.rows()[0]; first["exception"] != "partial" {
+		t.Errorf("without its last segment the image is %v", first)
+	}
+	d.process(0, whole)
+	rows := d.rows()
+	sameRows(t, rows, embeddedRows(t, whole))
+	if parts := tally(rows, "part_of"); rows[0]["status"] != "extracted" || len(rows) != 5 || parts[rows[0]["item_id"]] != 1 {
+		t.Errorf("the rows are %v", rows)
+	}
+	d.verify()
+}
