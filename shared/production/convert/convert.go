@@ -152,6 +152,9 @@ func ToPDF(ctx context.Context, s *Source) (*Result, error) {
 	case Web:
 		return s.web(ctx, text)
 	}
+	if s.Item.Kind == evidence.Chat {
+		return s.chat(ctx, text)
+	}
 	return s.text(ctx, text)
 }
 
