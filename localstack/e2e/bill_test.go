@@ -19,7 +19,7 @@ import (
 
 var (
 	mails   = flag.Int("mails", 5000, "how many mails to bill, each with an attachment")
-	latency = flag.Duration("latency", 20*time.Millisecond, "the wait that is added to each call of a program")
+	latency = flag.Duration("latency", 20*time.Millisecond, "the wait that is added to each call")
 )
 
 // A meter is something that AWS bills.
@@ -90,7 +90,7 @@ func measure(t *testing.T, collection files, items int, longSize string) bill {
 		options.FullWindows = true
 		options.Schedule = time.Minute
 	})
-	d.SetFaults(emulator.Faults{Latency: *latency})
+	d.SetFaults(emulator.Faults{Latency: *latency, Only: func(call emulator.Call) bool { return call.Principal != emulator.Auditor }})
 	d.custody(emulator.Uploader, 0, "upload", collection.write(t), "--collection", "c", "--ocr", "off", "--hashlist", collection.hashList(t))
 	d.custody(emulator.Operator, 0, "close", "c")
 
@@ -156,7 +156,9 @@ func (b bill) print(t *testing.T, count int) {
 	line("task seconds", b.taskSeconds, taskPrice)
 	line("KB of logs", float64(b.logBytes)/1e3, logPrice/1e6)
 	t.Logf("with compute: $%.2f", total)
-	t.Logf("the calls: %v", b.usage.Calls)
+	for principal, calls := range b.usage.Calls {
+		t.Logf("%s: %v", principal, calls)
+	}
 }
 
 // TestBill prints the counts and the prices that docs/cost.md gives.

@@ -25,11 +25,13 @@ import (
 	"custody/shared/testkit/testprog"
 )
 
+const endpoint = "https://sqs.ap-southeast-2.amazonaws.com"
+
 func load(t *testing.T, parameters map[string]string) *cfn.Stack {
 	t.Helper()
 	given := map[string]string{"MatterName": "acme", "ImageUri": "image"}
 	maps.Copy(given, parameters)
-	s, err := cfn.Load("../../template.yaml", given, "https://sqs.ap-southeast-2.amazonaws.com")
+	s, err := cfn.Load("../../template.yaml", given, endpoint)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -42,7 +42,7 @@ type batchRow struct {
 func (w *Worker) HandleBatch(ctx context.Context, lane evidence.Lane, messages []queue.Message) []error {
 	start := time.Now()
 	rows, failures := w.findRows(ctx, lane, messages)
-	slices.SortStableFunc(rows, func(a, b batchRow) int { return cmp.Compare(weight(a.row), weight(b.row)) })
+	slices.SortStableFunc(rows, func(a, b batchRow) int { return cmp.Compare(rank(a.row), rank(b.row)) })
 
 	var mu sync.Mutex
 	record := func(message int, err error) {
@@ -80,17 +80,26 @@ func (w *Worker) HandleBatch(ctx context.Context, lane evidence.Lane, messages [
 	return failures
 }
 
+// rank puts the lighter rows first. Only a collector's hash list goes before them, since a
+// file that is hashed before its entry is known must be parked and read again.
+func rank(row *ledger.Row) int64 {
+	if collectorsList(row) && row.Work.Attempts == 0 {
+		return 0
+	}
+	return weight(row)
+}
+
+func collectorsList(row *ledger.Row) bool { return row.HashList != nil && row.HashList.Counts() }
+
 // weight returns how much of batchBytes a row takes up while it is in hand.
 func weight(row *ledger.Row) int64 {
 	var size int64
 	switch {
 	case !row.Work.Ready():
-	case row.Work.Attempts > 0:
+	case row.Work.Attempts > 0 || collectorsList(row):
 		size = batchBytes
 	case row.Item != nil:
 		size = row.Item.Record.Bytes()
-	case row.HashList != nil:
-		size = row.HashList.Size
 	}
 	return min(max(size, batchBytes/batchSlots), batchBytes)
 }
