@@ -4,7 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 GOBUILD := go build -ldflags '-s -w -X custody/shared/release.version=$(VERSION)'
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 MODULES := . localstack
-PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
+PLATFORMS ?= $(foreach system,linux windows darwin,$(system)/amd64 $(system)/arm64)
 
 .PHONY: build install dist test test-race simulate fuzz bench lint clean
 

@@ -75,6 +75,10 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		first, _, _ := strings.Cut(err.Error(), "\n")
 		fmt.Fprintf(stderr, "custody: this machine is short of open files or memory (%s); "+
 			"raise the limit (ulimit -n) or lower --workers, and run the same command again\n", evidence.Printable(first))
+	case errors.Is(err, store.ErrDisk):
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		fmt.Fprintf(stderr, "custody: %s; check that the matter's disk is connected, has room and can be written to, "+
+			"and that no sync or backup program holds its files, and run the same command again\n", evidence.Printable(first))
 	case store.Full(err):
 		first, _, _ := strings.Cut(err.Error(), "\n")
 		fmt.Fprintf(stderr, "custody: out of disk space, or unable to write (%s); make room and run the same command again\n", first)

@@ -40,7 +40,7 @@ and the next delivery carries the change in its overlay.`,
 			if err := export.CheckLedger(ctx, s.Matter); err != nil {
 				return err
 			}
-			done, err := p.Assign(ctx, args[0], *custodian, *reason)
+			done, err := p.Assign(ctx, itemNames(args)[0], *custodian, *reason)
 			switch {
 			case err != nil:
 				return err
@@ -70,7 +70,7 @@ once under one name, the newest stays; give a version's id to withdraw just that
 	reason := oneDecision(c, "COLLECTION or _hashlists/COLLECTION/NAME")
 	wait := waitFlag(c)
 	return a.working(c, func(ctx context.Context, args []string) error {
-		name := strings.TrimRight(args[0], "/")
+		name := strings.TrimRight(itemNames(args)[0], "/")
 		if strings.Contains(name, "/") && !strings.HasPrefix(name, store.HashListPrefix) {
 			return usagef("withdraw takes a whole collection or _hashlists/COLLECTION/NAME, and %q is neither", args[0])
 		}

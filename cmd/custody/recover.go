@@ -44,7 +44,7 @@ The other uploads stay stored. ITEM is an id, or COLLECTION/PATH. The halt stays
 	sha256 := c.Flags().String("sha256", "", "accept the upload with this `digest`, even if the hash list differs")
 	return a.working(c, func(ctx context.Context, args []string) error {
 		return a.act(ctx, *wait, func(ctx context.Context, _ *session, p *pipeline.WorkList) (string, error) {
-			ids, err := p.Operator().Subjects(ctx, args)
+			ids, err := p.Operator().Subjects(ctx, itemNames(args))
 			for _, id := range ids {
 				if err == nil {
 					err = p.Operator().Accept(ctx, id, evidence.Digest(strings.ToLower(*sha256)), *reason)
@@ -66,7 +66,7 @@ ITEM is an id, COLLECTION/PATH, or _hashlists/COLLECTION/NAME.`,
 	reason := decision(c, "an id, or COLLECTION/PATH")
 	return a.command(c, func(ctx context.Context, args []string) error {
 		return a.operate(ctx, host.MustExist, func(_ *session, p *pipeline.Operator) error {
-			ids, err := p.Subjects(ctx, args)
+			ids, err := p.Subjects(ctx, itemNames(args))
 			for _, id := range ids {
 				if err == nil {
 					err = p.WriteOff(ctx, id, *reason)

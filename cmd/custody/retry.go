@@ -49,6 +49,7 @@ that is no longer found is retired.`,
 	reason := reasonFlag(c)
 	return a.working(c, func(ctx context.Context, _ []string) error {
 		f.Reason = *reason
+		f.Names = itemNames(f.Names)
 		if err := a.completeRetry(f, flags.Changed("ocr")); err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"custody/shared/handover/options"
 	"custody/shared/handover/volume"
+	"custody/shared/internal/fsync"
 )
 
 // Report writes the page that a delivery with these options would have, less the
@@ -73,13 +74,19 @@ func replaceFiles(folder string, write func(staging string) error) error {
 	if err := write(staging); err != nil {
 		return err
 	}
-	return fs.WalkDir(os.DirFS(staging), ".", func(name string, entry fs.DirEntry, err error) error {
+	var files []string
+	err = fs.WalkDir(os.DirFS(staging), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
 		case entry.IsDir():
 			return os.MkdirAll(filepath.Join(folder, name), 0o777)
 		}
-		return os.Rename(filepath.Join(staging, name), filepath.Join(folder, name))
+		files = append(files, name)
+		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return fsync.Swap(staging, folder, files)
 }

@@ -34,18 +34,21 @@ type lane struct {
 }
 
 // find keeps the engine last found. What is missing is looked for again each time.
-func (l *lane) find(ctx context.Context, languages []string) (_ *recogniser, err error) {
+func (l *lane) find(ctx context.Context, languages []string, scratch string) (_ *recogniser, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.engine == nil || !slices.Equal(l.languages, languages) {
 		l.languages = languages
 		l.engine, err = newRecogniser(ctx, languages)
+		if err == nil {
+			l.engine.Scratch = scratch
+		}
 	}
 	return l.engine, err
 }
 
 func (l *lane) stage(ctx context.Context, a *pipeline.Attempt) error {
-	engine, err := l.find(ctx, a.Settings.OCRLanguages)
+	engine, err := l.find(ctx, a.Settings.OCRLanguages, a.Matter.Scratch)
 	if missing, ok := errors.AsType[*tesseract.Missing](err); ok {
 		return a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
 			pipeline.Conclude(row, &evidence.Fault{Code: evidence.NeedsOCR, Detail: missing.Detail})

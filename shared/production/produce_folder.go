@@ -111,7 +111,7 @@ func moveUp(dir, loadFile string) error {
 		return err
 	}
 	for _, name := range append(slices.DeleteFunc(names, func(name string) bool { return name == loadFile }), loadFile) {
-		if err := os.Rename(filepath.Join(staging, name), filepath.Join(dir, name)); err != nil {
+		if err := fsync.Rename(filepath.Join(staging, name), filepath.Join(dir, name)); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/spool"
 	"custody/shared/handover/loadfile"
+	"custody/shared/internal/disk"
+	"custody/shared/internal/fsync"
 	"custody/shared/production/record"
 	"custody/shared/production/redaction"
 )
@@ -73,7 +75,7 @@ func (p *producer) logPrivilege(ctx context.Context, log *loadfile.Writer, d *re
 // keepPrivate writes a table and returns its path. It never overwrites one that differs,
 // which may be another production's or a draft that counsel has edited.
 func (p *producer) keepPrivate(ctx context.Context, stem string, table *spool.Spool) (string, error) {
-	if err := os.MkdirAll(p.Private, 0o700); err != nil {
+	if err := disk.MakePrivate(p.Private); err != nil {
 		return "", err
 	}
 	for attempt := 1; ; attempt++ {
@@ -91,7 +93,7 @@ func (p *producer) keepPrivate(ctx context.Context, stem string, table *spool.Sp
 			if err != nil {
 				return "", err
 			}
-			return path, os.Rename(path+".part", path)
+			return path, fsync.Rename(path+".part", path)
 		}
 		if err != nil {
 			return "", err

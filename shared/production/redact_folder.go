@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"custody/shared/handover/loadfile"
+	"custody/shared/internal/fsync"
 	"custody/shared/internal/sidecar"
 )
 
@@ -116,17 +117,7 @@ func replace(dir string, fill func(staging string) error) error {
 	if err := fill(staging); err != nil {
 		return errors.Join(err, os.RemoveAll(staging))
 	}
-	for _, name := range slices.Backward(entries()) {
-		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	for _, name := range entries() {
-		if err := os.Rename(filepath.Join(staging, name), filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	return os.Remove(staging)
+	return errors.Join(fsync.Swap(staging, dir, entries()), os.RemoveAll(staging))
 }
 
 func writeFile(dir, name string, write func(io.Writer) error) error {

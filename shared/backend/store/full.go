@@ -9,16 +9,19 @@ import (
 // ErrFull means that this machine's disk takes no more. No retry can help.
 var ErrFull = errors.New("the disk is full or cannot be written to")
 
+// ErrDisk means that a file of the matter's database cannot be opened, read or locked. No retry can help.
+var ErrDisk = errors.New("the matter's database cannot be used")
+
 // ErrReadOnly means that the matter was opened where it can only be read.
 var ErrReadOnly = errors.New("the matter is read-only; to change it, copy it to a disk that can be written to")
 
-// Full reports whether err is ErrFull or the system's way of saying so.
+// Full reports whether err is ErrFull, the system's way of saying so, or ErrDisk.
 func Full(err error) bool {
 	// Windows has numbers of its own: ERROR_HANDLE_DISK_FULL and ERROR_DISK_FULL.
 	if errno, ok := errors.AsType[syscall.Errno](err); ok && runtime.GOOS == "windows" {
 		return errno == 39 || errno == 112
 	}
-	return errors.Is(err, ErrFull) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) ||
+	return errors.Is(err, ErrFull) || errors.Is(err, ErrDisk) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) ||
 		errors.Is(err, syscall.EFBIG) || errors.Is(err, syscall.EROFS)
 }
 

@@ -41,6 +41,8 @@ func Invoked() bool { return len(os.Args) == 2 && os.Args[1] == invocation }
 
 // Serve does the parent's jobs until it closes the pipe, and returns the exit status.
 func Serve(formats []extract.Format) int {
+	// Windows ignores TZ, and some libraries build their times in the local zone.
+	time.Local = time.UTC
 	// The parent decides what becomes of the job in hand.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM)
 	settleIn()

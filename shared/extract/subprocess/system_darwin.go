@@ -21,15 +21,17 @@ func settleIn() { go dieWithParent(os.Getppid()) }
 // capMemory does nothing: macOS does not hold mapped memory to a resource limit.
 func capMemory(int64) {}
 
-// resident returns a process's resident memory, or 0.
+// resident returns a process's physical footprint, which counts compressed memory too, or 0.
 func resident(pid int) int64 {
-	// From <sys/proc_info.h>.
-	const procInfoCallPIDInfo, procPIDTaskInfo = 2, 4
-	var info struct {
-		virtualSize, residentSize uint64
-		_                         [80]byte
+	// From <sys/proc_info.h> and <sys/resource.h>.
+	const procInfoCallPIDRusage, rusageInfoV0 = 9, 0
+	var usage struct {
+		_             [16]byte
+		_             [7]uint64
+		physFootprint uint64
+		_             [2]uint64
 	}
-	_, _, _ = syscall.Syscall6(syscall.SYS_PROC_INFO, procInfoCallPIDInfo, uintptr(pid), procPIDTaskInfo, 0,
-		uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
-	return int64(info.residentSize)
+	_, _, _ = syscall.Syscall6(syscall.SYS_PROC_INFO, procInfoCallPIDRusage, uintptr(pid), rusageInfoV0, 0,
+		uintptr(unsafe.Pointer(&usage)), 0)
+	return int64(usage.physFootprint)
 }

@@ -3,6 +3,7 @@ package subprocess
 import (
 	"os"
 	"os/exec"
+	"sync"
 	"syscall"
 	"unsafe"
 
@@ -32,10 +33,32 @@ func settleIn() {
 	}()
 }
 
-// capMemory does nothing: the parent's sampling is the only cap.
-func capMemory(int64) {}
+// ownJob returns a job object that holds only this process.
+var ownJob = sync.OnceValues(func() (windows.Handle, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return 0, err
+	}
+	return job, windows.AssignProcessToJobObject(job, windows.CurrentProcess())
+})
 
-// resident returns a process's working set, or 0.
+// capMemory has Windows refuse memory well above the limit, in case the parent's sampling is too slow.
+func capMemory(limit int64) {
+	const slack = 512 << 20
+	job, err := ownJob()
+	if err != nil {
+		return
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	if limit > 0 {
+		limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_PROCESS_MEMORY
+		limits.ProcessMemoryLimit = uintptr(2*limit + slack)
+	}
+	_, _ = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+}
+
+// resident returns a process's private bytes, which count what is paged out too, or 0.
 func resident(pid int) int64 {
 	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
 	if err != nil {
@@ -44,11 +67,12 @@ func resident(pid int) int64 {
 	defer windows.CloseHandle(handle)
 	// PROCESS_MEMORY_COUNTERS.
 	var counters struct {
-		cb, pageFaultCount                 uint32
-		peakWorkingSetSize, workingSetSize uintptr
-		_                                  [6]uintptr
+		cb, pageFaultCount uint32
+		_                  [6]uintptr
+		pagefileUsage      uintptr
+		_                  uintptr
 	}
 	query := windows.NewLazySystemDLL("kernel32.dll").NewProc("K32GetProcessMemoryInfo")
 	_, _, _ = query.Call(uintptr(handle), uintptr(unsafe.Pointer(&counters)), unsafe.Sizeof(counters))
-	return int64(counters.workingSetSize)
+	return int64(counters.pagefileUsage)
 }

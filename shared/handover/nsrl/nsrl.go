@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 
 	"custody/shared/evidence"
+	"custody/shared/internal/disk"
 	"custody/shared/internal/disksort"
 )
 
@@ -70,7 +71,7 @@ func Open(path, dir string) (*Search, error) {
 		return nil, fmt.Errorf("the list of system files cannot be read: %w", err)
 	}
 	stat, err := file.Stat()
-	if err == nil && !stat.Mode().IsRegular() {
+	if err == nil && !disk.TypeOf(stat).IsRegular() {
 		err = fmt.Errorf("the list of system files, %q, is not a file", path)
 	}
 	if err != nil {

@@ -169,14 +169,14 @@ func (v *Volume) Publish(matterID string, d *deliveries.Delivery) error {
 		}
 	}
 	for _, move := range moves {
-		if err := os.Rename(v.staged(move[0]), v.path(move[1])); err != nil {
+		if err := fsync.Rename(v.staged(move[0]), v.path(move[1])); err != nil {
 			return err
 		}
 	}
 	if err := syncTree(v.dir); err != nil {
 		return fmt.Errorf("writing the volume to disk: %w", err)
 	}
-	if err := os.Rename(v.staged(stagedLoad), v.path(LoadFile(d))); err != nil {
+	if err := fsync.Rename(v.staged(stagedLoad), v.path(LoadFile(d))); err != nil {
 		return err
 	}
 	v.Holds = receipt

@@ -13,20 +13,21 @@ import (
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/intake/hashlist"
+	"custody/shared/internal/disk"
 )
 
 // Check finds what is wrong with the arguments before anything is stored, and
 // settles the collection's name.
 func (u *Upload) Check() error {
-	info, err := os.Stat(u.Dir)
+	info, err := os.Stat(exactPath(u.Dir))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("the folder %q does not exist", u.Dir)
-	case err == nil && !info.IsDir() && !info.Mode().IsRegular():
+	case err == nil && !info.IsDir() && !disk.TypeOf(info).IsRegular():
 		return fmt.Errorf("%q is neither a folder nor a file; give the folder that holds the collection", u.Dir)
 	case err == nil:
 		var source *os.File
-		if source, err = os.Open(u.Dir); err == nil {
+		if source, err = os.Open(exactPath(u.Dir)); err == nil {
 			err = source.Close()
 		}
 	}
@@ -56,7 +57,7 @@ func (u *Upload) checkList() error {
 	if u.HashList == "" {
 		return nil
 	}
-	if info, err := os.Stat(u.HashList); err == nil && !info.Mode().IsRegular() {
+	if info, err := os.Stat(u.HashList); err == nil && !disk.TypeOf(info).IsRegular() {
 		return fmt.Errorf("the hash list %q is not a regular file", u.HashList)
 	}
 	file, err := os.Open(u.HashList)

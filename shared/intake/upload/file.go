@@ -14,6 +14,7 @@ import (
 	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
 	"custody/shared/intake/hashlist"
+	"custody/shared/internal/disk"
 )
 
 // readOnce is the size up to which a file is held in memory, not read twice.
@@ -58,6 +59,9 @@ func (u *Upload) transfer(ctx context.Context, f found) (evidence.Digest, error)
 		<-u.opened
 	})
 	defer closeFile()
+	if err == nil && !f.typed {
+		err = checkName(file)
+	}
 	if err != nil {
 		return "", unreadable(err)
 	}
@@ -107,7 +111,7 @@ func read(ctx context.Context, file *os.File) (store.Content, store.Notes, error
 	if err != nil {
 		return nil, store.Notes{}, unreadable(err)
 	}
-	if fault := notAFile(file.Name(), info.Mode()); fault != nil {
+	if fault := notAFile(file.Name(), disk.TypeOf(info)); fault != nil {
 		return nil, store.Notes{}, fault
 	}
 	content := source{file, info.Size()}

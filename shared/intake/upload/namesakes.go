@@ -21,7 +21,7 @@ func (u *Upload) findNamesakes(ctx context.Context) (found []Namesake, err error
 		return nil, nil
 	}
 	// A single file has no folders, and the walk reports a folder that cannot be read.
-	entries, _ := os.ReadDir(u.Dir)
+	entries, _ := os.ReadDir(exactPath(u.Dir))
 	var folders []string
 	for _, entry := range entries {
 		if entry.IsDir() {

@@ -11,6 +11,7 @@ import (
 
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
+	"custody/shared/internal/disk"
 )
 
 // found is something in the source that is not a folder, or a folder that could
@@ -19,10 +20,13 @@ type found struct {
 	// source is where it is on this machine, and path where it is in the collection.
 	source, path string
 	fault        *evidence.Fault
+	// typed is set for a file that the user named, perhaps in another case than its own.
+	typed bool
 }
 
 // walkSource sends everything under a folder, or a single file. Source itself may be a link.
 func walkSource(ctx context.Context, source string, to chan<- found) error {
+	source = exactPath(source)
 	info, err := os.Stat(source)
 	if err != nil {
 		return err
@@ -30,12 +34,14 @@ func walkSource(ctx context.Context, source string, to chan<- found) error {
 	if info.IsDir() {
 		return walk(ctx, source, "", to)
 	}
-	target, err := filepath.EvalSymlinks(source)
-	if err != nil {
-		return err
+	target := source
+	if link, err := os.Lstat(source); err == nil && link.Mode()&fs.ModeSymlink != 0 {
+		if target, err = filepath.EvalSymlinks(source); err != nil {
+			return err
+		}
 	}
 	select {
-	case to <- found{source: target, path: evidence.EscapeName(filepath.Base(source))}:
+	case to <- found{source: exactPath(target), path: evidence.EscapeName(filepath.Base(source)), typed: true}:
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -57,6 +63,9 @@ func walk(ctx context.Context, source, path string, to chan<- found) error {
 	if err == nil {
 		defer dir.Close()
 	}
+	if err == nil && path != "" {
+		err = checkName(dir)
+	}
 	for err == nil {
 		var entries []fs.DirEntry
 		entries, err = dir.ReadDir(256)
@@ -69,7 +78,7 @@ func walk(ctx context.Context, source, path string, to chan<- found) error {
 			if entry.IsDir() {
 				failure = walk(ctx, f.source, f.path, to)
 			} else {
-				f.fault = notAFile(f.source, entry.Type())
+				f.fault = notAFile(f.source, disk.Type(entry))
 				failure = send(f)
 			}
 			if failure != nil {

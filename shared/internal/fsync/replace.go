@@ -33,7 +33,7 @@ func Replace(path string, content io.Reader) error {
 	if err := file.Close(); err != nil {
 		return err
 	}
-	if err := os.Rename(file.Name(), path); err != nil {
+	if err := Rename(file.Name(), path); err != nil {
 		return err
 	}
 	return SyncDir(dir)

@@ -14,16 +14,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
 	"custody/shared/evidence"
+	"custody/shared/internal/outside"
 )
 
 // ErrMissing means that LibreOffice is not installed.
-var ErrMissing = errors.New(
-	"LibreOffice is not on the PATH as soffice; install it (Debian: libreoffice-writer, Homebrew: --cask libreoffice)")
+var ErrMissing = errors.New("LibreOffice is not installed")
+
+// A missingError is ErrMissing, with what the user can do about it.
+type missingError struct{ error }
+
+func (missingError) Is(target error) bool { return target == ErrMissing }
 
 // The limits of a Conversion that sets none.
 const (
@@ -53,20 +57,26 @@ type Conversion struct {
 
 // Find returns the path of LibreOffice's launcher, or ErrMissing.
 func Find() (string, error) {
-	// The installers for macOS and Windows do not add to the PATH.
-	places := []string{"soffice"}
-	switch runtime.GOOS {
-	case "darwin":
-		places = append(places, "/Applications/LibreOffice.app/Contents/MacOS/soffice")
-	case "windows":
-		places = append(places, filepath.Join(os.Getenv("ProgramFiles"), "LibreOffice", "program", "soffice.exe"))
+	program, err := outside.Program{
+		Title: "LibreOffice", Command: "soffice", Variable: "CUSTODY_LIBREOFFICE",
+		Folders: map[string][]string{
+			"linux":  {"/opt/libreoffice*/program"},
+			"darwin": {"/Applications/LibreOffice.app/Contents/MacOS", "${HOME}/Applications/LibreOffice.app/Contents/MacOS"},
+			"windows": {
+				`${ProgramFiles}\LibreOffice\program`, `${ProgramFiles(x86)}\LibreOffice\program`,
+				`${USERPROFILE}\scoop\apps\libreoffice\current\LibreOffice\program`,
+			},
+		},
+		Install: map[string]string{
+			"linux":   "Debian: libreoffice-writer",
+			"darwin":  "brew install --cask libreoffice",
+			"windows": "winget install TheDocumentFoundation.LibreOffice",
+		},
+	}.Find()
+	if err != nil {
+		return "", missingError{err}
 	}
-	for _, place := range places {
-		if program, err := exec.LookPath(place); err == nil {
-			return program, nil
-		}
-	}
-	return "", ErrMissing
+	return program, nil
 }
 
 // Has reports whether LibreOffice is installed with a module: "writer", "calc",
@@ -161,7 +171,7 @@ func environment(dir string) []string {
 // run waits for cmd within the limits. However it ends, so does every process
 // that cmd started: soffice is only a launcher.
 func run(ctx context.Context, cmd *exec.Cmd, limit time.Duration, memory int64) error {
-	processes, err := startGroup(cmd)
+	processes, err := outside.Start(cmd)
 	if err != nil {
 		return fmt.Errorf("starting LibreOffice: %w", err)
 	}
@@ -172,7 +182,7 @@ func run(ctx context.Context, cmd *exec.Cmd, limit time.Duration, memory int64) 
 		close(exited)
 	}()
 	stopped := watch(ctx, processes, exited, limit, memory)
-	processes.kill()
+	processes.Kill()
 	<-exited
 
 	if stopped != nil {
@@ -188,7 +198,7 @@ func run(ctx context.Context, cmd *exec.Cmd, limit time.Duration, memory int64) 
 }
 
 // watch returns nil once the launcher has exited, or else the reason to stop it.
-func watch(ctx context.Context, processes *group, exited <-chan struct{}, limit time.Duration, memory int64) error {
+func watch(ctx context.Context, processes *outside.Group, exited <-chan struct{}, limit time.Duration, memory int64) error {
 	deadline := time.NewTimer(limit)
 	defer deadline.Stop()
 	sample := time.NewTicker(time.Second / 5)
@@ -202,7 +212,7 @@ func watch(ctx context.Context, processes *group, exited <-chan struct{}, limit 
 		case <-deadline.C:
 			return evidence.Timeout.Faultf("LibreOffice was stopped at the time limit of %v.", limit)
 		case <-sample.C:
-			if processes.memory() > memory {
+			if processes.Memory() > memory {
 				return evidence.Crashed.Faultf("LibreOffice was stopped at the memory limit of %d MiB.", memory>>20)
 			}
 		}

@@ -192,9 +192,14 @@ func Pages[T any](ctx context.Context, page func() ([]T, error)) iter.Seq2[T, er
 // explain marks the errors that no retry can mend.
 func explain(err error) error {
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		switch failure.Code() & 0xff {
-		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN:
+		switch failure.Code() {
+		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_FSYNC, sqlite3.SQLITE_IOERR_TRUNCATE,
+			sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE:
 			return fmt.Errorf("%w (%w)", store.ErrFull, err)
+		}
+		switch failure.Code() & 0xff {
+		case sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN:
+			return fmt.Errorf("%w (%w)", store.ErrDisk, err)
 		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
 			return fmt.Errorf("%w: %w; restore matter.db, or the whole matter, from a copy", ledger.ErrDamaged, err)
 		}

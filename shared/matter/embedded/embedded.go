@@ -27,6 +27,7 @@ import (
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/folder"
 	"custody/shared/evidence"
+	"custody/shared/internal/disk"
 	"custody/shared/internal/sqlitedb"
 	"custody/shared/matter"
 	"custody/shared/matter/settings"
@@ -78,8 +79,11 @@ func Create(ctx context.Context, dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, markerFile)); err == nil {
 		return nil
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := disk.MakePrivate(dir); err != nil {
 		return err
+	}
+	if disk.Remote(dir) {
+		return errors.New("it is on a network drive, where its database could be damaged; put the matter on a disk of this machine")
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -104,7 +108,7 @@ func Create(ctx context.Context, dir string) error {
 	}
 	pemKey := store.Bytes(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 	if err := folder.Write(ctx, dir, filepath.Join(dir, keyFile), pemKey, func(from, to string) error {
-		_ = os.Chmod(from, 0o600)
+		disk.Restrict(from)
 		return folder.Link(from, to)
 	}); err != nil && !errors.Is(err, store.ErrExists) {
 		return err

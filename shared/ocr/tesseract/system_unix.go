@@ -5,20 +5,19 @@ package tesseract
 import (
 	"os/exec"
 	"syscall"
+
+	"custody/shared/internal/outside"
 )
 
 // start keeps Tesseract from the terminal's signals, and has it yield to other
 // work, though not so far that it would starve past its deadline.
-func start(cmd *exec.Cmd) error {
+func start(cmd *exec.Cmd) (*outside.Group, error) {
 	const niceness = 5
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	// The command may be a script that wraps the program.
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if err := cmd.Start(); err != nil {
-		return err
+	processes, err := outside.Start(cmd)
+	if err == nil {
+		_ = syscall.Setpriority(syscall.PRIO_PROCESS, cmd.Process.Pid, niceness)
 	}
-	_ = syscall.Setpriority(syscall.PRIO_PROCESS, cmd.Process.Pid, niceness)
-	return nil
+	return processes, err
 }
 
 // endedFromOutside recognises a death that says nothing of the page.

@@ -5,12 +5,14 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/windows"
+
+	"custody/shared/internal/outside"
 )
 
 // start keeps Tesseract from the console's signals, and has it yield to other work.
-func start(cmd *exec.Cmd) error {
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.BELOW_NORMAL_PRIORITY_CLASS}
-	return cmd.Start()
+func start(cmd *exec.Cmd) (*outside.Group, error) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.BELOW_NORMAL_PRIORITY_CLASS}
+	return outside.Start(cmd)
 }
 
 // endedFromOutside cannot be told from an exit status here.

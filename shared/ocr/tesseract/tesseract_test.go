@@ -152,6 +152,32 @@ func TestTheProgramGetsNoCredentials(t *testing.T) {
 	}
 }
 
+func TestTheProgramGetsATemporaryFolder(t *testing.T) {
+	engine := script(t, `echo "$TMP $TEMP"`)
+	for name, c := range map[string]struct{ scratch, want string }{
+		"the matter's": {scratch: "/matter/tmp", want: "/matter/tmp"},
+		"the user's":   {want: os.TempDir()},
+	} {
+		t.Run(name, func(t *testing.T) {
+			engine.Scratch = c.scratch
+			got, err := engine.run(t.Context(), time.Minute, nil)
+			if string(got) != c.want+" "+c.want+"\n" {
+				t.Errorf("got %q and %v", got, err)
+			}
+		})
+	}
+}
+
+func TestABrokenInstallationIsNotThePagesFault(t *testing.T) {
+	if err := find(t).tryOut(t.Context()); err != nil {
+		t.Errorf("a sound installation: %v", err)
+	}
+	err := script(t, "exit 1").tryOut(t.Context())
+	if _, missing := errors.AsType[*Missing](err); !missing {
+		t.Errorf("a broken one: got %v", err)
+	}
+}
+
 const sampleTSV = "level\tpage_num\n" +
 	"3\t1\t1\t1\t0\t0\t0\t0\t9\t9\t-1\t\n" +
 	"4\t1\t1\t1\t1\t0\t0\t0\t9\t9\t-1\t\n" +

@@ -40,6 +40,7 @@ func (w *worker) read(ctx context.Context, page *image.Gray, options tesseract.O
 		if w.engine, err = tesseract.Find(ctx, w.Settings.OCRLanguages); err != nil {
 			return nil, err
 		}
+		w.engine.Scratch = w.Matter.Scratch
 	}
 	options.Time = w.Settings.OCRPageTime
 	stop := w.Time("ocr")

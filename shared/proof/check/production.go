@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"custody/shared/evidence"
+	"custody/shared/internal/disk"
 	"custody/shared/internal/disksort"
 	"custody/shared/internal/sidecar"
 	"custody/shared/proof/census"
@@ -128,7 +129,7 @@ func (c *checker) walk(top fs.FS, paths *disksort.Sorter) error {
 			c.problem("%s: it cannot be read: %v", name, err)
 		case entry.IsDir() && name == census.Folder:
 			return fs.SkipDir
-		case entry.Type().IsRegular():
+		case disk.Type(entry).IsRegular():
 			return paths.Add([]byte(name), nil)
 		case !entry.IsDir():
 			c.problem("%s: it is a link or a device, and a production holds only plain files", name)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ func (f Folder) path(key string) (string, error) {
 
 // Put implements store.Blobs.
 func (f Folder) Put(ctx context.Context, key string, content store.Content) error {
-	return f.write(ctx, key, content, os.Rename)
+	return f.write(ctx, key, content, fsync.Rename)
 }
 
 // Create implements store.Blobs.
@@ -53,7 +54,7 @@ func Link(from, to string) error {
 	}
 	// Some file systems, such as exFAT, have no links. There a race between two
 	// processes goes unnoticed.
-	return os.Rename(from, to)
+	return fsync.Rename(from, to)
 }
 
 func (f Folder) write(ctx context.Context, key string, content store.Content, publish func(from, to string) error) error {
@@ -72,7 +73,8 @@ func Write(ctx context.Context, scratch, target string, content store.Content, p
 		return err
 	}
 	// A finished file in scratch needs no copy, only a sync and another name.
-	if local, ok := content.(store.LocalFile); ok && local.LocalPath() != "" && filepath.Dir(local.LocalPath()) == scratch {
+	// Windows renames no name of a file that is open, as this one is.
+	if local, ok := content.(store.LocalFile); ok && runtime.GOOS != "windows" && isIn(scratch, local) {
 		if twin := local.LocalPath() + ".kept"; os.Link(local.LocalPath(), twin) == nil {
 			defer os.Remove(twin)
 			if err := fsync.Path(twin, os.O_RDWR); err != nil {
@@ -95,6 +97,10 @@ func Write(ctx context.Context, scratch, target string, content store.Content, p
 		return err
 	}
 	return fsync.SyncDir(dir)
+}
+
+func isIn(dir string, file store.LocalFile) bool {
+	return file.LocalPath() != "" && filepath.Dir(file.LocalPath()) == dir
 }
 
 // fill writes content to a new file, makes it durable and closes it.

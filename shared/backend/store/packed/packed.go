@@ -18,6 +18,7 @@ import (
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/folder"
 	"custody/shared/internal/bufpool"
+	"custody/shared/internal/fsync"
 	"custody/shared/internal/sqlitedb"
 )
 
@@ -89,7 +90,7 @@ func (s objectStore) keep(ctx context.Context, content store.Content, held int64
 	kept := body{size: content.Size()}
 	if kept.size > held {
 		kept.file = s.names.next()
-		return kept, folder.Write(ctx, s.scratch, s.path(kept.file), content, os.Rename)
+		return kept, folder.Write(ctx, s.scratch, s.path(kept.file), content, fsync.Rename)
 	}
 	kept.data = bufpool.Get(int(kept.size))
 	if _, err := io.ReadFull(store.Stream(content), kept.data); err != nil {

@@ -116,7 +116,7 @@ func (s *section) normalise(size float64) (mantissa float64, power int) {
 	_, power = decimal(buf[:0], size)
 	power -= (power%step + step) % step
 	mantissa = size / math.Pow10(power)
-	if mantissa+0.5*math.Pow10(-s.decimals) >= math.Pow10(step) {
+	if mantissa+float64(0.5*math.Pow10(-s.decimals)) >= math.Pow10(step) {
 		return mantissa / math.Pow10(step), power + step
 	}
 	return mantissa, power

@@ -1,20 +1,25 @@
 //go:build unix
 
-package libreoffice
+package outside
 
 import (
 	"os/exec"
+	"sync"
 	"syscall"
 )
 
-// A group is a process group that holds LibreOffice's processes.
+// A Group is a process group that holds a program's processes.
 //
 // Its leader is a shell that waits on a pipe from us, and kills the group when
 // the pipe closes. So the group ends even if we are killed. Pdeathsig would reach
 // only the launcher, and needs prctl, which sandboxes such as Lambda's refuse.
-type group struct{ leader *exec.Cmd }
+type Group struct {
+	leader *exec.Cmd
+	killed sync.Once
+}
 
-func startGroup(cmd *exec.Cmd) (*group, error) {
+// Start starts cmd in a Group of its own, which the caller must Kill.
+func Start(cmd *exec.Cmd) (*Group, error) {
 	leader := exec.Command("/bin/sh", "-c", "read line; kill -s KILL 0")
 	leader.Env = []string{}
 	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -25,20 +30,22 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 	if err := leader.Start(); err != nil {
 		return nil, err
 	}
-	g := &group{leader: leader}
+	g := &Group{leader: leader}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.id()}
 	if err := cmd.Start(); err != nil {
-		g.kill()
+		g.Kill()
 		return nil, err
 	}
 	return g, nil
 }
 
-func (g *group) id() int { return g.leader.Process.Pid }
+func (g *Group) id() int { return g.leader.Process.Pid }
 
-// kill ends every process of the group. Its id cannot have gone to another
-// group, because the leader has not been waited for.
-func (g *group) kill() {
-	_ = syscall.Kill(-g.id(), syscall.SIGKILL)
-	_ = g.leader.Wait()
+// Kill ends every process of the group, and may be repeated. The group's id cannot
+// have gone to another, because the leader has not been waited for.
+func (g *Group) Kill() {
+	g.killed.Do(func() {
+		_ = syscall.Kill(-g.id(), syscall.SIGKILL)
+		_ = g.leader.Wait()
+	})
 }

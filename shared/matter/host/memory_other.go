@@ -1,3 +1,5 @@
+//go:build !darwin && !windows
+
 package host
 
 import (
@@ -6,8 +8,8 @@ import (
 	"strings"
 )
 
-// freeMemory returns the bytes that this process could still use. Only Linux
-// says, and there a container's limit may be lower than what the machine has.
+// freeMemory returns the bytes that this process could still use.
+// A container's limit may be lower than what the machine has.
 func freeMemory() (free int64, known bool) {
 	meminfo, _ := os.ReadFile("/proc/meminfo")
 	_, available, _ := strings.Cut(string(meminfo), "MemAvailable:")

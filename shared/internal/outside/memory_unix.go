@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package libreoffice
+package outside
 
 import (
 	"fmt"
@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// memory returns the resident bytes of the group's processes.
-func (g *group) memory() int64 {
+// Memory returns the resident bytes of the group's processes.
+func (g *Group) Memory() int64 {
 	listing, _ := exec.Command("/bin/ps", "-A", "-o", "pgid=", "-o", "rss=").Output()
 	var total int64
 	for line := range strings.Lines(string(listing)) {

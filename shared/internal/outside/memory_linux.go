@@ -1,4 +1,4 @@
-package libreoffice
+package outside
 
 import (
 	"fmt"
@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// memory returns the bytes that the group's processes share with no file.
-func (g *group) memory() int64 {
+// Memory returns the bytes that the group's processes share with no file.
+func (g *Group) Memory() int64 {
 	entries, _ := os.ReadDir("/proc")
 	var pages int64
 	for _, entry := range entries {
