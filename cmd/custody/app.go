@@ -14,6 +14,7 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
+	"custody/shared/meter"
 	"custody/shared/release"
 )
 
@@ -36,18 +37,25 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 // An app is one invocation. Results go to stdout, and progress to stderr.
 type app struct {
-	stdout, stderr io.Writer
+	stdout io.Writer
+	stderr *screen
+	// toTerminal is set if a person is reading stdout.
+	toTerminal bool
 	// started is set once the command line has been accepted.
 	started bool
 
 	matterName  string
+	verbose     bool
 	workers     int
 	logPath     string
 	metricsAddr string
 }
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	a := &app{stdout: stdout, stderr: stderr}
+	a := &app{stdout: stdout, stderr: newScreen(stderr), toTerminal: isTerminal(stdout)}
+	if a.toTerminal {
+		a.stdout = sharedOutput{screen: a.stderr, out: stdout}
+	}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
@@ -107,12 +115,15 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `Custody hashes every file of a collection, opens its containers, extracts text and
 metadata, and leaves a signed record from which anyone can check that nothing was lost.
 
-A matter is a folder on this machine, or aws://NAME for a deployed stack.
+A matter is one legal case: a folder on this machine, or aws://NAME for a deployed stack.
+The commands are in the order of the job, and custody status always names the next step.
 
 Exit status: 0 done and accounted for, 1 could not run, 2 wrong usage,
 3 a custody problem, 4 documents are held for review.`,
 		Example: `  custody run ./collection --matter ./acme
-  custody items --matter ./acme --text`,
+  custody search 'price W/5 fix*' --matter ./acme
+  custody deliver --matter ./acme --out ./vol1
+  custody produce --matter ./acme --list responsive.csv --prefix ACME --out ./prod1`,
 		SilenceErrors: true, SilenceUsage: true,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -126,12 +137,14 @@ Exit status: 0 done and accounted for, 1 could not run, 2 wrong usage,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Receive and process:", a.processCommands()},
-		{"Correct:", a.correctCommands()},
-		{"Search, cull and deliver:", a.deliverCommands()},
-		{"Produce:", a.produceCommands()},
-		{"Prove:", a.proveCommands()},
-		{"Control:", a.controlCommands()},
+		{"Receive:", []*cobra.Command{a.runCommand(), a.uploadCommand(), a.closeCommand()}},
+		{"Process:", []*cobra.Command{a.statusCommand(), a.retryCommand()}},
+		{"Correct:", []*cobra.Command{a.assignCommand(), a.withdrawCommand(), a.acceptCommand(), a.writeOffCommand()}},
+		{"Search and cull:", []*cobra.Command{a.itemsCommand(), a.showCommand(), a.searchCommand(), a.reportCommand()}},
+		{"Deliver to your own review:", []*cobra.Command{a.deliverCommand()}},
+		{"Produce to the other side:", []*cobra.Command{a.produceCommand(), a.reviewCommand(), a.redactCommand()}},
+		{"Prove:", []*cobra.Command{a.proveCommand(), a.keyCommand(), a.verifyCommand(), a.exportCommand()}},
+		{"Operate:", []*cobra.Command{a.configCommand(), a.freezeCommand(), a.resumeCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
@@ -150,7 +163,9 @@ func (a *app) command(c *cobra.Command, run func(ctx context.Context, args []str
 	}
 	c.RunE = func(c *cobra.Command, args []string) error {
 		a.started = true
-		return run(c.Context(), args)
+		ctx := meter.With(c.Context(), new(meter.Meter))
+		defer a.stderr.showSteps(ctx)()
+		return run(ctx, args)
 	}
 	return c
 }

@@ -57,7 +57,7 @@ func TestAStacksProgressComesFromItsQueues(t *testing.T) {
 		var shown strings.Builder
 		bar := new(progress)
 		bar.follow(&session{Matter: m, host: stack})
-		stop := bar.show(t.Context(), &shown)
+		stop := bar.show(t.Context(), newScreen(&shown))
 		time.Sleep(11 * time.Second)
 		stop()
 		const want = "about 995,000 queued (ingest 995,000), 1000 fewer a second, 16m36s left\n" +

@@ -168,7 +168,3 @@ func (a *app) showSettings(list []settings.Setting, asJSON bool) error {
 	}
 	return table.Flush()
 }
-
-func (a *app) controlCommands() []*cobra.Command {
-	return []*cobra.Command{a.freezeCommand(), a.resumeCommand(), a.configCommand()}
-}

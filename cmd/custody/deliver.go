@@ -20,10 +20,6 @@ import (
 	"custody/shared/matter/host"
 )
 
-func (a *app) deliverCommands() []*cobra.Command {
-	return []*cobra.Command{a.itemsCommand(), a.showCommand(), a.searchCommand(), a.reportCommand(), a.deliverCommand()}
-}
-
 func (a *app) deliverCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "deliver --matter M --out DIR", Short: "Write a volume for a review platform, with counsel's report",

@@ -13,13 +13,13 @@ import (
 
 func (a *app) exportOptions() export.Options {
 	return export.Options{Waiting: func(events int64) {
-		fmt.Fprintf(a.stderr, "Waiting for the sealer: %s to go.\n", plural(events, "event"))
+		fmt.Fprintf(a.stderr, "Waiting for the log to be signed: %s to go.\n", plural(events, "event"))
 	}}
 }
 
 func (a *app) exportCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "export --matter M", Short: "Write the signed audit manifest",
+		Use: "export --matter M", Short: "Write the whole signed audit record (private, and not a load file)",
 		Long: `Export writes the items and events as Parquet, the sealed log, the dead letters and the
 reconciliation, under a signed index. It shows every path, subject and recipient, privileged or not.
 For something that can be served on the other side, see custody prove.`,

@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"custody/shared/extract/readers"
 	"custody/shared/extract/subprocess"
 )
@@ -16,6 +18,8 @@ func main() {
 	if subprocess.Invoked() {
 		os.Exit(subprocess.Serve(readers.All()))
 	}
+	// The help keeps the order of the job.
+	cobra.EnableCommandSorting = false
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)

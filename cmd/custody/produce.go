@@ -22,10 +22,6 @@ import (
 	"custody/shared/production/record"
 )
 
-func (a *app) produceCommands() []*cobra.Command {
-	return []*cobra.Command{a.produceCommand(), a.redactCommand(), a.reviewCommand()}
-}
-
 func (a *app) produceCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "produce --matter M --list FILE --out DIR --prefix ABC",

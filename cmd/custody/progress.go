@@ -3,19 +3,17 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/term"
 
 	"custody/shared/backend/ledger"
 	"custody/shared/intake/upload"
 	"custody/shared/matter/host"
+	"custody/shared/meter"
 )
 
 // A progress shows how far the work has got: a bar on a terminal, and otherwise
@@ -39,17 +37,9 @@ func (p *progress) follow(s *session) {
 }
 
 // show draws until the function that it returns is called.
-func (p *progress) show(ctx context.Context, w io.Writer) (stop func()) {
+func (p *progress) show(ctx context.Context, s *screen) (stop func()) {
 	if p == nil {
 		return func() {}
-	}
-	interval, width := 5*time.Second, 0
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		interval = 200 * time.Millisecond
-		width, _, _ = term.GetSize(int(file.Fd()))
-		if width < 2 {
-			width = 80
-		}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var group sync.WaitGroup
@@ -57,19 +47,16 @@ func (p *progress) show(ctx context.Context, w io.Writer) (stop func()) {
 		group.Go(func() { upload.Measure(ctx, p.upload.Dir, &p.files, &p.bytes) })
 	}
 	draw := func(line string) {
-		if width == 0 {
-			fmt.Fprintln(w, line)
-		} else {
-			fmt.Fprintf(w, "\r%s\x1b[K", line[:min(len(line), width-1)])
+		// A step that the work waits for has the line meanwhile.
+		if _, underWay := meter.Read(ctx); !underWay {
+			s.draw(line)
 		}
 	}
 	group.Go(func() {
-		if s := p.showTally(ctx, interval, width, draw); s != nil {
-			showBacklog(ctx, s, interval, draw)
+		if stack := p.showTally(ctx, s.interval(), s.width, draw); stack != nil {
+			showBacklog(ctx, stack, s.interval(), draw)
 		}
-		if width > 0 {
-			fmt.Fprint(w, "\r\x1b[K")
-		}
+		s.wipe()
 	})
 	return func() {
 		cancel()

@@ -10,10 +10,6 @@ import (
 	"custody/shared/proof/census"
 )
 
-func (a *app) proveCommands() []*cobra.Command {
-	return []*cobra.Command{a.proveCommand(), a.exportCommand(), a.keyCommand(), a.verifyCommand()}
-}
-
 func (a *app) proofOptions(ctx context.Context, s *session) (proof.Options, error) {
 	actor, err := s.host.Actor(ctx)
 	return proof.Options{Actor: actor, Sealer: a.exportOptions()}, err

@@ -79,7 +79,3 @@ ITEM is an id, COLLECTION/PATH, or _hashlists/COLLECTION/NAME.`,
 		})
 	})
 }
-
-func (a *app) correctCommands() []*cobra.Command {
-	return []*cobra.Command{a.assignCommand(), a.withdrawCommand(), a.retryCommand(), a.acceptCommand(), a.writeOffCommand()}
-}

@@ -26,7 +26,7 @@ type retryFlags struct {
 
 func (a *app) retryCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "retry --matter M", Short: "Process dead letters, exceptions, damaged or outdated items again",
+		Use: "retry --matter M", Short: "Process items again: with more passwords, with OCR, or after a failure",
 		Long: `Retry processes a selection again and leaves the rest alone. Earlier outcomes stay in the log.
 With no selection it takes the dead letters, or the encrypted items if --passwords is given.
 Extracting a parent again replaces its children: a changed one is processed again, and one

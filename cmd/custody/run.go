@@ -114,7 +114,7 @@ func (in *intake) summary() string {
 		line += fmt.Sprintf(", of which it had %s already", humanize.Comma(kept))
 	}
 	if notSent := in.NotSent.Load(); notSent > 0 {
-		line += fmt.Sprintf("; %s more could not be uploaded, and each has a row that says why", humanize.Comma(notSent))
+		line += fmt.Sprintf("; %s more could not be uploaded, and each is recorded with the reason", humanize.Comma(notSent))
 	}
 	if n := in.NotCompared.Load(); n > 0 {
 		line += fmt.Sprintf("; %s that it had can no longer be read in the folder, so the earlier upload stands", plural(n, "file"))
@@ -158,7 +158,7 @@ func plural(n int64, noun string) string { return english.Plural(int(n), noun, "
 
 func (a *app) runCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "run DIR --matter M", Short: "Upload a folder, close its collection, wait and export", Args: arguments("the folder to process"),
+		Use: "run DIR --matter M", Short: "Take in a folder and process it, from start to finish", Args: arguments("the folder to process"),
 		Long: `Run uploads a folder, or one file, as a collection, closes it, waits until every item has its
 outcome, and exports the manifest. The folder is only read. If the run is stopped, the same
 command carries on, and running it again adds nothing. Each file's custodian is its first
@@ -166,6 +166,7 @@ folder, unless --custodian names one.`,
 		Example: "  custody run ./collection --matter ./acme --hashlist SHA256SUMS",
 	}
 	in := newIntake(c)
+	a.verboseFlag(c)
 	return a.working(c, func(ctx context.Context, args []string) error {
 		if err := a.check(in, args[0]); err != nil {
 			return err
@@ -187,8 +188,7 @@ folder, unless --custodian names one.`,
 				return err
 			}
 			fmt.Fprintf(a.stdout, "%s\n\n", in.summary())
-			result.Report.NameMatter(a.matterName)
-			if err := result.Report.WriteText(a.stdout); err != nil {
+			if err := a.writeStanding(result.Report); err != nil {
 				return err
 			}
 			fmt.Fprintf(a.stdout, "\nTook %s. The manifest is in %s\n", time.Since(start).Round(100*time.Millisecond), result.Location)
@@ -205,6 +205,7 @@ already are not sent again. An embedded matter processes them before the command
 When the last folder of a collection is in, run custody close.`,
 	}
 	in := newIntake(c)
+	a.verboseFlag(c)
 	return a.working(c, func(ctx context.Context, args []string) error {
 		if err := a.check(in, args[0]); err != nil {
 			return err
@@ -246,8 +247,4 @@ extracted, and hash list entries that name no file become missing.`,
 			return said, err
 		})
 	})
-}
-
-func (a *app) processCommands() []*cobra.Command {
-	return []*cobra.Command{a.runCommand(), a.uploadCommand(), a.closeCommand(), a.statusCommand()}
 }

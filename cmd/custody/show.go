@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"unicode"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
@@ -76,7 +74,7 @@ func (a *app) showText(ctx context.Context, s *session, item *lookup.Item) error
 		fmt.Fprintln(a.stderr, "The item has no text.")
 	}
 	return analysis.ReadText(ctx, s, item.Record, func(text io.Reader) error {
-		if file, ok := a.stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		if a.toTerminal {
 			// A document must not be able to command the terminal.
 			text = transform.NewReader(text, runes.Remove(runes.Predicate(isCommand)))
 		}

@@ -13,13 +13,14 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "status --matter M", Short: "Show where a matter stands, and whether it balances",
-		Long: `Status sets the store's listing, the hash lists, the ledger and each container's list of
-children against each other, and names whatever does not balance. It exits 3 on a custody problem.
-That reads every row. To see only how much work is left, use --quick.`,
+		Use: "status --matter M", Short: "Show where a matter stands, and what to do next",
+		Long: `Status checks that every file received, every entry of a hash list and everything found inside
+another file is accounted for. It names whatever is not, and ends with the next step. It exits 3
+on a custody problem. That reads the whole matter; to see only how much work is left, use --quick.`,
 	}
 	watch := c.Flags().Bool("watch", false, "show progress until nothing more can move, then report")
 	quick := c.Flags().Bool("quick", false, "show only the queued work, halts and freezes, and reconcile nothing")
+	a.verboseFlag(c)
 	asJSON := c.Flags().Bool("json", false, "report as JSON")
 	return a.command(c, func(ctx context.Context, _ []string) error {
 		if *quick && *watch {
@@ -38,12 +39,13 @@ That reads every row. To see only how much work is left, use --quick.`,
 			if err != nil {
 				return err
 			}
-			report.NameMatter(a.matterName)
-			write := report.WriteText
 			if *asJSON {
-				write = report.WriteJSON
+				report.NameMatter(a.matterName)
+				err = report.WriteJSON(a.stdout)
+			} else {
+				err = a.writeStanding(report)
 			}
-			if err := write(a.stdout); err != nil {
+			if err != nil {
 				return err
 			}
 			if report.Moving {

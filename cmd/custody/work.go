@@ -77,9 +77,22 @@ func (a *app) conclude(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	report.NameMatter(a.matterName)
-	if err := report.WriteText(a.stdout); err != nil {
+	if err := a.writeStanding(report); err != nil {
 		return err
 	}
 	return statusOf(report)
+}
+
+// writeStanding says where the matter stands, and what to do next.
+func (a *app) writeStanding(report *reconcile.Report) error {
+	report.SuggestNext()
+	report.NameMatter(a.matterName)
+	if a.verbose {
+		return report.WriteText(a.stdout)
+	}
+	return report.WriteBrief(a.stdout)
+}
+
+func (a *app) verboseFlag(c *cobra.Command) {
+	c.Flags().BoolVar(&a.verbose, "verbose", false, "also show the internal counts that balance")
 }

@@ -15,6 +15,7 @@ import (
 	"custody/shared/handover/options"
 	"custody/shared/handover/report"
 	"custody/shared/handover/volume"
+	"custody/shared/meter"
 )
 
 var (
@@ -158,7 +159,8 @@ func (j *job) stage(ctx context.Context, culled *draft, d *deliveries.Delivery, 
 	if err != nil {
 		return err
 	}
-	written, err := j.volume.Write(ctx, j.matter, layout, documents)
+	counted := meter.Count(ctx, "Writing the volume", "documents", d.Range.Count+d.Overlaid, documents)
+	written, err := j.volume.Write(ctx, j.matter, layout, counted)
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/internal/fsync"
 	"custody/shared/internal/sidecar"
+	"custody/shared/meter"
 	"custody/shared/production/record"
 )
 
@@ -157,7 +158,7 @@ func checkFiles(ctx context.Context, dir string, files iter.Seq2[*record.File, e
 		return err
 	}
 	extra := 0
-	err := eachInOrder(ctx, files, check, func(*record.File) error {
+	err := eachInOrder(ctx, meter.Count(ctx, "Checking the production", "files", 0, files), check, func(*record.File) error {
 		extra--
 		return nil
 	})

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"custody/shared/handover/loadfile"
+	"custody/shared/meter"
 	"custody/shared/production/record"
 )
 
@@ -95,7 +96,8 @@ func (o *output) writeAll(ctx context.Context) error {
 		}
 		return nil
 	}
-	if err := eachInOrder(ctx, o.documents.All(), write, o.add); err != nil {
+	documents := meter.Count(ctx, "Writing the production", "documents", int64(o.count), o.documents.All())
+	if err := eachInOrder(ctx, documents, write, o.add); err != nil {
 		return err
 	}
 	return o.dat.Flush()

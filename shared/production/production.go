@@ -17,6 +17,7 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 	"custody/shared/matter"
+	"custody/shared/meter"
 	"custody/shared/pipeline"
 	"custody/shared/production/record"
 )
@@ -144,7 +145,7 @@ func (s *selection[T]) rewrite(fill func(add func(*T) error) error) error {
 // update lets change edit every document, several at a time. Then, unless it is nil, sees each in order.
 func (s *selection[T]) update(ctx context.Context, change func(context.Context, *T) error, then func(*T)) error {
 	return s.rewrite(func(add func(*T) error) error {
-		return eachInOrder(ctx, s.All(), change, func(entry *T) error {
+		return eachInOrder(ctx, meter.Count(ctx, "Going through the selection", "documents", 0, s.All()), change, func(entry *T) error {
 			if then != nil {
 				then(entry)
 			}

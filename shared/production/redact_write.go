@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"custody/shared/handover/loadfile"
+	"custody/shared/meter"
 	"custody/shared/pipeline"
 	"custody/shared/production/plan"
 	"custody/shared/production/redaction"
@@ -60,7 +61,7 @@ func (w *redactedWriter) account(ctx context.Context, to io.Writer) error {
 	if err := list.Write("Path", "Status"); err != nil {
 		return err
 	}
-	err := eachInOrder(ctx, w.candidates.All(), w.judge, func(c *candidate) error {
+	err := eachInOrder(ctx, meter.Count(ctx, "Writing the production", "documents", 0, w.candidates.All()), w.judge, func(c *candidate) error {
 		w.summary.Rules.add(c.boxes)
 		w.summary.Lacking = w.summary.Lacking || c.Omitted == failed && c.job.Lacking
 		if c.Omitted != "" {

@@ -10,6 +10,7 @@ import (
 	"custody/shared/audit/export"
 	"custody/shared/audit/seal"
 	"custody/shared/internal/disksort"
+	"custody/shared/meter"
 	"custody/shared/proof/census"
 	"custody/shared/proof/sealed"
 )
@@ -56,7 +57,7 @@ func (w *writer) count(ctx context.Context, items *sealed.Items, out *draft) err
 	byToken := disksort.New(w.matter.Scratch)
 	defer byToken.Close()
 	w.Counts = map[census.Disposition]int64{}
-	for item, err := range items.All() {
+	for item, err := range meter.Count(ctx, "Taking the census", "items", 0, items.All()) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}

@@ -16,6 +16,7 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
+	"custody/shared/meter"
 )
 
 // A Derivation turns a log into the rest of an export. Exporting writes what it
@@ -87,7 +88,8 @@ func (d *Derivation) Run(ctx context.Context) (*reconcile.Report, error) {
 	if err := d.readStore(); err != nil {
 		return nil, err
 	}
-	for row, err := range d.items.Rows(ctx, d.Format, d.report.Count) {
+	rows := d.items.Rows(ctx, d.Format, d.report.Count)
+	for row, err := range meter.Count(ctx, "Going through the manifest", "items", d.items.Len(), rows) {
 		if err == nil {
 			err = d.Item(row)
 		}
@@ -114,7 +116,7 @@ func (d *Derivation) readEvents(ctx context.Context) error {
 	}
 	var s subjectEvents
 	rows := manifest.NewEventEncoder(d.Format)
-	for entry, err := range d.History.Entries() {
+	for entry, err := range meter.Count(ctx, "Following each item's history", "events", 0, d.History.Entries()) {
 		if err == nil {
 			err = ctx.Err()
 		}

@@ -16,6 +16,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/internal/disksort"
 	"custody/shared/matter"
+	"custody/shared/meter"
 )
 
 // CheckLedger compares every row of the ledger with its last event in the sealed log.
@@ -187,7 +188,7 @@ func compareLedger(ctx context.Context, m *matter.Matter, found func(difference)
 	}
 	rows := disksort.New(m.Scratch)
 	defer rows.Close()
-	for row, err := range m.Table.Rows(ctx) {
+	for row, err := range meter.Count(ctx, "Checking the matter against its log", "records", 0, m.Table.Rows(ctx)) {
 		var data []byte
 		if err == nil {
 			data, err = json.Marshal(stateOfRow(row))

@@ -14,6 +14,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/internal/disksort"
 	"custody/shared/matter"
+	"custody/shared/meter"
 )
 
 // A cut is the log at one size, with what the ledger and the store said just after.
@@ -110,7 +111,7 @@ func (c *cut) readRows(ctx context.Context) error {
 	if err := c.rows.Close(); err != nil {
 		return err
 	}
-	for row, err := range c.matter.Table.Rows(ctx) {
+	for row, err := range meter.Count(ctx, "Listing the matter", "records", 0, c.matter.Table.Rows(ctx)) {
 		if err != nil {
 			return fmt.Errorf("reading the ledger: %w", err)
 		}

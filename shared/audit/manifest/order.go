@@ -9,6 +9,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/internal/disksort"
 	"custody/shared/matter"
+	"custody/shared/meter"
 )
 
 // List yields the record of every item in the ledger, in the order of
@@ -32,7 +33,7 @@ func listRows(ctx context.Context, m *matter.Matter) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		sorter := NewSorter(m.Scratch)
 		defer sorter.Close()
-		for row, err := range m.Table.Rows(ctx, ledger.ItemClass) {
+		for row, err := range meter.Count(ctx, "Listing the matter", "items", 0, m.Table.Rows(ctx, ledger.ItemClass)) {
 			if err == nil {
 				err = sorter.Add(&row.Item.Record)
 			}
@@ -41,7 +42,7 @@ func listRows(ctx context.Context, m *matter.Matter) iter.Seq2[Row, error] {
 				return
 			}
 		}
-		sorter.ordered(ctx, evidence.Format, nil)(yield)
+		meter.Count(ctx, "Going through the matter", "items", sorter.count, sorter.ordered(ctx, evidence.Format, nil))(yield)
 	}
 }
 
@@ -52,12 +53,16 @@ type Sorter struct {
 	byRoot *disksort.Sorter
 	codec  *itemCodec
 	key    []byte
+	count  int64
 }
 
 // NewSorter returns a Sorter whose temporary files go in dir until Close.
 func NewSorter(dir string) *Sorter {
 	return &Sorter{dir: dir, byRoot: disksort.New(dir), codec: newItemCodec()}
 }
+
+// Len returns how many records were added.
+func (s *Sorter) Len() int64 { return s.count }
 
 // Close removes the temporary files.
 func (s *Sorter) Close() error { return s.byRoot.Close() }
@@ -72,6 +77,7 @@ func (s *Sorter) Add(r *evidence.Record) error {
 			s.key = append(s.key, 1)
 		}
 	}
+	s.count++
 	return s.byRoot.Add(s.key, s.codec.encode(r))
 }
 
@@ -87,7 +93,7 @@ func (s *Sorter) Each(ctx context.Context, f func(*evidence.Record)) error {
 // a live ledger was read and one of those was missed, the record stands in for it.
 func (s *Sorter) inherit(ctx context.Context, format int, f func(r, root, head *evidence.Record) error) error {
 	root, head := new(evidence.Record), new(evidence.Record)
-	for pair, err := range s.byRoot.Sorted() {
+	for pair, err := range meter.Count(ctx, "Putting families together", "items", s.count, s.byRoot.Sorted()) {
 		if err == nil {
 			err = ctx.Err()
 		}

@@ -7,6 +7,7 @@ import (
 	"custody/shared/audit/manifest"
 	"custody/shared/evidence"
 	"custody/shared/matter"
+	"custody/shared/meter"
 )
 
 // Matter reconciles a matter as it stands, whether or not work is going on.
@@ -38,7 +39,7 @@ func Matter(ctx context.Context, m *matter.Matter) (*Report, error) {
 func (b *Builder) read(ctx context.Context, m *matter.Matter) (*Report, error) {
 	items := manifest.NewSorter(m.Scratch)
 	defer items.Close()
-	for row, err := range m.Table.Rows(ctx) {
+	for row, err := range meter.Count(ctx, "Reconciling the matter", "records", 0, m.Table.Rows(ctx)) {
 		if err != nil {
 			return nil, fmt.Errorf("reading the ledger: %w", err)
 		}
@@ -52,7 +53,7 @@ func (b *Builder) read(ctx context.Context, m *matter.Matter) (*Report, error) {
 			}
 		}
 	}
-	for listing, err := range m.Evidence.List(ctx, "", "") {
+	for listing, err := range meter.Count(ctx, "Listing what is stored", "files", 0, m.Evidence.List(ctx, "", "")) {
 		if err != nil {
 			return nil, fmt.Errorf("listing the evidence: %w", err)
 		}

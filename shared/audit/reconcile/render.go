@@ -74,10 +74,15 @@ func (c *Collection) uploading() bool {
 	return c.WithdrawnFor == "" && slices.ContainsFunc(c.Uploads, Upload.open)
 }
 
-// WriteText writes the report for a person.
+// WriteText writes the whole report for a person. An export holds this text.
 func (r *Report) WriteText(w io.Writer) error {
-	r = r.inOwnWording()
-	p := page{format1: r.isFormat1()}
+	return r.inOwnWording().write(w, &page{format1: r.isFormat1()})
+}
+
+// WriteBrief is WriteText in an analyst's words, without the internal counts that balance.
+func (r *Report) WriteBrief(w io.Writer) error { return r.write(w, &page{brief: true}) }
+
+func (r *Report) write(w io.Writer, p *page) error {
 	p.line("%s", r.Summary())
 	if n := r.Total.Unlogged; n > 0 {
 		p.line("%s no event yet, and so no row in this export.", plural(n, "item has", "items have"))
@@ -85,8 +90,12 @@ func (r *Report) WriteText(w io.Writer) error {
 	for _, c := range r.Collections {
 		p.collection(c)
 	}
+	p.milestones(r.Other)
 	for _, name := range sortedKeys(r.Other) {
 		class := r.Other[name]
+		if p.brief && class.settled() {
+			continue
+		}
 		p.line("")
 		if p.format1 {
 			p.line("Class %q: %s", name, plural(class.Rows, "row", "rows"))
@@ -115,7 +124,7 @@ func (r *Report) WriteText(w io.Writer) error {
 
 type page struct {
 	strings.Builder
-	format1 bool
+	format1, brief bool
 }
 
 func (p *page) line(format string, args ...any) {
@@ -168,13 +177,17 @@ func (p *page) collection(c *Collection) {
 	if n := c.Retired; n > 0 {
 		p.row("Retired", plural(n, "item", "items")+" that a parent, extracted again, no longer gives")
 	}
-	p.row("Status", countsByName(c.Status))
-	p.row("Exceptions", countsByName(c.Exception))
-	p.row("Integrity", countsByName(c.Integrity))
+	if p.brief {
+		p.outcomes(c)
+	} else {
+		p.row("Status", countsByName(c.Status))
+		p.row("Exceptions", countsByName(c.Exception))
+		p.row("Integrity", countsByName(c.Integrity))
+	}
 	p.work(&c.Work)
 	if p.format1 {
 		p.row("Stored", format1Store(c.Store))
-	} else {
+	} else if !p.brief || !c.Store.balances() {
 		p.row("Storage", describeStore(c.Store))
 	}
 	for _, upload := range c.Uploads {
@@ -184,7 +197,7 @@ func (p *page) collection(c *Collection) {
 		}
 		p.row("Upload", text)
 	}
-	if c.Parents.Count > 0 {
+	if c.Parents.Count > 0 && (!p.brief || c.Imbalances > 0 && c.Parents.Listed != c.Parents.Found) {
 		p.row("Children", fmt.Sprintf("%s listed by %s, %s on the record",
 			humanize.Comma(c.Parents.Listed), plural(c.Parents.Count, "parent", "parents"), humanize.Comma(c.Parents.Found)))
 	}

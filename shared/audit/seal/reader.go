@@ -7,6 +7,7 @@ import (
 
 	"custody/shared/backend/store"
 	"custody/shared/matter"
+	"custody/shared/meter"
 )
 
 // A Reader reads a matter's log from its start, and writes nothing to it.
@@ -41,6 +42,12 @@ func (r *Reader) Read(ctx context.Context, each func(entry []byte) error) (Check
 	if r.checkpoint, err = readCheckpoint(ctx, r.log, r.key, n); err != nil {
 		return Checkpoint{}, err
 	}
+	step := meter.Start(ctx, "Reading the log", "events", r.checkpoint.Size-r.tree.Size())
+	defer step.End()
+	count := func(entry []byte) error {
+		step.Add()
+		return each(entry)
+	}
 	ahead := newReadAhead(ctx, r.log, r.last+1, n)
 	defer ahead.close()
 	for r.last < n {
@@ -48,7 +55,7 @@ func (r *Reader) Read(ctx context.Context, each func(entry []byte) error) (Check
 			return Checkpoint{}, err
 		}
 		r.last++
-		before, after, err := readSegmentFrom(r.last, ahead.next, each)
+		before, after, err := readSegmentFrom(r.last, ahead.next, count)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 			return Checkpoint{}, damaged(keyOf(segments, r.last), "it has gone")

@@ -13,6 +13,7 @@ import (
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/internal/disksort"
+	"custody/shared/meter"
 )
 
 // A dataCheck hashes again everything that the matter stores. The claims are sorted
@@ -96,7 +97,7 @@ func (d *dataCheck) readAll(ctx context.Context) error {
 	}()
 	var key []byte
 	var current *reading
-	for pair, err := range d.claims.Sorted() {
+	for pair, err := range meter.Count(ctx, "Hashing what the matter stores", "files and texts", 0, d.claims.Sorted()) {
 		p := pending{first: !bytes.Equal(pair.Key, key)}
 		if err == nil {
 			err = json.Unmarshal(pair.Value, &p.claim)

@@ -20,6 +20,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/internal/disk"
 	"custody/shared/internal/sidecar"
+	"custody/shared/meter"
 )
 
 func required() []string { return append(derive.SingleFiles(), derive.IndexFile, derive.SignatureFile) }
@@ -184,6 +185,8 @@ func (c *checker) checkFiles(ctx context.Context, statement *derive.Statement) e
 			c.problem("%s: it is missing", name)
 		}
 	}
+	step := meter.Start(ctx, "Hashing the export", "files", int64(len(c.names)))
+	defer step.End()
 	for _, name := range c.names {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -200,6 +203,7 @@ func (c *checker) checkFiles(ctx context.Context, statement *derive.Statement) e
 		default:
 			c.checkDigest(name, want)
 		}
+		step.Add()
 	}
 	return nil
 }

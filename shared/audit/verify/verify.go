@@ -20,6 +20,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/internal/sidecar"
 	"custody/shared/matter"
+	"custody/shared/meter"
 )
 
 // Options says what to check an export against.
@@ -148,9 +149,12 @@ func Folder(ctx context.Context, dir string, options Options) (*Result, error) {
 }
 
 func (c *checker) checkLog(ctx context.Context, statement *derive.Statement, history *derive.History) error {
+	step := meter.Start(ctx, "Checking the log", "events", 0)
+	defer step.End()
 	var tree, earlier seal.Tree
 	for _, name := range c.parts(derive.LogFolder) {
 		err := c.eachLine(name, func(entry []byte) error {
+			step.Add()
 			tree.Add(entry)
 			if c.Options.Since != nil && tree.Size() == c.Options.Since.Size {
 				earlier = tree

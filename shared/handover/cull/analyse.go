@@ -13,6 +13,7 @@ import (
 	"custody/shared/handover/deliveries"
 	"custody/shared/internal/recordfile"
 	"custody/shared/internal/scratch"
+	"custody/shared/meter"
 )
 
 // A candidate is a family on its way through the analyses.
@@ -47,7 +48,11 @@ func (p *plan) finish(ctx context.Context, visit func(*Family) error) error {
 
 func (p *plan) listDecided(ctx context.Context) candidates {
 	return analysis.Sequence(func(emit func(*candidate) error) error {
-		for pair, err := range p.decided.Drain(ctx) {
+		doing := "Culling"
+		if len(p.Options.Terms) > 0 {
+			doing = "Searching"
+		}
+		for pair, err := range meter.Count(ctx, doing, "families", p.decidedCount, p.decided.Drain(ctx)) {
 			c := &candidate{Family: new(Family)}
 			if err == nil {
 				err = json.Unmarshal(pair.Value, &c.Plan)

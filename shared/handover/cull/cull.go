@@ -69,6 +69,7 @@ type plan struct {
 	// names is sorted by the names that a list may use, facts by family, copies by what
 	// duplicates share, and decided in the order of control numbers.
 	names, facts, copies, decided *disksort.Sorter
+	decidedCount                  int64
 	key                           []byte
 }
 

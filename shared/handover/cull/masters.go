@@ -199,5 +199,6 @@ func (p *plan) decideMaster(s *summary) error {
 // decide files a family as copy number n of a master, which is its own copy 0.
 func (p *plan) decide(s *summary, master recordfile.Place, n uint64) error {
 	p.key = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(p.key[:0], uint64(master.Offset)), n)
+	p.decidedCount++
 	return add(p.decided, p.key, s)
 }

@@ -14,6 +14,7 @@ import (
 	"custody/shared/evidence"
 	"custody/shared/handover/deliveries"
 	"custody/shared/internal/sidecar"
+	"custody/shared/meter"
 )
 
 // ErrDamaged means that a volume, or what it is copied from, is not what the
@@ -36,6 +37,7 @@ func (v *Volume) Check(ctx context.Context, l *Layout, d *deliveries.Delivery, d
 	}
 	order := sequence{numbers: d.Range}
 	var natives, overlaid int64
+	documents = meter.Count(ctx, "Checking the volume", "documents", d.Range.Count+d.Overlaid, documents)
 	err = eachRow(ctx, l, documents, func(r *row) error {
 		if r.native != "" {
 			natives++

@@ -12,6 +12,7 @@ import (
 	"custody/shared/internal/disk"
 	"custody/shared/internal/disksort"
 	"custody/shared/internal/sidecar"
+	"custody/shared/meter"
 	"custody/shared/proof/census"
 )
 
@@ -47,6 +48,8 @@ func (c *checker) checkProduction(ctx context.Context, p *proofFolder) error {
 	if err := c.walk(top, paths); err != nil {
 		return err
 	}
+	step := meter.Start(ctx, "Hashing the production", "files", 0)
+	defer step.End()
 	var file servedFile
 	for pair, err := range paths.Sorted() {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
@@ -54,6 +57,7 @@ func (c *checker) checkProduction(ctx context.Context, p *proofFolder) error {
 		}
 		if string(pair.Key) != file.path {
 			c.checkFile(top, file)
+			step.Add()
 			file = servedFile{path: string(pair.Key)}
 		}
 		switch {

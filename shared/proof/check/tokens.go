@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"custody/shared/meter"
 	"custody/shared/proof/census"
 )
 
@@ -89,7 +90,7 @@ type tally struct {
 // checkTokens sets each line against its children, its earlier self, its files and its opening.
 func (c *checker) checkTokens(ctx context.Context) error {
 	var t tally
-	for pair, err := range c.byToken.Sorted() {
+	for pair, err := range meter.Count(ctx, "Checking the census", "entries", 0, c.byToken.Sorted()) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
