@@ -39,10 +39,7 @@ func (l *lane) find(ctx context.Context, languages []string, scratch string) (_ 
 	defer l.mu.Unlock()
 	if l.engine == nil || !slices.Equal(l.languages, languages) {
 		l.languages = languages
-		l.engine, err = newRecogniser(ctx, languages)
-		if err == nil {
-			l.engine.Scratch = scratch
-		}
+		l.engine, err = newRecogniser(ctx, languages, scratch)
 	}
 	return l.engine, err
 }

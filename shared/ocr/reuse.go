@@ -31,11 +31,12 @@ type recogniser struct {
 	busy map[evidence.Digest]chan struct{}
 }
 
-func newRecogniser(ctx context.Context, languages []string) (*recogniser, error) {
+func newRecogniser(ctx context.Context, languages []string, scratch string) (*recogniser, error) {
 	engine, err := tesseract.Find(ctx, languages)
 	if err != nil {
 		return nil, err
 	}
+	engine.Scratch = scratch
 	version, err := engine.Version(ctx)
 	if err != nil && evidence.FaultOf(err) == nil {
 		return nil, err

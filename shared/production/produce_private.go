@@ -13,7 +13,7 @@ import (
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/spool"
 	"custody/shared/handover/loadfile"
-	"custody/shared/internal/disk"
+	"custody/shared/internal/filesys"
 	"custody/shared/internal/fsync"
 	"custody/shared/production/record"
 	"custody/shared/production/redaction"
@@ -75,7 +75,7 @@ func (p *producer) logPrivilege(ctx context.Context, log *loadfile.Writer, d *re
 // keepPrivate writes a table and returns its path. It never overwrites one that differs,
 // which may be another production's or a draft that counsel has edited.
 func (p *producer) keepPrivate(ctx context.Context, stem string, table *spool.Spool) (string, error) {
-	if err := disk.MakePrivate(p.Private); err != nil {
+	if err := filesys.MakePrivate(p.Private); err != nil {
 		return "", err
 	}
 	for attempt := 1; ; attempt++ {

@@ -16,7 +16,7 @@ import (
 
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/internal/disk"
+	"custody/shared/internal/filesys"
 	"custody/shared/internal/fsync"
 	"custody/shared/internal/scratch"
 	"custody/shared/internal/sidecar"
@@ -37,10 +37,10 @@ func leftovers(dir string, replace bool) ([]string, error) {
 		name := entry.Name()
 		ours := slices.Contains(census.Files(), name) || strings.HasPrefix(name, fsync.Partial)
 		switch {
-		case disk.Type(entry).IsRegular() && sidecar.Is(name):
+		case filesys.Type(entry).IsRegular() && sidecar.Is(name):
 		case name == census.SignatureFile && !replace:
 			return nil, fmt.Errorf("%s holds a proof already, which may have been served; name a new or empty folder", dir)
-		case !ours || !disk.Type(entry).IsRegular():
+		case !ours || !filesys.Type(entry).IsRegular():
 			return nil, fmt.Errorf("%s holds %q, which is no part of a proof; name a new or empty folder", dir, name)
 		default:
 			names = append(names, name)

@@ -21,7 +21,7 @@ import (
 	"custody/shared/audit/reconcile"
 	"custody/shared/audit/seal"
 	"custody/shared/backend/store"
-	"custody/shared/internal/disk"
+	"custody/shared/internal/filesys"
 	"custody/shared/internal/fsync"
 	"custody/shared/internal/sidecar"
 	"custody/shared/matter"
@@ -133,13 +133,13 @@ func earlierFiles(dir, origin string) ([]string, error) {
 		case err != nil:
 			return fmt.Errorf("cannot export to %s: %w", dir, err)
 		case entry.IsDir() && (name == "." || slices.Contains(derive.Folders(), name+"/")):
-		case disk.Type(entry).IsRegular() && sidecar.Is(name):
+		case filesys.Type(entry).IsRegular() && sidecar.Is(name):
 			// It is left where it is, and `verify` passes over it.
-		case disk.Type(entry).IsRegular() && name == derive.FormatFile:
+		case filesys.Type(entry).IsRegular() && name == derive.FormatFile:
 			hasExportFiles = true
-		case disk.Type(entry).IsRegular() && strings.HasPrefix(entry.Name(), fsync.Partial):
+		case filesys.Type(entry).IsRegular() && strings.HasPrefix(entry.Name(), fsync.Partial):
 			names = append(names, name)
-		case disk.Type(entry).IsRegular() && derive.IsExportFile(name):
+		case filesys.Type(entry).IsRegular() && derive.IsExportFile(name):
 			names = append(names, name)
 			hasExportFiles = true
 		default:

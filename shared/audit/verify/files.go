@@ -18,7 +18,7 @@ import (
 	"custody/shared/audit/derive"
 	"custody/shared/audit/seal"
 	"custody/shared/evidence"
-	"custody/shared/internal/disk"
+	"custody/shared/internal/filesys"
 	"custody/shared/internal/sidecar"
 	"custody/shared/meter"
 )
@@ -45,9 +45,9 @@ func (c *checker) list() error {
 		switch {
 		case err != nil:
 			c.problem("%s: it cannot be read: %v", name, err)
-		case disk.Type(entry).IsRegular() && sidecar.Is(name):
+		case filesys.Type(entry).IsRegular() && sidecar.Is(name):
 			c.Sidecars.Add(name)
-		case disk.Type(entry).IsRegular():
+		case filesys.Type(entry).IsRegular():
 			c.names = append(c.names, name)
 		case !entry.IsDir():
 			c.problem("%s: it is a link or a device, and an export holds only plain files", name)

@@ -15,8 +15,8 @@ import (
 	"path/filepath"
 
 	"custody/shared/evidence"
-	"custody/shared/internal/disk"
 	"custody/shared/internal/disksort"
+	"custody/shared/internal/filesys"
 )
 
 // Info identifies the list that was used.
@@ -71,7 +71,7 @@ func Open(path, dir string) (*Search, error) {
 		return nil, fmt.Errorf("the list of system files cannot be read: %w", err)
 	}
 	stat, err := file.Stat()
-	if err == nil && !disk.TypeOf(stat).IsRegular() {
+	if err == nil && !filesys.TypeOf(stat).IsRegular() {
 		err = fmt.Errorf("the list of system files, %q, is not a file", path)
 	}
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/intake/hashlist"
-	"custody/shared/internal/disk"
+	"custody/shared/internal/filesys"
 )
 
 // Check finds what is wrong with the arguments before anything is stored, and
@@ -23,7 +23,7 @@ func (u *Upload) Check() error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("the folder %q does not exist", u.Dir)
-	case err == nil && !info.IsDir() && !disk.TypeOf(info).IsRegular():
+	case err == nil && !info.IsDir() && !filesys.TypeOf(info).IsRegular():
 		return fmt.Errorf("%q is neither a folder nor a file; give the folder that holds the collection", u.Dir)
 	case err == nil:
 		var source *os.File
@@ -57,7 +57,7 @@ func (u *Upload) checkList() error {
 	if u.HashList == "" {
 		return nil
 	}
-	if info, err := os.Stat(u.HashList); err == nil && !disk.TypeOf(info).IsRegular() {
+	if info, err := os.Stat(u.HashList); err == nil && !filesys.TypeOf(info).IsRegular() {
 		return fmt.Errorf("the hash list %q is not a regular file", u.HashList)
 	}
 	file, err := os.Open(u.HashList)

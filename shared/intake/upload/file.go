@@ -14,7 +14,7 @@ import (
 	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
 	"custody/shared/intake/hashlist"
-	"custody/shared/internal/disk"
+	"custody/shared/internal/filesys"
 )
 
 // readOnce is the size up to which a file is held in memory, not read twice.
@@ -111,7 +111,7 @@ func read(ctx context.Context, file *os.File) (store.Content, store.Notes, error
 	if err != nil {
 		return nil, store.Notes{}, unreadable(err)
 	}
-	if fault := notAFile(file.Name(), disk.TypeOf(info)); fault != nil {
+	if fault := notAFile(file.Name(), filesys.TypeOf(info)); fault != nil {
 		return nil, store.Notes{}, fault
 	}
 	content := source{file, info.Size()}

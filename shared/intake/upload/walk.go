@@ -11,7 +11,7 @@ import (
 
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
-	"custody/shared/internal/disk"
+	"custody/shared/internal/filesys"
 )
 
 // found is something in the source that is not a folder, or a folder that could
@@ -78,7 +78,7 @@ func walk(ctx context.Context, source, path string, to chan<- found) error {
 			if entry.IsDir() {
 				failure = walk(ctx, f.source, f.path, to)
 			} else {
-				f.fault = notAFile(f.source, disk.Type(entry))
+				f.fault = notAFile(f.source, filesys.Type(entry))
 				failure = send(f)
 			}
 			if failure != nil {

@@ -27,7 +27,7 @@ import (
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/folder"
 	"custody/shared/evidence"
-	"custody/shared/internal/disk"
+	"custody/shared/internal/filesys"
 	"custody/shared/internal/sqlitedb"
 	"custody/shared/matter"
 	"custody/shared/matter/settings"
@@ -79,10 +79,10 @@ func Create(ctx context.Context, dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, markerFile)); err == nil {
 		return nil
 	}
-	if err := disk.MakePrivate(dir); err != nil {
+	if err := filesys.MakePrivate(dir); err != nil {
 		return err
 	}
-	if disk.Remote(dir) {
+	if filesys.Remote(dir) {
 		return errors.New("it is on a network drive, where its database could be damaged; put the matter on a disk of this machine")
 	}
 	entries, err := os.ReadDir(dir)
@@ -108,7 +108,7 @@ func Create(ctx context.Context, dir string) error {
 	}
 	pemKey := store.Bytes(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 	if err := folder.Write(ctx, dir, filepath.Join(dir, keyFile), pemKey, func(from, to string) error {
-		disk.Restrict(from)
+		filesys.Restrict(from)
 		return folder.Link(from, to)
 	}); err != nil && !errors.Is(err, store.ErrExists) {
 		return err

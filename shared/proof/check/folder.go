@@ -14,7 +14,7 @@ import (
 
 	"custody/shared/audit/seal"
 	"custody/shared/evidence"
-	"custody/shared/internal/disk"
+	"custody/shared/internal/filesys"
 	"custody/shared/internal/sidecar"
 	"custody/shared/proof/census"
 )
@@ -84,7 +84,7 @@ func (c *checker) open(p *proofFolder, name string) *os.File {
 	case errors.Is(err, fs.ErrNotExist):
 		c.problem("%s%s: it is missing", p.label, name)
 		return nil
-	case err == nil && !disk.TypeOf(info).IsRegular():
+	case err == nil && !filesys.TypeOf(info).IsRegular():
 		c.problem("%s%s: it is not a plain file", p.label, name)
 		return nil
 	}
@@ -179,7 +179,7 @@ func (c *checker) checkNames(p *proofFolder) {
 	for _, entry := range entries {
 		switch {
 		case slices.Contains(expected, entry.Name()):
-		case disk.Type(entry).IsRegular() && sidecar.Is(entry.Name()):
+		case filesys.Type(entry).IsRegular() && sidecar.Is(entry.Name()):
 			c.result.Sidecars.Add(p.label + entry.Name())
 		default:
 			c.problem("%s%s: it was added, and is no part of the proof", p.label, entry.Name())

@@ -9,8 +9,8 @@ import (
 	"os"
 
 	"custody/shared/evidence"
-	"custody/shared/internal/disk"
 	"custody/shared/internal/disksort"
+	"custody/shared/internal/filesys"
 	"custody/shared/internal/sidecar"
 	"custody/shared/meter"
 	"custody/shared/proof/census"
@@ -133,7 +133,7 @@ func (c *checker) walk(top fs.FS, paths *disksort.Sorter) error {
 			c.problem("%s: it cannot be read: %v", name, err)
 		case entry.IsDir() && name == census.Folder:
 			return fs.SkipDir
-		case disk.Type(entry).IsRegular():
+		case filesys.Type(entry).IsRegular():
 			return paths.Add([]byte(name), nil)
 		case !entry.IsDir():
 			c.problem("%s: it is a link or a device, and a production holds only plain files", name)

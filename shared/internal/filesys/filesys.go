@@ -1,6 +1,6 @@
-// Package disk answers the questions about files that each system answers differently:
+// Package filesys answers the questions about files that each system answers differently:
 // what kind of thing a name is, who may read it, and whether it is on this machine.
-package disk
+package filesys
 
 import (
 	"errors"

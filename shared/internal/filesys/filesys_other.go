@@ -1,6 +1,6 @@
 //go:build !darwin && !windows
 
-package disk
+package filesys
 
 import "io/fs"
 

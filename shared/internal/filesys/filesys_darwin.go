@@ -1,4 +1,4 @@
-package disk
+package filesys
 
 import (
 	"io/fs"
