@@ -1295,7 +1295,6 @@ Resources:
               - !Sub ${EvidenceBucket.Arn}/*
               - !Sub ${DerivedBucket.Arn}/blobs/*
               - !Sub ${DerivedBucket.Arn}/packs/*
-              - !Sub ${DerivedBucket.Arn}/children/*
               - !Sub ${DerivedBucket.Arn}/ledger/*
               # verify --read-data reads whatever an event names by its digest.
               - !Sub ${DerivedBucket.Arn}/children/*
