@@ -1,4 +1,4 @@
-# Athena: see docs/athena.md.
+# Athena: see docs/aws/athena.md.
 
 # A conda environment with trino-server and duckdb-cli. It is made if it is absent.
 ENGINES ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/custody-ci/engines-trino-434

@@ -1,4 +1,4 @@
-# Deploying: see docs/deploy.md.
+# Deploying: see docs/aws/deploy.md.
 
 ARCH ?= arm64
 

@@ -339,8 +339,8 @@ func TestTheDocsNameEachParameterOutputAndAlarm(t *testing.T) {
 	parameters, _, _ := strings.Cut(template, "\nRules:")
 	_, outputs, _ := strings.Cut(template, "\nOutputs:")
 	for _, page := range []struct{ name, source, pattern string }{
-		{"deploy.md", parameters + outputs, `(?m)^  (\w+):$`},
-		{"runbook.md", template, `AlarmName: .*\}-(.*)`},
+		{"aws/deploy.md", parameters + outputs, `(?m)^  (\w+):$`},
+		{"aws/runbook.md", template, `AlarmName: .*\}-(.*)`},
 	} {
 		text := read(t, "../docs/"+page.name)
 		names := regexp.MustCompile(page.pattern).FindAllStringSubmatch(page.source, -1)

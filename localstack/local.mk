@@ -1,4 +1,4 @@
-# The emulator: see docs/emulator.md. The Makefile includes this from the root.
+# The emulator: see docs/aws/emulator.md. The Makefile includes this from the root.
 
 EMULATOR = .local/emulator
 

@@ -42,7 +42,7 @@ func startDuckDB(t *testing.T, engines string, d deployment) engine {
 		}
 		return out
 	}
-	views := examples(t, "athena.md")[0]
+	views := examples(t, "aws/athena.md")[0]
 	return func(t *testing.T, sql, argument string) (rows []row) {
 		if strings.Contains(sql, "?") {
 			sql = "PREPARE named AS " + sql + "; EXECUTE named(" + literal(argument) + ")"

@@ -1,6 +1,6 @@
 package proof_test
 
-// This file follows "Verifying" in docs/proof-format.md, and imports the standard library
+// This file follows "Verifying" in docs/expert/proof-format.md, and imports the standard library
 // alone. The other tests require it to reach the same verdict as package check.
 
 import (

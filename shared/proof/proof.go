@@ -1,6 +1,6 @@
 // Package proof writes what counsel can serve on the other side: a signed census that
 // accounts for every item of a matter and names none. Package check verifies it, and
-// docs/proof-format.md argues that it gives nothing away.
+// docs/expert/proof-format.md argues that it gives nothing away.
 package proof
 
 import (

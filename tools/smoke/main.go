@@ -63,7 +63,7 @@ func choose(steps []step, list string) ([]step, error) {
 	for name := range strings.SplitSeq(list, ",") {
 		i := slices.IndexFunc(steps, func(s step) bool { return s.name == name })
 		if i < 0 {
-			return nil, fmt.Errorf("there is no step %q; docs/deploy.md lists them", name)
+			return nil, fmt.Errorf("there is no step %q; docs/aws/deploy.md lists them", name)
 		}
 		chosen = append(chosen, steps[i])
 	}

@@ -1,6 +1,6 @@
 // Package derive holds what the writer of an export and its verifier share: the
 // names of the files, and the way that everything else follows from the log.
-// docs/export.md describes the files.
+// docs/expert/export.md describes the files.
 package derive
 
 import (

@@ -1,5 +1,5 @@
 // Package export writes the audit manifest at one size of the sealed log.
-// docs/export.md describes the files.
+// docs/expert/export.md describes the files.
 package export
 
 import (

@@ -1,6 +1,6 @@
 // Package seal keeps a matter's events in a log that can only grow: numbered
 // create-only segments, each followed by a signed checkpoint of the Merkle tree
-// over all entries so far. docs/log-format.md describes the bytes.
+// over all entries so far. docs/expert/log-format.md describes the bytes.
 package seal
 
 import (

@@ -1,6 +1,6 @@
 package verify_test
 
-// This verifier follows docs/log-format.md step by step, with the standard
+// This verifier follows docs/expert/log-format.md step by step, with the standard
 // library alone. It shares no code with the product, so it fails if the two part.
 
 import (

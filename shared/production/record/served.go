@@ -10,7 +10,7 @@ import (
 
 // SumServed digests as much of a production's list of files as its proof shows. An export
 // has the digests of the lists and not the lists, so this is what an expert can work out
-// again from the proof. docs/proof-format.md gives the bytes.
+// again from the proof. docs/expert/proof-format.md gives the bytes.
 func SumServed(files iter.Seq2[*File, error]) (evidence.Digest, error) {
 	sum := sha256.New()
 	for f, err := range files {

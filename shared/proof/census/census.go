@@ -1,5 +1,5 @@
 // Package census defines the files of a proof that can be served on the other side.
-// The writer and the verifier share nothing else. docs/proof-format.md describes the bytes.
+// The writer and the verifier share nothing else. docs/expert/proof-format.md describes the bytes.
 package census
 
 import (
