@@ -47,7 +47,7 @@ and the next delivery carries the change in its overlay.`,
 			case done.Count == 0:
 				fmt.Fprintf(a.stdout, "Nothing changed: the custodian of %q is %q already.\n", args[0], *custodian)
 			default:
-				fmt.Fprintf(a.stdout, "Assigned %s, and all that came out of them, to %q. Before: %s.\n",
+				fmt.Fprintf(a.stdout, "Assigned %s, with everything found inside, to %q. Before: %s.\n",
 					plural(done.Count, "file"), done.After, evidence.Printable(done.Before))
 			}
 			return nil

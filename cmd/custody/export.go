@@ -27,10 +27,8 @@ For something that can be served on the other side, see custody prove.`,
 	out := c.Flags().String("out", "", "the `folder` that is to be the export (default: inside the matter)")
 	return a.command(c, func(ctx context.Context, _ []string) error {
 		return a.with(ctx, host.MustExist, func(s *session) (err error) {
-			if *out != "" {
-				if err := s.host.CheckOutput(*out); err != nil {
-					return err
-				}
+			if err := checkOutput(s, *out); err != nil {
+				return err
 			}
 			var result *export.Result
 			if *out == "" {

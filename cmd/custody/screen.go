@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 
 	"custody/shared/matter/host"
@@ -116,6 +117,8 @@ func (s *screen) showSteps(ctx context.Context) (stop func()) {
 		group.Wait()
 	}
 }
+
+func plural(n int64, noun string) string { return english.Plural(int(n), noun, "") }
 
 // describeStep gives a total and a time only if the step knows them. The time is that step's, not the command's.
 func describeStep(r meter.Reading) string {
