@@ -1,4 +1,4 @@
-// Command demo writes the made-up collection of `make demo` to a folder.
+// Command demo writes the made-up collection of `make demo` and docs/guide.md to a folder.
 package main
 
 import (
