@@ -14,7 +14,7 @@ import (
 )
 
 // Recipe is the version of the way that duplicates are recognised, which
-// docs/analyst/handover.md publishes.
+// docs/expert/methods.md publishes.
 const Recipe = "custody-dedupe/1"
 
 // An Analysis fills in analysis.Duplicates. It must be given a family's opened

@@ -1,4 +1,4 @@
-// Package loadfiletest reads load files as docs/analyst/handover.md describes them. It
+// Package loadfiletest reads load files as docs/expert/methods.md describes them. It
 // shares no code with the writer, so that each checks the other.
 package loadfiletest
 
