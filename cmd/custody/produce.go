@@ -141,7 +141,7 @@ func (a *app) produce(ctx context.Context, s *session, options production.Option
 		return exitCustody
 	}
 	if err != nil {
-		return err
+		return a.routeHandover(err)
 	}
 	switch err := result.WriteText(a.stdout, options.Out); {
 	case err != nil:

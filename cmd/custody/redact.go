@@ -93,7 +93,7 @@ func (a *app) redact(ctx context.Context, s *session, run *production.Redaction,
 	}
 	summary, err := run.Run(ctx, runner, names, out, func(languages []string) error { return s.host.CheckOCR(ctx, languages) })
 	if err != nil {
-		return err
+		return a.routeHandover(err)
 	}
 	switch err := run.WriteSummary(a.stdout, out); {
 	case err != nil:

@@ -23,26 +23,47 @@ type Source interface {
 // ErrDamaged means that a stored text is gone, or is not the one that its record names.
 var ErrDamaged = errors.New("the stored text is gone or no longer has its digest")
 
-// ReadText gives a document's text to read, which must read it to its end. Whatever
-// read made of it must be dropped if there is an error.
+// ReadText gives a document's text to read, and then checks the whole text against its
+// digest, however much of it read took. Whatever read made of it must be dropped if there
+// is an error, which names the document by its path.
 func ReadText(ctx context.Context, source Source, r *evidence.Record, read func(io.Reader) error) error {
+	if err := readChecked(ctx, source, r, read); err != nil {
+		return fmt.Errorf("reading the text of %q: %w", r.Path, err)
+	}
+	return nil
+}
+
+// ReadSecretText is ReadText for a document whose path may itself be due for redaction.
+// Its error names the item's id instead.
+func ReadSecretText(ctx context.Context, source Source, r *evidence.Record, read func(io.Reader) error) error {
+	if err := readChecked(ctx, source, r, read); err != nil {
+		return fmt.Errorf("reading the text of item %s: %w", r.ItemID, err)
+	}
+	return nil
+}
+
+func readChecked(ctx context.Context, source Source, r *evidence.Record, read func(io.Reader) error) error {
 	if r.TextSHA256 == "" {
 		return read(new(bytes.Reader))
 	}
 	text, err := source.Text(ctx, r)
 	if errors.Is(err, store.ErrNotFound) {
-		err = ErrDamaged
-	}
-	if err == nil {
-		defer text.Close()
-		sum := sha256.New()
-		err = read(io.TeeReader(text, sum))
-		if err == nil && evidence.DigestOf(sum) != r.TextSHA256 {
-			err = ErrDamaged
-		}
+		return ErrDamaged
 	}
 	if err != nil {
-		return fmt.Errorf("reading the text of %q: %w", r.Path, err)
+		return err
+	}
+	defer text.Close()
+	sum := sha256.New()
+	hashed := io.TeeReader(text, sum)
+	if err := read(hashed); err != nil {
+		return err
+	}
+	if _, err := io.Copy(io.Discard, hashed); err != nil {
+		return err
+	}
+	if evidence.DigestOf(sum) != r.TextSHA256 {
+		return ErrDamaged
 	}
 	return nil
 }

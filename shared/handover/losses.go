@@ -23,10 +23,7 @@ func markLosses(ctx context.Context, m *matter.Matter, documents []*deliveries.D
 		if d.NativeLost, err = nativeIsLost(ctx, m, d.Record); err != nil {
 			return err
 		}
-		err = analysis.ReadText(ctx, m, d.Record, func(text io.Reader) error {
-			_, err := io.Copy(io.Discard, text)
-			return err
-		})
+		err = analysis.ReadText(ctx, m, d.Record, func(io.Reader) error { return nil })
 		d.TextLost = errors.Is(err, analysis.ErrDamaged)
 		if err != nil && !d.TextLost {
 			return err

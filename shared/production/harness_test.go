@@ -74,8 +74,7 @@ func newUndeliveredBench(t testing.TB, files map[string]string) *bench {
 	t.Helper()
 	ctx := t.Context()
 	b := &bench{Matter: mattertest.New(t), t: t}
-	stages := pipeline.Stages{evidence.IngestLane: pipeline.Extraction(pool), evidence.RedactLane: redaction.Stage(pool)}
-	b.worker = pipeline.New(b.Matter, pipeline.Config{Actor: "tester"}).Worker(stages)
+	b.worker = b.newWorker()
 	for name, data := range files {
 		key := store.EvidenceKey("c", name)
 		_, err := b.Evidence.Put(ctx, key, store.Bytes([]byte(data)), store.Notes{SHA256: evidence.SumSHA256([]byte(data)), OCR: "off"})
@@ -84,6 +83,11 @@ func newUndeliveredBench(t testing.TB, files map[string]string) *bench {
 	}
 	must(t, b.work(ctx, func(ctx context.Context, list *pipeline.WorkList) error { return list.Intake().Close(ctx, "c") }))
 	return b
+}
+
+func (b *bench) newWorker() *pipeline.Worker {
+	stages := pipeline.Stages{evidence.IngestLane: pipeline.Extraction(pool), evidence.RedactLane: redaction.Stage(pool)}
+	return pipeline.New(b.Matter, pipeline.Config{Actor: "tester"}).Worker(stages)
 }
 
 func (b *bench) deliver(fields ...string) {

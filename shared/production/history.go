@@ -17,11 +17,6 @@ import (
 	"custody/shared/production/redaction"
 )
 
-// History returns the finished productions, oldest first.
-func History(ctx context.Context, m *matter.Matter) ([]*record.Production, error) {
-	return record.History(ctx, m)
-}
-
 // A Disposition is what the other side was last given of one item.
 type Disposition struct {
 	Item               evidence.ItemID

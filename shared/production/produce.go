@@ -206,7 +206,7 @@ func (p *producer) prepare(ctx context.Context) (present bool, err error) {
 func (p *producer) readList() (redacts bool, err error) {
 	var heading string
 	for _, spec := range p.deliveries.Options().Fields {
-		if given, field, _ := strings.Cut(spec, "="); strings.EqualFold(strings.TrimSpace(field), "ControlNumber") {
+		if given, field := options.SplitField(spec); strings.EqualFold(field, "ControlNumber") {
 			heading = given
 		}
 	}

@@ -23,6 +23,7 @@ import (
 	"custody/shared/production/record"
 )
 
+// With the folders that `custody redact` writes too, these are all that a production holds.
 const (
 	nativesFolder = "NATIVES"
 	proofFolder   = "proof"

@@ -55,9 +55,15 @@ func TestNumbersFamiliesAndSecrets(t *testing.T) {
 		{head: 0, words: []string{"secondword", "second.csv"}},
 		{head: 3, words: []string{"looseword", "b.pdf", string(evidence.RootID("c", "bob/b.pdf"))}},
 	}
+	choices := []string{"", "produce", "native", "withhold"}
+	if _, err := exec.LookPath("tesseract"); err == nil {
+		choices = append(choices, "redact")
+	} else {
+		t.Log("Tesseract is not installed, so nothing is redacted")
+	}
 	next := 1
 	rapid.Check(t, func(rt *rapid.T) {
-		treatments := rapid.SliceOfN(rapid.SampledFrom([]string{"", "produce", "native", "withhold"}), 4, 4).Draw(rt, "treatments")
+		treatments := rapid.SliceOfN(rapid.SampledFrom(choices), 4, 4).Draw(rt, "treatments")
 		if strings.Join(treatments, "") == "" {
 			treatments[0] = "native"
 		}
@@ -70,7 +76,13 @@ func TestNumbersFamiliesAndSecrets(t *testing.T) {
 			}
 		}
 		options := b.options(list)
-		volume := b.produce(options).Production.LoadFile()
+		options.RulesFile = []byte("rules: [{id: secret, terms: [parentword, firstword, secondword, looseword], reason: Private}]")
+		result := b.produce(options)
+		if result.Held.Count > 0 {
+			b.decideAll()
+			result = b.produce(options)
+		}
+		volume := result.Production.LoadFile()
 		files := filesIn(t, options.Out)
 		rows := readDAT(t, files[volume])
 		if place := placeOf(t, files, "DOC0"); place != "" {
@@ -96,7 +108,7 @@ func TestNumbersFamiliesAndSecrets(t *testing.T) {
 			}
 			hidden := d.words[:0]
 			switch row["Treatment"] {
-			case "withhold":
+			case "withhold", "redact":
 				hidden = d.words
 			case "placeholder":
 				hidden = d.words[:1]
@@ -108,7 +120,9 @@ func TestNumbersFamiliesAndSecrets(t *testing.T) {
 					rt.Fatalf("%q was not produced", d.words[0])
 				}
 			}
-			if (treatments[i] == "withhold") != (row["Treatment"] == "withhold") || treatments[i] == "" && row["Treatment"] != "placeholder" {
+			keptBack := treatments[i] == "withhold" || treatments[i] == "redact"
+			if (keptBack || row["Treatment"] == "withhold") && row["Treatment"] != treatments[i] ||
+				treatments[i] == "" && row["Treatment"] != "placeholder" {
 				rt.Fatalf("%q went out as %v", treatments[i], row)
 			}
 			for _, word := range hidden {

@@ -61,7 +61,6 @@ func (p *producer) writeAndRecord(ctx context.Context) error {
 	if err := errors.Join(o.fileList.Add(dat), o.fileList.Add(opt), o.fileList.End(), o.documentList.End()); err != nil {
 		return err
 	}
-	p.report("Checking", 0, p.count)
 	if err := checkFiles(ctx, p.staging(), o.fileList.All()); err != nil {
 		return err
 	}
@@ -89,7 +88,6 @@ func (o *output) writeAll(ctx context.Context) error {
 	if err := o.dat.Write(headingsOf(o.columns)...); err != nil {
 		return err
 	}
-	o.report("Writing", 0, o.count)
 	write := func(ctx context.Context, d *document) error {
 		if err := o.pages.write(ctx, d); err != nil {
 			return fmt.Errorf("producing %s: %w", d.ControlNumber, err)
@@ -146,6 +144,5 @@ func (o *output) add(d *document) error {
 	o.finished.Pages += int64(d.Pages)
 	o.finished.Counts[d.Outcome]++
 	o.result.Rules.add(d.boxes)
-	o.report("Writing", int(d.Index)+1, o.count)
 	return errors.Join(o.dat.Write(append(d.fields, native, text)...), o.documentList.Add(&d.Document))
 }

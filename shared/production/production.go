@@ -29,7 +29,7 @@ type Runner struct {
 	WorkList *pipeline.WorkList
 	// Work calls start, and returns once the lanes have done what they can of the work that it added.
 	Work func(ctx context.Context, start func(context.Context, *pipeline.WorkList) error) error
-	// Progress, unless it is nil, is told now and then how many documents a step has done.
+	// Progress, unless it is nil, is told now and then how many documents the lane has done.
 	Progress func(step string, done, total int)
 }
 

@@ -16,7 +16,7 @@ import (
 	"custody/shared/internal/sidecar"
 )
 
-// What a production's folder holds.
+// What the folder of `custody redact` holds.
 const (
 	imagesFolder = "IMAGES"
 	textFolder   = "TEXT"

@@ -2,10 +2,12 @@ package production
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"custody/shared/analysis"
 	"custody/shared/audit/manifest"
 	"custody/shared/evidence"
 	"custody/shared/handover/deliveries"
@@ -212,5 +214,10 @@ func (r *Redaction) touches(ctx context.Context, item *evidence.Record) (bool, e
 	if hit := len(r.Rules.Find(strings.Join(fields, " | "))) > 0; hit || item.TextSHA256 == "" {
 		return hit, nil
 	}
-	return textHasHit(ctx, r.Matter, item, r.Rules)
+	hit, err := textHasHit(ctx, r.Matter, item, r.Rules)
+	if item.WrittenOff != "" && errors.Is(err, analysis.ErrDamaged) {
+		// The operator has accepted the loss, and the item is listed as not searched.
+		return false, nil
+	}
+	return hit, err
 }

@@ -2,7 +2,6 @@ package production
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"maps"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"custody/shared/analysis"
 	"custody/shared/evidence"
 	"custody/shared/matter"
 	"custody/shared/production/convert"
@@ -23,22 +23,10 @@ import (
 
 // copyOwnText writes an item's extracted text, with a mail's time in the zone.
 func copyOwnText(ctx context.Context, w io.Writer, m *matter.Matter, item *evidence.Record, zone *time.Location) error {
-	if item.TextSHA256 == "" {
-		return nil
-	}
-	text, err := m.Text(ctx, item)
-	if err != nil {
+	return analysis.ReadSecretText(ctx, m, item, func(text io.Reader) error {
+		_, err := io.Copy(w, convert.InZone(text, item, zone))
 		return err
-	}
-	defer text.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(w, convert.InZone(io.TeeReader(text, sum), item, zone)); err != nil {
-		return err
-	}
-	if evidence.DigestOf(sum) != item.TextSHA256 {
-		return fmt.Errorf("%w: the stored text no longer has its digest", ErrCheck)
-	}
-	return nil
+	})
 }
 
 // copyRedactedText writes OCR of the burned pages, which can hold nothing that they do not
@@ -59,13 +47,13 @@ func copyRedactedText(
 	return redaction.Vault{Blobs: m.Derived}.CopyText(ctx, w, job)
 }
 
-func textHasHit(ctx context.Context, m *matter.Matter, item *evidence.Record, set *rules.Set) (bool, error) {
-	text, err := m.Text(ctx, item)
-	if err != nil {
-		return false, fmt.Errorf("reading the text of item %s: %w", item.ItemID, err)
-	}
-	defer text.Close()
-	return set.Touches(text)
+// textHasHit gives an error for a text that is lost or altered, which must never pass for a miss.
+func textHasHit(ctx context.Context, m *matter.Matter, item *evidence.Record, set *rules.Set) (hit bool, err error) {
+	err = analysis.ReadSecretText(ctx, m, item, func(text io.Reader) (err error) {
+		hit, err = set.Touches(text)
+		return err
+	})
+	return hit && err == nil, err
 }
 
 // redactFields covers the hits in a redacted document's metadata. Names has each value's field.
@@ -83,15 +71,8 @@ func redactFields(
 		}
 		descriptive = append(descriptive, values[i])
 	}
-	if item.TextSHA256 == "" {
-		return nil
-	}
-	text, err := m.Text(ctx, item)
+	err := analysis.ReadSecretText(ctx, m, item, func(text io.Reader) error { return set.Withhold(descriptive, text) })
 	if err != nil {
-		return err
-	}
-	defer text.Close()
-	if err := set.Withhold(descriptive, text); err != nil {
 		return err
 	}
 	for i, name := range names {

@@ -41,11 +41,7 @@ func Excerpts(ctx context.Context, source analysis.Source, r *evidence.Record, l
 			excerpt, places = c.cut(places)
 			excerpts = append(excerpts, excerpt)
 		}
-		if c.err != nil {
-			return c.err
-		}
-		_, err := c.text.WriteTo(io.Discard)
-		return err
+		return c.err
 	})
 	return excerpts, more, err
 }

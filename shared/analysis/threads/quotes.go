@@ -32,8 +32,8 @@ type rankedContent struct {
 	*content
 }
 
-// linkByText finds a parent for each mail whose headers name none that is here. The
-// subject only proposes: one mail must quote the other.
+// linkByText finds a parent for each mail whose headers name none that is here. A
+// shared subject is not enough: one mail must quote the other.
 func (r *run) linkByText(ctx context.Context) error {
 	var subject string
 	var group *subjectGroup

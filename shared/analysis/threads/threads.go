@@ -1,8 +1,8 @@
 // Package threads is the analysis that groups mail into conversations, and marks the
 // inclusive mails: those that hold something which no later one does.
 //
-// Headers propose, and only text proves. A mail that is wrongly marked inclusive costs
-// a reviewer a minute, whereas the opposite mistake hides evidence.
+// Headers only suggest which mails to compare, and the text decides. A mail that is wrongly
+// marked inclusive costs a reviewer a minute, whereas the opposite mistake hides evidence.
 //
 // Everything that grows with the number of mails is on disk, and each mail is compared
 // with a fixed number of others, so one enormous thread costs no more than many small ones.

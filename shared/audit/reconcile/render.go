@@ -236,7 +236,7 @@ func describeStore(s Store) string {
 // countRows counts the rows of a class that another package defines, in an operator's words.
 func countRows(class ledger.Class, n int64) string {
 	switch class {
-	case "delivery":
+	case deliveryClass:
 		return plural(n, "delivery", "deliveries")
 	case "redaction":
 		return plural(n, "document sent for redaction", "documents sent for redaction")
@@ -244,9 +244,9 @@ func countRows(class ledger.Class, n int64) string {
 		return plural(n, "document drawn for production", "documents drawn for production")
 	case "bates":
 		return plural(n, "series of Bates numbers", "series of Bates numbers")
-	case "production":
+	case productionClass:
 		return plural(n, "production", "productions")
-	case "proof":
+	case proofClass:
 		return plural(n, "proof or receipt", "proofs or receipts")
 	}
 	return plural(n, string(class)+" record", string(class)+" records")

@@ -151,7 +151,7 @@ func newFamily(records []*evidence.Record) *Family {
 	return f
 }
 
-// place adds m and its descendants. Parent indexes its parent, and withRow its nearest ancestor with a row.
+// place adds m and its descendants. The numbers index its parent, and its nearest ancestor with a row.
 func (f *Family) place(m *Member, parent, withRow int) {
 	index := len(f.Members)
 	m.Parent = withRow

@@ -221,13 +221,6 @@ func (p Period) Overlaps(start, end time.Time) bool {
 // format. The zero time gives "". The options must be valid.
 func (o *Options) FormatDate(t time.Time) string {
 	layout, _ := o.DateLayout()
-	return o.format(t, layout)
-}
-
-// FormatTime is FormatDate for the time of day.
-func (o *Options) FormatTime(t time.Time) string { return o.format(t, time.TimeOnly) }
-
-func (o *Options) format(t time.Time, layout string) string {
 	zone, err := o.Zone()
 	if t.IsZero() || err != nil {
 		return ""

@@ -30,7 +30,7 @@ type Counts struct {
 	Undated int64
 	// Unsearchable counts the families that have no hit, and could not be searched in full.
 	Unsearchable int64
-	// ListedAndLeftOut counts the families that the list of documents to keep names in vain.
+	// ListedAndLeftOut counts the families on the list of documents to keep that another step leaves out.
 	ListedAndLeftOut int64
 	// Inclusive and Covered count the mails that were threaded.
 	Inclusive, Covered int64

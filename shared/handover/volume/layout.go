@@ -152,7 +152,7 @@ func (l *Layout) rows(documents Documents) iter.Seq2[*row, error] {
 				stem := "/" + loadfile.Folder(n) + "/" + d.Number + "."
 				r.text = textFolder + stem + "txt"
 				if r.Size != nil && r.SHA256 != "" && !r.withheld() && !d.NativeLost {
-					r.native = nativeFolder + stem + nativeExtension(r.Record)
+					r.native = nativeFolder + stem + NativeExtension(r.Record)
 				}
 				n++
 			}
@@ -176,7 +176,8 @@ func ownExtension(r *evidence.Record) string {
 	return extension
 }
 
-func nativeExtension(r *evidence.Record) string {
+// NativeExtension returns the extension, without its dot, that an item's native is given.
+func NativeExtension(r *evidence.Record) string {
 	// The end of "notes.2" or "scan 1.10.2020" names no program that opens it.
 	if extension := ownExtension(r); strings.Trim(extension, "0123456789") != "" {
 		return extension

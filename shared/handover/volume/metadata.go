@@ -1,9 +1,6 @@
 package volume
 
-import (
-	"custody/shared/evidence"
-	"custody/shared/handover/deliveries"
-)
+import "custody/shared/handover/deliveries"
 
 // Headings returns the name of each column's field, and the heading that it has.
 // With Values, it lets a production's load file follow a delivery's.
@@ -23,6 +20,3 @@ func (l *Layout) Values(d *deliveries.Document) (values []string) {
 	}
 	return values
 }
-
-// NativeExtension returns the extension, without its dot, that an item's native is given.
-func NativeExtension(r *evidence.Record) string { return nativeExtension(r) }

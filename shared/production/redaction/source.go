@@ -1,13 +1,14 @@
 package redaction
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
-	"strings"
 
+	"custody/shared/analysis"
 	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
 	"custody/shared/extract"
@@ -76,16 +77,14 @@ func (s *source) convert(ctx context.Context, a *pipeline.Attempt, item *evidenc
 			return err
 		}
 	}
-	text := io.NopCloser(strings.NewReader(""))
-	if item.TextSHA256 != "" {
-		if text, err = a.Matter.Text(ctx, item); err != nil {
-			return err
-		}
-	}
-	defer text.Close()
-	document.Text = text
-	s.converted, err = convert.ToPDF(ctx, document)
-	return err
+	// Pages are kept for good, so any that were laid out from a damaged text would outlive its repair.
+	var failure error
+	err = analysis.ReadSecretText(ctx, a.Matter, item, func(text io.Reader) error {
+		document.Text = text
+		s.converted, failure = convert.ToPDF(ctx, document)
+		return nil
+	})
+	return cmp.Or(err, failure)
 }
 
 func (s *source) close() {

@@ -30,7 +30,8 @@ type Production struct {
 	Elsewhere int64
 }
 
-// In the sorter of paths, a listed file has its digest as its value, and one found on disk has none.
+// checkProduction sets the signed list of files against the folder. Both go into one sorter,
+// where a listed file has its digest as its value, and one found on disk has none.
 func (c *checker) checkProduction(ctx context.Context, p *proofFolder) error {
 	c.result.Production = &Production{Documents: map[census.Disposition]int64{}}
 	paths := disksort.New(c.Scratch)
