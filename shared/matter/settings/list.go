@@ -46,7 +46,7 @@ func (s *Settings) List() []Setting {
 		{"readers.off", "readers that are switched off, separated by commas", names{&s.ReadersOff}},
 		{"chat.zone", "time zone of chats' days and of WhatsApp's times; if empty, UTC is assumed", zone{&s.ChatZone}},
 		{"chat.date-order", "dmy, mdy or ymd, for a chat whose dates are ambiguous; if empty, it is guessed", dateOrder{&s.ChatDateOrder}},
-		{"ocr.default", "OCR for files uploaded without --ocr", toggle{&s.OCR}},
+		{"ocr.default", "on AWS only, OCR for files uploaded without --ocr off; an embedded matter always gives them OCR", toggle{&s.OCR}},
 		{"ocr.languages", "Tesseract's languages, separated by commas", names{&s.OCRLanguages}},
 		{"ocr.time", "time that OCR has for a page", duration{&s.OCRPageTime, time.Second, day}},
 		{"review.word-confidence", "OCR confidence under which a hit is held for review", count{&s.ReviewWordConfidence, 0, 100}},
