@@ -167,7 +167,7 @@ func (d *document) checkpoint(ctx context.Context, also ledger.Change) (err erro
 }
 
 // handOn leaves the remaining pages to the next worker, once this one's time is
-// up. A new prompt goes with it, so that a queue never counts progress as failure.
+// up. A new message goes with it, so that a queue never counts progress as failure.
 func (d *document) handOn(ctx context.Context) error {
 	const grace = 15 * time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)

@@ -29,8 +29,8 @@ const (
 	// touched, so it takes no real memory. Without it, files under 100 KB take
 	// about a tenth more processor time.
 	ballastSize = 6 << 20
-	// promptText is the size from which text is sent at once, to outlive a crash.
-	promptText = 16 << 10
+	// largeText is the size from which text is sent at once, to outlive a crash.
+	largeText = 16 << 10
 	// progressEvery is how often the skipping of stored children is reported.
 	progressEvery = 10 * time.Millisecond
 )
@@ -179,7 +179,7 @@ func (s *server) passwords() (list []string, err error) {
 
 func (s *server) Write(text []byte) (int, error) {
 	s.out.frame(kindText, text)
-	if len(text) >= promptText {
+	if len(text) >= largeText {
 		return len(text), s.out.flush()
 	}
 	return len(text), s.out.err

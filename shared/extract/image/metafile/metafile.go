@@ -164,7 +164,7 @@ func (d *drawing) bitmap(record []byte, size, info, pixels int64) error {
 		header := binary.LittleEndian.AppendUint64([]byte("BM"), uint64(uint32(fileHeaderSize+infoSize+size-pixels)))
 		header = binary.LittleEndian.AppendUint32(header, uint32(fileHeaderSize+infoSize))
 		content = io.MultiReader(bytes.NewReader(header), io.NewSectionReader(d.in, d.at+info, infoSize), content)
-		child.Path = child.Path + ".bmp"
+		child.Path += ".bmp"
 		child.Rendition = true
 	}
 	return d.out.Child(child, func(w io.Writer) error {

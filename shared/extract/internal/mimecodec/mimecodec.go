@@ -124,7 +124,7 @@ func (d *Decoder) base64(dst, line []byte) []byte {
 			d.count = 0
 		} else if value := strings.IndexByte(alphabet, c); value >= 0 {
 			d.bits = d.bits<<6 | uint32(value)
-			d.count = d.count + 6
+			d.count += 6
 			if d.count >= 8 {
 				d.count -= 8
 				dst = append(dst, byte(d.bits>>d.count))

@@ -87,8 +87,8 @@ func (c *cms) copy(w io.Writer, length int64) error {
 			return cutShort()
 		}
 		n, _ := c.r.Discard(len(data))
-		length = length - int64(n)
-		c.offset = c.offset + int64(n)
+		length -= int64(n)
+		c.offset += int64(n)
 	}
 	return nil
 }

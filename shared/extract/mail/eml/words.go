@@ -190,7 +190,7 @@ func unescapePercent(s string) string {
 		if s[i] == '%' && i+2 < len(s) {
 			if decoded, err := hex.AppendDecode(out, []byte(s[i+1:i+3])); err == nil {
 				out = decoded
-				i = i + 2
+				i += 2
 				continue
 			}
 		}

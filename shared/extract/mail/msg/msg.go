@@ -57,12 +57,17 @@ func read(in *extract.Input, out extract.Output) error {
 	if err != nil {
 		return err
 	}
-	reading := mapi.NewReading()
-	names := mapi.ReadNames(properties(file.Root.Child(nameStorage), partHeader, reading), reading)
-	if err := message(file.Root, topHeader, names, reading).Report(out); err != nil {
+	if err := topMessage(file).Report(out); err != nil {
 		return err
 	}
 	return file.Damage()
+}
+
+// topMessage reads the item that the file holds, as opposed to one that is attached to it.
+func topMessage(file *ole.File) *mapi.Message {
+	reading := mapi.NewReading()
+	names := mapi.ReadNames(properties(file.Root.Child(nameStorage), partHeader, reading), reading)
+	return message(file.Root, topHeader, names, reading)
 }
 
 func message(storage *ole.Entry, header int, names mapi.Names, reading *mapi.Reading) *mapi.Message {

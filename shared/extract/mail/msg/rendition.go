@@ -18,7 +18,5 @@ func WriteRendition(w io.Writer, content io.ReaderAt, size int64) error {
 	if err != nil {
 		return err
 	}
-	reading := mapi.NewReading()
-	names := mapi.ReadNames(properties(file.Root.Child(nameStorage), partHeader, reading), reading)
-	return new(mapi.Renderer).Render(w, message(file.Root, topHeader, names, reading), "")
+	return new(mapi.Renderer).Render(w, topMessage(file), "")
 }

@@ -30,12 +30,8 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 	if !ole.Is(in.Head) {
 		return typ, versionOf(in.Head) == word2
 	}
-	file, err := ole.Open(in)
-	if err != nil {
-		return typ, false
-	}
-	// Rights management leaves a stub that only says that the real document is protected.
-	if file.Root.Child("\x09DRMContent") != nil {
+	file := ole.Readable(in)
+	if file == nil {
 		return typ, false
 	}
 	return typ, file.Root.Child("WordDocument").IsStream() || file.Lost() && ole.Slice(file.Sectors(), 1, 1).U8(0) == 0xa5

@@ -15,7 +15,6 @@ const (
 	atLKey      = 14
 	atChse      = 20
 	atFcMin     = 24
-	atFcMac     = 28
 	fibBaseSize = 68
 
 	fComplex     = 0x0004

@@ -37,8 +37,8 @@ func (c *pages) ReadAt(p []byte, offset int64) (total int, err error) {
 		if n == 0 {
 			return total, io.EOF
 		}
-		total = total + n
-		offset = offset + int64(n)
+		total += n
+		offset += int64(n)
 	}
 	return total, nil
 }

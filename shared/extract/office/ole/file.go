@@ -84,6 +84,18 @@ func Root(in *extract.Input) *Entry {
 	return file.Root
 }
 
+// Readable is Open for the Sniff of Word, Excel and PowerPoint. It returns nil if in cannot be
+// opened, or is under rights management, which leaves a stub document that only says so.
+func Readable(in *extract.Input) *File {
+	file, err := Open(in)
+	if err != nil || file.rightsManaged() {
+		return nil
+	}
+	return file
+}
+
+func (f *File) rightsManaged() bool { return f.Root.Child("\x09DRMContent") != nil }
+
 // New parses the compound file in r. It fails, with a Fault, only if the header
 // is unusable; File.Damage reports anything less.
 func New(r io.ReaderAt, size int64) (*File, error) {

@@ -67,7 +67,7 @@ func read(in *extract.Input, out extract.Output) error {
 	if inner, ok := Unwrap(file.Root); ok {
 		return cmp.Or(inner.Emit(out, "object", "object"), file.Damage())
 	}
-	if file.Root.Child("\x09DRMContent") != nil || file.Root.Child("EncryptedPackage") != nil {
+	if file.rightsManaged() || file.Root.Child("EncryptedPackage") != nil {
 		return evidence.Encrypted.Faultf("It is encrypted or protected by rights management.")
 	}
 	return cmp.Or(file.Damage(), evidence.Unsupported.Faultf("It is %s, for which there is no reader.", classify(file.Root).what))

@@ -66,9 +66,8 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 	if !ole.Is(in.Head) {
 		return typ, false
 	}
-	file, err := ole.Open(in)
-	// Rights management leaves a stub that only says that the real presentation is protected.
-	if err != nil || file.Root.Child("\x09DRMContent") != nil {
+	file := ole.Readable(in)
+	if file == nil {
 		return typ, false
 	}
 	return typ, file.Root.Child(documentStream).IsStream() || file.Lost() && ole.IsPresentation(ole.Slice(file.Sectors(), 0, 12))

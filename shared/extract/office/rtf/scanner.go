@@ -77,7 +77,7 @@ func (s *scanner) next() tokenKind {
 		n++
 	}
 	s.text = rest[:n]
-	s.at = s.at + n
+	s.at += n
 	return plainText
 }
 
@@ -116,14 +116,14 @@ func (s *scanner) escape(rest []byte) tokenKind {
 		return endOfFile
 	}
 	s.symbol = rest[1]
-	s.at = s.at + 2
+	s.at += 2
 	switch s.symbol {
 	case '\\', '{', '}':
 		return escapedByte
 	case '\'':
 		if len(rest) >= 4 && nibble(rest[2])|nibble(rest[3]) < 16 {
 			s.symbol = nibble(rest[2])<<4 | nibble(rest[3])
-			s.at = s.at + 2
+			s.at += 2
 			return escapedByte
 		}
 	}

@@ -25,9 +25,8 @@ func sniff(in *extract.Input) (evidence.Type, bool) {
 	if !ole.Is(in.Head) {
 		return typ, beginsWorkbook(in.Head)
 	}
-	file, err := ole.Open(in)
-	// Rights management leaves a stub that only says that the real workbook is protected.
-	if err != nil || file.Root.Child("\x09DRMContent") != nil {
+	file := ole.Readable(in)
+	if file == nil {
 		return typ, false
 	}
 	return typ, streamOf(file.Root).IsStream() || file.Lost() && beginsWorkbook(ole.Slice(file.Sectors(), 0, 8))

@@ -14,6 +14,7 @@ import (
 	"runtime/debug"
 	"strconv"
 
+	"github.com/gofrs/flock"
 	"github.com/klauspost/compress/zstd"
 	"github.com/samyfodil/wazy"
 	"golang.org/x/sys/cpu"
@@ -113,15 +114,14 @@ func (c Cache) replace(fill func(dir string) error) error {
 	return errors.Join(os.RemoveAll(c.code()), os.Rename(draft, c.code()))
 }
 
-func (c Cache) openLock() (*os.File, error) {
-	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(filepath.Join(c.Dir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
-}
+func (c Cache) lockPath() string { return filepath.Join(c.Dir, "lock") }
 
+// writable makes the cache's folder, and fails if files cannot be written there.
 func (c Cache) writable() error {
-	file, err := c.openLock()
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(c.lockPath(), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -130,14 +130,14 @@ func (c Cache) writable() error {
 
 // lock waits for other processes. The system frees the lock of one that dies.
 func (c Cache) lock() (unlock func(), err error) {
-	file, err := c.openLock()
-	if err != nil {
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := lockFile(file); err != nil {
-		return nil, errors.Join(err, file.Close())
+	lock := flock.New(c.lockPath(), flock.SetFlag(os.O_RDWR|os.O_CREATE))
+	if err := lock.Lock(); err != nil {
+		return nil, err
 	}
-	return func() { file.Close() }, nil
+	return func() { _ = lock.Unlock() }, nil
 }
 
 // Save writes a filled cache as one object, to be kept under CacheKey.

@@ -9,7 +9,8 @@ import (
 
 	"github.com/samyfodil/wazy"
 	"github.com/samyfodil/wazy/api"
-	"golang.org/x/text/encoding/unicode"
+
+	"custody/shared/internal/charset"
 )
 
 // ErrAborted means that PDFium gave up in mid-call: it met a state that it
@@ -149,7 +150,5 @@ func (in *instance) content(name string, args ...uint32) ([]byte, bool) {
 
 // text is bytes for a function that returns UTF-16.
 func (in *instance) text(name string, args ...uint32) string {
-	// The decoder replaces what is invalid, and so cannot fail.
-	decoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Bytes(in.bytes(name, args...))
-	return strings.ReplaceAll(string(decoded), "\x00", "")
+	return strings.ReplaceAll(string(charset.AppendUTF16(nil, in.bytes(name, args...))), "\x00", "")
 }

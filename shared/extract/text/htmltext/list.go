@@ -11,7 +11,7 @@ import (
 // maxLists is how deep lists may nest and still be numbered.
 const maxLists = 1000
 
-// A list is an open ol, ul or menu element.
+// A list is an open ol or ul element.
 type list struct {
 	// style is as in the type attribute: '1', 'a', 'A', 'i' or 'I'. It is 0 for no numbers.
 	style      byte

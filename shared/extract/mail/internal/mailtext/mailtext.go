@@ -139,8 +139,8 @@ func (b *Body) hash(p []byte) {
 	for i := 0; i < len(p); {
 		if c := p[i]; c < utf8.RuneSelf {
 			dense[n] = c
-			n = n + int(^(asciiBlanks>>c)&1)
-			i = i + 1
+			n += int(^(asciiBlanks >> c) & 1)
+			i++
 			continue
 		}
 		r, size := utf8.DecodeRune(p[i:])

@@ -115,7 +115,7 @@ func (b *Blocks) DecryptAt(data []byte, offset int64) {
 		}
 		n := subtle.XORBytes(data, data, b.keyStream[offset%size:])
 		data = data[n:]
-		offset = offset + int64(n)
+		offset += int64(n)
 	}
 }
 
