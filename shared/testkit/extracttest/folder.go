@@ -52,3 +52,35 @@ func (f *Folder) Open(name string) (*extract.Sibling, error) {
 	}
 	return &extract.Sibling{Input: Input(f.t, path.Base(name), data), Join: join, Close: func() {}}, nil
 }
+
+// A Set is the files of one split container, and the reader of the one called First.
+type Set struct {
+	Format extract.Format
+	First  string
+	Files  map[string][]byte
+}
+
+// FuzzSets is Fuzz for split containers. It changes one file of one set at a time, and leaves out a later one that is empty.
+func FuzzSets(f *testing.F, sets ...Set) {
+	type part struct {
+		Set
+		name string
+	}
+	var parts []part
+	for _, set := range sets {
+		for _, name := range slices.Sorted(maps.Keys(set.Files)) {
+			f.Add(uint8(len(parts)), set.Files[name])
+			parts = append(parts, part{set, name})
+		}
+	}
+	f.Fuzz(func(t *testing.T, which uint8, data []byte) {
+		changed := parts[int(which)%len(parts)]
+		files := maps.Clone(changed.Files)
+		files[changed.name] = data
+		if len(data) == 0 && changed.name != changed.First {
+			delete(files, changed.name)
+		}
+		in, _ := InputAmong(t, changed.First, files)
+		ReadIfClaimed(t, changed.Format, in)
+	})
+}

@@ -118,3 +118,16 @@ func TestVolumes(t *testing.T) {
 		})
 	}
 }
+
+func FuzzVolumes(f *testing.F) {
+	set := func(volumes [][]byte, names ...string) extracttest.Set {
+		files := map[string][]byte{}
+		for i, volume := range volumes {
+			files[names[i]] = volume
+		}
+		return extracttest.Set{Format: rarfile.Format(), First: names[0], Files: files}
+	}
+	extracttest.FuzzSets(f,
+		set(volumes5("al", "p", "ha"), "set.part1.rar", "set.part2.rar", "set.part3.rar"),
+		set(volumes4("al", "p", "ha"), "set.rar", "set.r00", "set.r01"))
+}

@@ -37,7 +37,7 @@ func TestALaterPartNamesThePartThatItIsReadWith(t *testing.T) {
 }
 
 // pack runs an archiver over members, and returns the files that it wrote.
-func pack(t *testing.T, members map[string][]byte, program string, args ...string) map[string][]byte {
+func pack(t testing.TB, members map[string][]byte, program string, args ...string) map[string][]byte {
 	dir := t.TempDir()
 	for name, data := range members {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
@@ -129,4 +129,15 @@ func TestAPartThatTheSetDoesNotNeedIsNotJoined(t *testing.T) {
 	if got := extracttest.Read(t, sevenzipfile.Format(), in); got.Exception != "" || !slices.Equal(folder.Joined, []string{"set.7z.002"}) {
 		t.Errorf("got %q, and joined %q", got.Detail, folder.Joined)
 	}
+}
+
+func FuzzSets(f *testing.F) {
+	small := map[string][]byte{"a": []byte("alpha"), "b": []byte(strings.Repeat("bravo ", 30))}
+	// zip makes no smaller parts than this member fills, so the last part is left with little but the directory.
+	large := map[string][]byte{"a": make([]byte, 64<<10), "b": []byte("bravo")}
+	extracttest.FuzzSets(f,
+		extracttest.Set{Format: zipfile.Format(), First: "set.zip", Files: pack(f, large, "zip", "-0", "-s", "64k", "set.zip")},
+		extracttest.Set{Format: zipfile.Format(), First: "set.zip", Files: pack(f, large, "zip", "-0", "-fz", "-s", "64k", "set.zip")},
+		extracttest.Set{Format: zipfile.Format(), First: "set.zip.001", Files: pack(f, small, "7z", "a", "-v120b", "set.zip")},
+		extracttest.Set{Format: sevenzipfile.Format(), First: "set.7z.001", Files: pack(f, small, "7z", "a", "-mx1", "-v100b", "set.7z")})
 }

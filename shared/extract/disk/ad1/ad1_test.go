@@ -196,5 +196,7 @@ func TestDamageToTheImage(t *testing.T) {
 
 func FuzzAD1(f *testing.F) {
 	small := image(item{name: "folder", children: []item{{name: "a", content: long[:100]}}}, item{name: "empty"})
-	extracttest.Fuzz(f, ad1.Format(), segments(small, 1)["laptop.ad1"], segments(small, 2)["laptop.ad1"])
+	extracttest.FuzzSets(f,
+		extracttest.Set{Format: ad1.Format(), First: "laptop.ad1", Files: segments(small, 1)},
+		extracttest.Set{Format: ad1.Format(), First: "laptop.ad1", Files: segments(small, 3)})
 }
