@@ -19,6 +19,10 @@ import (
 // image times a whole run on an E01 of an NTFS volume, and then the reader alone beside
 // tsk_recover, each writing out every file. Only the reader verifies the image's MD5.
 func image(b *bench) error {
+	// Only root has mkntfs on its path.
+	if err := os.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin"); err != nil {
+		return err
+	}
 	for _, program := range []string{"mkntfs", "wimlib-imagex", "ewfacquire"} {
 		if _, err := exec.LookPath(program); err != nil {
 			fmt.Printf("%s is not installed, so no image was made\n", program)

@@ -26,7 +26,8 @@ type benchmark struct {
 func main() {
 	all := []benchmark{
 		{"mails", mails}, {"large", whole("a 5 GB text file", 5e9, writeText)}, {"mbox", whole("a 2 GB MBOX", 2e9, writeMbox)},
-		{"zip", whole("a 2 GB ZIP", 2e9, writeZIP)}, {"pst", pst}, {"image", image}, {"digests", digests}, {"start", start},
+		{"zip", whole("a 2 GB ZIP", 2e9, writeZIP)}, {"pst", pst}, {"image", image}, {"slack", slack},
+		{"digests", digests}, {"start", start},
 	}
 	var names []string
 	for _, benchmark := range all {
