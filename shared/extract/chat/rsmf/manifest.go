@@ -33,11 +33,13 @@ type Manifest struct {
 
 // A Participant is a person or a bot.
 type Participant struct {
-	ID      string  `json:"id"`
-	Display string  `json:"display,omitempty"`
-	Email   string  `json:"email,omitempty"`
-	Avatar  string  `json:"avatar,omitempty"`
-	Custom  Customs `json:"custom,omitempty"`
+	ID      string `json:"id"`
+	Display string `json:"display,omitempty"`
+	Email   string `json:"email,omitempty"`
+	Avatar  string `json:"avatar,omitempty"`
+	// AccountID is often the only place for a phone number.
+	AccountID string  `json:"account_id,omitempty"`
+	Custom    Customs `json:"custom,omitempty"`
 }
 
 // A Conversation is a channel, a group, or the messages between two people.
@@ -48,8 +50,10 @@ type Conversation struct {
 	// Type is Direct, Channel or empty.
 	Type         string   `json:"type,omitempty"`
 	Participants []string `json:"participants"`
-	Icon         string   `json:"icon,omitempty"`
-	Custom       Customs  `json:"custom,omitempty"`
+	// Custodian is the id of the participant from whom the conversation was collected.
+	Custodian string  `json:"custodian,omitempty"`
+	Icon      string  `json:"icon,omitempty"`
+	Custom    Customs `json:"custom,omitempty"`
 }
 
 // The types of a Conversation.

@@ -20,8 +20,9 @@ import (
 )
 
 const manifest = `{"version":"1.0.0",
-"participants":[{"id":"a","display":"Ann","email":"ann@example.com","avatar":"ann.png"},{"id":"b","display":"Bob","avatar":"gone.png"}],
-"conversations":[{"id":"1","display":"Deal","platform":"teams","participants":["a","b"]},{"id":"2","platform":"sms","participants":[]}],
+"participants":[{"id":"a","display":"Ann","email":"ann@example.com","avatar":"ann.png"},
+ {"id":"b","display":"Bob","account_id":"+1 555 0100","avatar":"gone.png"}],
+"conversations":[{"id":"1","display":"Deal","platform":"teams","custodian":"a","participants":["a","b"]},{"id":"2","platform":"sms","participants":[]}],
 "events":[
 {"id":"m","type":"message","conversation":"1","participant":"b","timestamp":"2020-05-02T10:00:00","body":"yes","deleted":true,
  "edits":[{"participant":"b","timestamp":"2020-05-02T10:01:00Z","previous":"no","new":"yes"}],
@@ -29,8 +30,10 @@ const manifest = `{"version":"1.0.0",
 {"type":"history","conversation":"2","participant":"a","parent":"m","timestamp":"2020-01-01T09:00:00+01:00","reactions":[{"value":"ok"}]}]}`
 
 const transcript = `Conversation: Deal (teams)
+Custodian: Ann
 Conversation: 2 (sms)
 Participants: Ann <ann@example.com>, "Bob"
+    Bob, account: +1 555 0100
 
 [2020-05-02 10:00:00] [Deal] Bob (deleted): yes
     [Edited by: Bob at 2020-05-02 10:01:00 +00:00]

@@ -23,12 +23,20 @@ const indent = "    "
 
 func (m *Manifest) transcript() string {
 	t := transcript{names: m.names(), conversations: map[string]string{}, events: map[string]*Event{}, zoneUnknown: m.zoneUnknown()}
+	// Growing by steps would leave several times the transcript's size as garbage.
+	const usualOpening = 48
+	size := 0
 	for i := range m.Events {
 		t.events[m.Events[i].ID] = &m.Events[i]
+		size += usualOpening + len(m.Events[i].Body)
 	}
+	t.Grow(size)
 	for _, c := range m.Conversations {
 		t.conversations[c.ID] = oneLine(cmp.Or(c.Display, c.ID))
 		t.field("", "Conversation", t.conversations[c.ID]+" ("+strings.TrimSpace(c.Platform+" "+c.Type)+")")
+		if c.Custodian != "" {
+			t.field("", "Custodian", t.name(c.Custodian))
+		}
 		for _, field := range c.Custom {
 			t.field("", field.Name, field.Value)
 		}
@@ -36,6 +44,7 @@ func (m *Manifest) transcript() string {
 	_, everybody := m.addresses()
 	t.field("", "Participants", evidence.FormatAddresses(everybody))
 	for _, p := range m.Participants {
+		t.field(indent, t.name(p.ID)+", account", p.AccountID)
 		for _, field := range p.Custom {
 			t.field(indent, t.name(p.ID)+", "+field.Name, field.Value)
 		}

@@ -87,13 +87,15 @@ func encodeWords(text string) string {
 	return strings.ReplaceAll(mime.BEncoding.Encode("utf-8", text), "?= =?", "?=\r\n =?")
 }
 
+var quoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
 // addressList writes a name that has no address as an empty group, the one form that RFC 5322 has for it.
 func addressList(list []evidence.Address) string {
 	var written []string
 	for _, a := range list {
 		name := encodeWords(a.Name)
 		if name == a.Name {
-			name = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
+			name = `"` + quoter.Replace(name) + `"`
 		}
 		if a.Email == "" {
 			written = append(written, name+" :;")

@@ -10,7 +10,8 @@ import (
 // compose makes a document in which every reference resolves, as RSMF requires.
 func (c *Conversation) compose(subject string, events []Event) *rsmf.Document {
 	d := &rsmf.Document{Subject: subject}
-	present := map[string]int{}
+	d.Events = make([]rsmf.Event, 0, len(events))
+	present := make(map[string]int, len(events))
 	for i := range events {
 		e := &events[i]
 		present[e.ID]++

@@ -177,6 +177,7 @@ func (c *Conversation) report(out extract.Output, d *document) error {
 				return err
 			}
 		}
+		d.events = nil
 		return c.compose(name+", "+when, events).Write(w)
 	})
 }
