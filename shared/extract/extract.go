@@ -109,6 +109,8 @@ type Input struct {
 	// Untimed runs start-up work that owes nothing to this file, such as compiling
 	// a parser, outside the job's limits of time and memory.
 	Untimed func(work func())
+	// Parallel runs work that has goroutines of its own on all the cores. A reader otherwise has one.
+	Parallel func(work func())
 	// Progress gives the reader its whole time again, during long work that yields no child.
 	Progress func()
 	// Weigh says how many bytes the reader is about to go through, where that may be far more
@@ -146,6 +148,7 @@ func NewInput(r io.ReaderAt, size int64, name string) (*Input, error) {
 		ReaderAt: r, Size: size, Head: head, Name: name,
 		Passwords: func() []string { return nil },
 		Untimed:   func(work func()) { work() },
+		Parallel:  func(work func()) { work() },
 		Progress:  func() {},
 		Weigh:     func(int64) error { return nil },
 		Siblings:  NoSiblings{},

@@ -18,7 +18,11 @@ func E01() extract.Format {
 	sniff := func(in *extract.Input) (evidence.Type, bool) {
 		return evidence.Type{MediaType: "application/x-ewf", Kind: evidence.Container}, bytes.HasPrefix(in.Head, []byte(ewf.Signature))
 	}
-	return extract.Format{Name: "e01", Version: 1, Sniff: sniff, Read: readE01}
+	read := func(in *extract.Input, out extract.Output) (err error) {
+		in.Parallel(func() { err = readE01(in, out) })
+		return err
+	}
+	return extract.Format{Name: "e01", Version: 1, Sniff: sniff, Read: read}
 }
 
 func readE01(in *extract.Input, out extract.Output) error {
@@ -26,6 +30,7 @@ func readE01(in *extract.Input, out extract.Output) error {
 	if err != nil {
 		return err
 	}
+	defer image.Close()
 	// Every byte of the media is verified, however well it was compressed.
 	if err := in.Weigh(image.Size()); err != nil {
 		return err

@@ -61,6 +61,23 @@ func TestEachKindOfE01(t *testing.T) {
 	}
 }
 
+// The media is several times what is decoded ahead, and mostly blank. One file is in pieces on both sides of another.
+func TestAnE01ThatIsReadOutOfOrder(t *testing.T) {
+	files := map[string][]byte{"a.bin": noise(1, 100_000), "b.bin": noise(2, 6*mebibyte), "c.bin": make([]byte, 2*mebibyte)}
+	volume := disktest.FAT(t, 16*mebibyte, disktest.Tree(t, files))
+	files["a.bin"] = noise(3, 2*mebibyte)
+	disktest.Run(t, "", "mcopy", "-o", "-i", volume, disktest.Write(t, files["a.bin"]), "::a.bin")
+	media := disktest.Read(t, volume)
+	if bytes.Contains(media, files["a.bin"]) {
+		t.Fatal("the file is in one piece")
+	}
+	got := readE01(t, "disk.E01", disktest.E01(t, volume, "-c", "fast"))
+	expectFiles(t, got, digests{}.add("", files))
+	if want := fmt.Sprintf("the MD5 that the imager stored, %x", md5.Sum(media)); !strings.Contains(got.Text, want) {
+		t.Errorf("its text is %q", got.Text)
+	}
+}
+
 const descriptorSize = 76
 
 // section returns the offset of a segment's first section of a kind.

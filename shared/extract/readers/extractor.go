@@ -34,6 +34,12 @@ type Timekeeper interface {
 	Skipped()
 }
 
+// A Scheduler is a Receiver whose process keeps to one core unless a reader asks for more.
+type Scheduler interface {
+	// Parallel becomes extract.Input.Parallel.
+	Parallel(work func())
+}
+
 // buffers are what one job hands on to the next.
 type buffers struct {
 	head [extract.HeadSize]byte
@@ -128,6 +134,9 @@ func (e *Extractor) run(ctx context.Context, job *extract.Job, to extract.Receiv
 	if keeper, ok := to.(Timekeeper); ok {
 		in.Untimed = keeper.Untimed
 		in.Progress = keeper.Skipped
+	}
+	if scheduler, ok := to.(Scheduler); ok {
+		in.Parallel = scheduler.Parallel
 	}
 	if job.Folder != nil {
 		out.beside = siblings{job: job, first: &out.source}

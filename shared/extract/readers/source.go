@@ -32,7 +32,7 @@ func (s *source) open(job *extract.Job, head []byte) (*extract.Input, error) {
 	s.maxWeight = job.Limits.Bytes
 	in := &extract.Input{
 		Name: job.Name, Declared: job.Declared, Passwords: s.getPasswords, Weigh: s.weigh, Siblings: extract.NoSiblings{},
-		Untimed: func(work func()) { work() }, Progress: func() {}, Chat: job.Chat,
+		Untimed: func(work func()) { work() }, Parallel: func(work func()) { work() }, Progress: func() {}, Chat: job.Chat,
 	}
 	if job.Path == "" {
 		s.data.Reset(job.Data)

@@ -235,6 +235,13 @@ func (s *server) Untimed(work func()) {
 	work()
 }
 
+// Parallel implements readers.Scheduler.
+func (s *server) Parallel(work func()) {
+	runtime.SetDefaultGOMAXPROCS()
+	defer runtime.GOMAXPROCS(1)
+	work()
+}
+
 // notify leaves an error with the sender, where the next write finds it.
 func (s *server) notify(k kind) {
 	s.out.frame(k, nil)

@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"hash/adler32"
 	"io"
 	"strings"
 
@@ -78,13 +77,6 @@ func decodeChecked(r io.ReaderAt, at int64, structure any) bool {
 	return true
 }
 
-const checksumSize = 4
-
-func checked(p []byte) bool {
-	end := len(p) - checksumSize
-	return adler32.Checksum(p[:end]) == binary.LittleEndian.Uint32(p[end:])
-}
-
 // extension returns "E01" to "E99", and then "EAA" to "ZZZ", with the first letter of the first segment's.
 func extension(name string, number int) string {
 	letter := byte('E')
@@ -99,7 +91,7 @@ func extension(name string, number int) string {
 }
 
 // Open reads the sections of in and of the segments that follow it. If the image is only
-// incomplete, that is its Damage, and what comes before the break can be read.
+// incomplete, Verify says so, and what comes before the break can be read.
 func Open(in *extract.Input) (*Image, error) {
 	var header fileHeader
 	if err := volume.Decode(in, 0, &header); err != nil {

@@ -11,14 +11,16 @@ import (
 	"custody/shared/evidence"
 )
 
-// A verifier takes the media's digests. It is offered every chunk that is decoded, and
-// uses the one that it needs next. So files that are read in the order of the disk
-// have their chunks decoded once, for both purposes.
+// A verifier goes through the media once, a window at a time, and takes its digests.
+// Files that are read in the order of the disk get their bytes from the same windows,
+// so their chunks are decoded once, for both purposes.
 type verifier struct {
 	digests []storedDigest
-	// next is the number of the chunk that the digests have come to.
+	// windows are the present one and those that are being decoded ahead of it, in order.
+	windows []*window
+	// next is the number of the first chunk that no window has taken.
 	next int64
-	// damaged counts the chunks before it that failed their checksums.
+	// damaged counts the chunks before the present window that failed their checksums.
 	damaged, firstDamaged int64
 }
 
@@ -44,33 +46,6 @@ func (v *verifier) expect(algorithm string, value []byte) {
 		v.digests = append(v.digests, storedDigest{algorithm: algorithm, sum: sum})
 	}
 	v.digests[at].values = append(v.digests[at].values, value)
-}
-
-func (v *verifier) offer(c *chunk) {
-	if c.number != v.next {
-		return
-	}
-	for _, digest := range v.digests {
-		digest.sum.Write(c.data)
-	}
-	if c.damaged {
-		if v.damaged == 0 {
-			v.firstDamaged = c.number
-		}
-		v.damaged++
-	}
-	v.next++
-}
-
-// VerifyTo verifies the chunks that start before offset, unless it has already.
-func (img *Image) VerifyTo(offset int64) {
-	const chunksBetweenReports = 256
-	for img.next < img.chunks && img.next*img.chunkSize < min(offset, img.size) {
-		img.chunk(img.next)
-		if img.next%chunksBetweenReports == 0 {
-			img.progress()
-		}
-	}
 }
 
 // Verify verifies the rest of the media. It returns a Fault for each thing that is wrong, and a sentence for each that is right.
