@@ -83,7 +83,8 @@ func TestNothingInAProductionTellsOfWhatIsKeptBack(t *testing.T) {
 	word := wordFile("Memo about walnut and more", "Wauthor", "innername.txt", "innertext")
 	first := mail("firsttext", "memoname.docx\nContent-Transfer-Encoding: base64", base64.StdEncoding.EncodeToString([]byte(word)))
 	first = "Message-ID: <firstid@example.com>\n" + strings.NewReplacer("News", "firstsubject", "ann@", "firstsender@").Replace(first)
-	reply := "Message-ID: <replyid@example.com>\nIn-Reply-To: <firstid@example.com>\n" + strings.Replace(mail("replytext"), "News", "replysubject", 1)
+	reply := "Message-ID: <replyid@example.com>\nIn-Reply-To: <firstid@example.com>\n" +
+		strings.Replace(mail("replytext"), "News", "replysubject", 1)
 	b := newBench(t, map[string]string{
 		"ann/firstfolder/firstname.eml":  first,
 		"bobcustodian/replyname.eml":     reply,

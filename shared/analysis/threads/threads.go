@@ -37,7 +37,9 @@ const (
 )
 
 // String returns the value of InclusiveReason.
-func (r reason) String() string { return [...]string{"Message", "Attachment", "Draft", "Unread"}[r] }
+func (r reason) String() string {
+	return [...]string{message: "Message", attachment: "Attachment", draft: "Draft", unread: "Unread"}[r]
+}
 
 // An Analysis fills in analysis.Thread for each family that a mail heads. The result
 // does not depend on the order of the families.
