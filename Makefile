@@ -34,6 +34,7 @@ test-race: export CGO_ENABLED := 1
 test-race:
 	go test -race -timeout 30m $(RACY)
 	go test -race -timeout 30m ./shared/pipeline -seeds 10
+	go test -race -timeout 30m ./shared/extract/disk -run E01
 
 simulate:
 	go test -timeout 0 -run 'TestSimulation$$' ./shared/pipeline -seeds 10000
