@@ -264,7 +264,7 @@ func TestWhatIsMissingCanBeInstalledLater(t *testing.T) {
 		must(t, b.p.Handle(t.Context(), evidence.IngestLane, queue.Message{ID: b.id}))
 	}
 	t.Setenv("PATH", t.TempDir())
-	b.finish(evidence.NeedsOCR, "tesseract-ocr,", "own")
+	b.finish(evidence.NeedsOCR, "Tesseract was not found; install it", "own")
 
 	t.Setenv("PATH", path)
 	must(t, b.p.Operator().Configure(t.Context(), map[string]string{"ocr.languages": "eng,absent"}, nil))
