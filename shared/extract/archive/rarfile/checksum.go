@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"io"
 )
 
@@ -131,7 +132,8 @@ func (r *checksumReader) beginEncryption(header record) error {
 	return err
 }
 
-// nextHeader returns what follows the header's checksum and size. The library has checked it.
+// nextHeader returns what follows the header's checksum and size. It checks that checksum, because
+// it reaches the later volumes of a split member before the library does.
 func (r *checksumReader) nextHeader() (record, error) {
 	const maxHeader = 2 << 20
 	start, _, err := r.read(aes.BlockSize)
@@ -144,7 +146,7 @@ func (r *checksumReader) nextHeader() (record, error) {
 	}
 	length := crcSize + width + int(size)
 	whole, stored, err := r.read(length)
-	if err != nil || len(whole) < length {
+	if err != nil || len(whole) < length || crc32.ChecksumIEEE(whole[crcSize:length]) != binary.LittleEndian.Uint32(whole) {
 		return nil, errHeader
 	}
 	r.at += stored
