@@ -137,10 +137,9 @@ func (a *Attempt) job(ctx context.Context, content *spool.Spool) extract.Job {
 const minTextAllowance = 64 << 10
 
 // allowance returns how many bytes of children an item may have, and how many of text.
-// A limit for
-// each container alone would let archives of archives multiply without end, so
-// a child has only a share of its root's. The floor, which is the limit divided
-// by 8 for each level, spares a small attachment of a large mailbox.
+// A limit for each container alone would let archives of archives multiply without end,
+// so a child has only a share of its root's. The floor, which is the limit divided by 8
+// for each level, spares a small attachment of a large mailbox.
 func allowance(item *ledger.Item, s *settings.Settings) int64 {
 	size, depth := item.Record.Bytes(), item.Record.Depth
 	if item.Origin == nil {

@@ -177,6 +177,12 @@ func (in *Intake) openFor(ctx context.Context, name string, root evidence.ItemID
 	if err == nil && !row.Collection.Closed {
 		return row.Collection, nil
 	}
+	select {
+	case in.openingTurn <- struct{}{}:
+		defer func() { <-in.openingTurn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 	// Close registers every file before it marks the collection closed. So a
 	// row still absent after that is a new file, not a late event.
 	row, err = in.open(ctx, name, func() (bool, error) {

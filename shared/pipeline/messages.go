@@ -42,7 +42,7 @@ type batchRow struct {
 func (w *Worker) HandleBatch(ctx context.Context, lane evidence.Lane, messages []queue.Message) []error {
 	start := time.Now()
 	rows, failures := w.findRows(ctx, lane, messages)
-	slices.SortStableFunc(rows, func(a, b batchRow) int { return cmp.Compare(rank(a.row), rank(b.row)) })
+	slices.SortStableFunc(rows, func(a, b batchRow) int { return cmp.Compare(startOrder(a.row), startOrder(b.row)) })
 
 	var mu sync.Mutex
 	record := func(message int, err error) {
@@ -80,9 +80,9 @@ func (w *Worker) HandleBatch(ctx context.Context, lane evidence.Lane, messages [
 	return failures
 }
 
-// rank puts the lighter rows first. Only a collector's hash list goes before them, since a
+// startOrder puts the lighter rows first. Only a collector's hash list goes before them, since a
 // file that is hashed before its entry is known must be parked and read again.
-func rank(row *ledger.Row) int64 {
+func startOrder(row *ledger.Row) int64 {
 	if collectorsList(row) && row.Work.Attempts == 0 {
 		return 0
 	}

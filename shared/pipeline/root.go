@@ -25,6 +25,9 @@ func (a *Attempt) root(ctx context.Context, extractor extract.Extractor) error {
 			content, err = a.hashPinned(ctx)
 		}
 	}
+	if store.Full(err) && a.Lane == evidence.LongLane && a.Matter.Launcher != nil {
+		return errors.Join(err, a.hashWithoutCopy(ctx))
+	}
 	if err != nil {
 		return err
 	}
@@ -90,6 +93,21 @@ func (a *Attempt) hashPinned(ctx context.Context) (*spool.Spool, error) {
 		return nil, err
 	}
 	return spool.Fill(ctx, a.Matter.Scratch, algorithms(a.Row.Item), r)
+}
+
+// hashWithoutCopy takes the digests of a root that is too large for a task's disk. It
+// cannot be extracted, but its dead letter then says which bytes were received.
+func (a *Attempt) hashWithoutCopy(ctx context.Context) error {
+	item := a.Row.Item
+	if item.Record.SHA256 != "" {
+		return nil
+	}
+	defer a.Time("hash")()
+	_, digests, err := a.worker.hashUpload(ctx, item, item.Record.Version)
+	if err == nil {
+		a.taken = digests
+	}
+	return err
 }
 
 // hashVersion returns the SHA-256 of one version of the root's object.

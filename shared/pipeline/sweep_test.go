@@ -2,11 +2,15 @@ package pipeline_test
 
 import (
 	"context"
+	"errors"
 	"iter"
+	"strings"
 	"testing"
 	"time"
 
 	"custody/shared/backend/ledger"
+	"custody/shared/backend/queue"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/pipeline"
 )
@@ -97,6 +101,26 @@ func TestTheStoreIsCheckedOnceAfterAnUploadAndThenRarely(t *testing.T) {
 		time.Sleep(10 * time.Minute)
 		if passes := passesIn(90 * time.Minute); passes != 1 {
 			t.Errorf("an idle hour and a half had %d passes over 402 keys, want 1", passes)
+		}
+	})
+}
+
+func TestAnUploadWhoseKeysAreListedTogetherAlsoStartsAPass(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.copyMany("c/", 400, "text")
+		w.start()
+		time.Sleep(15 * time.Minute)
+
+		var messages []queue.Message
+		for _, key := range []string{"c/lost", "c/told/1", "c/told/2", "c/told/3"} {
+			_, err := w.m.Evidence.Put(w.ctx, key, strings.NewReader("text"), store.Notes{})
+			w.must(err)
+			messages = append(messages, queue.Message{Key: key})
+		}
+		w.must(errors.Join(w.process("function").HandleBatch(w.ctx, evidence.IngestLane, messages[1:])...))
+		time.Sleep(3 * time.Minute)
+		if len(w.events(evidence.RootID("c", "lost"))) == 0 {
+			t.Error("the object that had no event was not found soon after the upload")
 		}
 	})
 }

@@ -91,6 +91,7 @@ func (in *Intake) receiveVersions(ctx context.Context, key string, versions []st
 	if len(versions) == 0 {
 		return in.receiveKey(ctx, key)
 	}
+	in.noteUpload(ctx)
 	rows, _, err := in.register(ctx, store.Listing{Key: key, Versions: versions}, nil)
 	return rows, err
 }

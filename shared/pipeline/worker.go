@@ -34,30 +34,11 @@ func (l *WorkList) Worker(stages Stages) *Worker { return &Worker{l, stages, new
 // Work stops a little before ctx's deadline, and goes on in the long lane. If
 // ctx is cancelled, the row is given back and no attempt is spent.
 func (w *Worker) Handle(ctx context.Context, lane evidence.Lane, message queue.Message) error {
-	if message.Key == "" {
-		return w.handleID(ctx, lane, message.ID)
-	}
-	rows, err := w.Intake().receiveKey(ctx, message.Key)
-	if err != nil {
-		w.config.Log.Warn("registering failed", "stage", "register", "error", err)
-		w.count(ctx, lane, err)
-		return err
-	}
+	rows, err := w.rowsOf(ctx, lane, message, nil)
 	for _, row := range rows {
-		if row.Work.Lane != lane && row.Work.Ready() {
-			err = errors.Join(err, w.matter.Queue.Send(ctx, row.Work.Lane, row.ID))
-		}
 		err = errors.Join(err, w.handleRow(ctx, lane, row))
 	}
 	return err
-}
-
-func (w *Worker) handleID(ctx context.Context, lane evidence.Lane, id evidence.ItemID) error {
-	row, err := w.ledger.Find(ctx, id)
-	if err != nil {
-		return err
-	}
-	return w.handleRow(ctx, lane, row)
 }
 
 func (w *Worker) handleRow(ctx context.Context, lane evidence.Lane, row *ledger.Row) error {

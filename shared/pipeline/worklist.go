@@ -45,6 +45,8 @@ type WorkList struct {
 
 	// breakerTurn keeps this process's workers from racing for their breaker's row.
 	breakerTurn chan struct{}
+	// openingTurn does the same for the first files of a collection, which would all write its row.
+	openingTurn chan struct{}
 
 	mu       sync.Mutex
 	controls *Controls
@@ -65,7 +67,8 @@ func New(m *matter.Matter, config Config) *WorkList {
 	}
 	return &WorkList{
 		config: config, matter: m, ledger: &ledger.Ledger{Table: m.Table, Actor: config.Actor},
-		breakerTurn: make(chan struct{}, 1), counts: map[evidence.Lane]*pendingCounts{}, taken: map[string]takenFiles{},
+		breakerTurn: make(chan struct{}, 1), openingTurn: make(chan struct{}, 1),
+		counts: map[evidence.Lane]*pendingCounts{}, taken: map[string]takenFiles{},
 	}
 }
 
