@@ -43,6 +43,7 @@ type order struct {
 	Hoard bool
 	// Hold names a file to create. The probe then waits until it has been removed.
 	Hold       string
+	OpenFiles  int
 	ReplyBytes int
 	Padding    string
 }
@@ -57,6 +58,8 @@ func probe(o order) (string, error) {
 		return "", child.Run()
 	case o.Hoard:
 		return "", exec.Command("/proc/self/exe", "hoard").Run()
+	case o.OpenFiles > 0:
+		return "", openAtOnce(o.OpenFiles)
 	case o.Hold != "":
 		err := os.WriteFile(o.Hold, nil, 0o600)
 		for err == nil {
@@ -65,6 +68,17 @@ func probe(o order) (string, error) {
 		}
 	}
 	return strings.Repeat("a", o.ReplyBytes), nil
+}
+
+func openAtOnce(count int) error {
+	for range count {
+		file, err := os.Open(os.DevNull)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	return nil
 }
 
 func hoard() {
@@ -123,6 +137,8 @@ func TestAFunctionIsHeldToLambdasLimits(t *testing.T) {
 			name: "time runs out", function: "HastyFunction", order: order{Hold: filepath.Join(t.TempDir(), "held")},
 			wantError: "timed out",
 		},
+		{name: "1,000 files can be open", function: "SmallFunction", order: order{OpenFiles: 1000}},
+		{name: "1,025 cannot", function: "SmallFunction", order: order{OpenFiles: 1025}, wantError: "too many open files"},
 		{name: "a payload of 5 MB passes", function: "ReservedFunction", order: order{Padding: strings.Repeat("a", 5<<20), ReplyBytes: 5 << 20}},
 		{
 			name: "an event of over 6 MB does not", function: "ReservedFunction", order: order{Padding: strings.Repeat("a", 6<<20)},

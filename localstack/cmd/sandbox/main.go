@@ -38,6 +38,11 @@ func run() error {
 			return err
 		}
 	}
+	// This is Lambda's limit. A task has more, and is held to it all the same.
+	const openFiles = 1024
+	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: openFiles, Max: openFiles}); err != nil {
+		return err
+	}
 	if err := restrictSystemCalls(); err != nil {
 		return err
 	}

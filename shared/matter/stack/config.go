@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
 )
@@ -62,6 +63,24 @@ func tuned(c aws.Config) aws.Config {
 		c.Retryer = func() aws.Retryer { return briefRetryer() }
 	}
 	return c
+}
+
+// tableConnections leaves room for S3 and for temporary files among the 1,024 files that a
+// function may have open. A batch, with its children in hand, can want more than that at once.
+const tableConnections = 320
+
+// boundConnections makes further requests wait for a connection. DynamoDB's replies are
+// read whole, so nothing holds one connection while it waits for another.
+func boundConnections(options *dynamodb.Options) {
+	client, ok := options.HTTPClient.(*awshttp.BuildableClient)
+	if !ok {
+		return
+	}
+	options.HTTPClient = client.WithTransportOptions(func(t *http.Transport) {
+		t.MaxConnsPerHost = tableConnections
+		t.MaxIdleConns = tableConnections
+		t.MaxIdleConnsPerHost = tableConnections
+	})
 }
 
 // briefRetryer waits 3 seconds in all at most, since a worker holds its slot meanwhile.

@@ -22,7 +22,6 @@ import (
 
 	"custody/shared/backend/ledger/dynamo"
 	"custody/shared/backend/queue/sqsqueue"
-	"custody/shared/backend/store"
 	"custody/shared/backend/store/packs"
 	"custody/shared/backend/store/packs/dynamoindex"
 	"custody/shared/backend/store/s3store"
@@ -149,15 +148,10 @@ func New(config aws.Config, description string) (*Stack, error) {
 		// Ranges have no checksum, and whatever is read is hashed anyway.
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	})
-	tables := dynamodb.NewFromConfig(config)
+	tables := dynamodb.NewFromConfig(config, boundConnections)
 	functions := lambda.NewFromConfig(config)
 	bucket := s3store.NewBlobs(objects, d.Derived)
 	table := &dynamo.Table{Client: tables, RowTable: d.RowTable, EventTable: d.EventTable, Spill: bucket}
-	var derived store.Blobs = bucket
-	if d.Format >= 2 {
-		table.RowStream = true
-		derived = packs.New(bucket, &dynamoindex.Index{Client: tables, Table: d.BlobTable})
-	}
 	queues := &sqsqueue.Queue{
 		SQS: sqs.NewFromConfig(config), Lambda: functions, Lanes: d.Lanes, Reserved: d.Reserved, DeadLetterFunction: d.DeadLetter,
 	}
@@ -165,14 +159,21 @@ func New(config aws.Config, description string) (*Stack, error) {
 		ID:       d.ID,
 		Table:    table,
 		Evidence: s3store.NewEvidence(objects, d.Evidence),
-		Derived:  derived, Log: s3store.NewBlobs(objects, d.Log),
-		Exports: s3store.NewBlobs(objects, d.Exports), ExportsURL: "s3://" + d.Exports + "/",
+		Derived:  packs.New(bucket, &dynamoindex.Index{Client: tables, Table: d.BlobTable}),
+		Log:      s3store.NewBlobs(objects, d.Log),
+		Exports:  s3store.NewBlobs(objects, d.Exports), ExportsURL: "s3://" + d.Exports + "/",
 		Queue:    queues,
 		Launcher: &sqsqueue.Launcher{ECS: ecs.NewFromConfig(config), Task: d.Task},
 		Key:      &signingKey{client: kms.NewFromConfig(config), id: d.SigningKey},
 		// The stack's sealer does this unasked.
 		Seal:     func(context.Context) error { return nil },
 		Defaults: defaults,
+	}
+	if d.Format < Format {
+		// It has no packs, and no table of them.
+		m.Derived = bucket
+		m.Table = outdatedTable{m.Table}
+		m.Evidence = outdatedEvidence{m.Evidence}
 	}
 	return &Stack{Matter: m, DynamoDB: table, SQS: queues, Sealer: &Sealer{lambda: functions, function: d.Sealer}}, nil
 }

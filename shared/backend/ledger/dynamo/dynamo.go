@@ -28,9 +28,6 @@ type Table struct {
 	RowTable, EventTable string
 	// Spill holds the bodies that are too large to keep in an item.
 	Spill store.Blobs
-	// RowStream says that the sealer follows the row table too, so that a row's item may
-	// hold its event. A stack of format 1 has no such stream.
-	RowStream bool
 
 	codec codec
 	reads sharedReads
@@ -112,7 +109,7 @@ func (t *Table) puts(ctx context.Context, row *ledger.Row, event *ledger.Entry) 
 	if err != nil {
 		return nil, err
 	}
-	if t.holdsEvent(row, event) {
+	if holdsEvent(row, event) {
 		put.Item[attrEvent] = number(event.Seq)
 		data = joinBody(data, event.JSON)
 		event = nil

@@ -30,8 +30,8 @@ const (
 )
 
 // holdsEvent reports whether event is to be kept in the row's item.
-func (t *Table) holdsEvent(row *ledger.Row, event *ledger.Entry) bool {
-	return t.RowStream && event != nil && event.Seq == 1 && row.Events == 1 && row.Class == ledger.ItemClass && !row.Work.Open()
+func holdsEvent(row *ledger.Row, event *ledger.Entry) bool {
+	return event != nil && event.Seq == 1 && row.Events == 1 && row.Class == ledger.ItemClass && !row.Work.Open()
 }
 
 // joinBody returns the body of a row's item that holds an event. Each is one line of JSON,
