@@ -164,6 +164,11 @@ func TestAnUpdateFollowsTheSettings(t *testing.T) {
 	}
 }
 
+func TestTheSettingsCanNameACollector(t *testing.T) {
+	_, calls := newCheckout(t, "OtlpEndpoint=https://spans.example:443/otlp\nOtlpHeaders=Authorization=Bearer%20dummy\n").deploy(true)
+	inOrder(t, calls, `sam deploy … OtlpEndpoint="https://spans.example:443/otlp" OtlpHeaders="Authorization=Bearer%20dummy" …`)
+}
+
 func TestTheExampleSettingsAreSound(t *testing.T) {
 	example := strings.Replace(read(t, "matters/example.conf"), "123456789012", "111111111111", 1)
 	newCheckout(t, example).deploy(true, "FREE=317")
