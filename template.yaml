@@ -692,6 +692,7 @@ Resources:
       # Lambda would end a chain of nested children at 16. limit.depth bounds it instead.
       RecursiveLoop: Allow
       Events:
+        # An event's name is part of its mapping's id. Renaming it would fail an update.
         Prompts:
           Type: SQS
           Properties:

@@ -60,7 +60,7 @@ func TestQueue(t *testing.T) {
 	queuetest.Run(t, func(t *testing.T) queuetest.Fixture {
 		s := account.Start(t, nil)
 		q := s.Open(t, emulator.Operator).Queue.(*sqsqueue.Queue)
-		drain := func(lane evidence.Lane) (prompts []queue.Message) {
+		drain := func(lane evidence.Lane) (messages []queue.Message) {
 			mappings, err := q.Lambda.ListEventSourceMappings(t.Context(),
 				&lambda.ListEventSourceMappingsInput{FunctionName: new(q.Lanes[lane].Function)})
 			must(t, err)
@@ -75,14 +75,14 @@ func TestQueue(t *testing.T) {
 				for _, message := range out.Messages {
 					decoded, err := sqsqueue.Decode(*message.Body)
 					must(t, err)
-					prompts = append(prompts, decoded...)
+					messages = append(messages, decoded...)
 				}
 			}
-			return prompts
+			return messages
 		}
 		// A new stack's queue holds S3's test event.
-		if prompts := drain(evidence.IngestLane); len(prompts) > 0 {
-			t.Fatalf("the test event gave %v", prompts)
+		if messages := drain(evidence.IngestLane); len(messages) > 0 {
+			t.Fatalf("the test event gave %v", messages)
 		}
 		return queuetest.Fixture{Queue: q, Drain: drain}
 	})

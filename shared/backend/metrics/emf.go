@@ -57,23 +57,6 @@ func (e *EMF) Put(name string, value float64) {
 func (e *EMF) Flush() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.flush()
-}
-
-// FlushEvery flushes once a period until ctx ends. It is for a task, whose few
-// measurements would otherwise reach the alarms only when it exits.
-func (e *EMF) FlushEvery(ctx context.Context, period time.Duration) {
-	for {
-		select {
-		case <-time.After(period):
-			e.Flush()
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func (e *EMF) flush() {
 	if len(e.values) == 0 {
 		return
 	}
@@ -97,6 +80,19 @@ func (e *EMF) flush() {
 	_ = json.NewEncoder(e.w).Encode(line)
 	clear(e.values)
 	clear(e.timed)
+}
+
+// FlushEvery flushes once a period until ctx ends. It is for a task, whose few
+// measurements would otherwise reach the alarms only when it exits.
+func (e *EMF) FlushEvery(ctx context.Context, period time.Duration) {
+	for {
+		select {
+		case <-time.After(period):
+			e.Flush()
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 func title[T ~string](word T) string { return strings.ToUpper(string(word[:1])) + string(word[1:]) }
@@ -140,5 +136,7 @@ func (e *EMF) Retry(evidence.Lane) { e.Put("Retries", 1) }
 func (e *EMF) Lane(_ evidence.Lane, depth queue.Depth, frozen bool) {
 	e.Put("Waiting", float64(depth.Waiting))
 	e.Put("DeadLetterDepth", float64(depth.Dead))
-	e.Put("Frozen", map[bool]float64{true: 1}[frozen])
+	if frozen {
+		e.Put("Frozen", 1)
+	}
 }

@@ -37,7 +37,7 @@ func New() *Observer {
 		bytes:     counter("bytes_total", "Bytes of the items that reached an outcome.", "lane"),
 		integrity: counter("integrity_total", "Uploaded files by their result against the hash lists.", "result"),
 		retries:   counter("retries_total", "Failed attempts.", "lane"),
-		waiting:   gauge("queue_depth", "Prompts waiting for a worker."),
+		waiting:   gauge("queue_depth", "Messages waiting for a worker."),
 		dead:      gauge("dlq_depth", "Dead letters since this process started."),
 		frozen:    gauge("frozen", "1 while the lane is frozen."),
 		stages: with.NewHistogramVec(prometheus.HistogramOpts{

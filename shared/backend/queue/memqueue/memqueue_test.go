@@ -15,12 +15,12 @@ import (
 func drain(q *memqueue.Queue, lane evidence.Lane) []queue.Message {
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
-	var prompts []queue.Message
+	var messages []queue.Message
 	for id, ok := q.Receive(ended, lane); ok; id, ok = q.Receive(ended, lane) {
-		prompts = append(prompts, queue.Message{ID: id})
+		messages = append(messages, queue.Message{ID: id})
 		q.Done(lane, id)
 	}
-	return prompts
+	return messages
 }
 
 func TestConformance(t *testing.T) {
@@ -46,7 +46,7 @@ func TestAFullLaneHoldsBackTheWalkAndAsksForARefill(t *testing.T) {
 			t.Fatal("a full lane had room")
 		}
 		if got := len(drain(q, evidence.IngestLane)); got != 8 {
-			t.Errorf("the lane held %d prompts, want 8", got)
+			t.Errorf("the lane held %d messages, want 8", got)
 		}
 		synctest.Wait()
 		if len(woken) != 2 {

@@ -13,7 +13,7 @@ import (
 // A Fixture is an empty queue that no worker is reading.
 type Fixture struct {
 	Queue queue.Queue
-	// Drain takes every prompt that the lane would deliver now.
+	// Drain takes every message that the lane would deliver now.
 	Drain func(lane evidence.Lane) []queue.Message
 }
 
@@ -34,8 +34,8 @@ func Run(t *testing.T, open func(*testing.T) Fixture) {
 	expect := func(t *testing.T, f Fixture, lane evidence.Lane, want []evidence.ItemID) {
 		t.Helper()
 		var got []evidence.ItemID
-		for _, prompt := range f.Drain(lane) {
-			got = append(got, prompt.ID)
+		for _, message := range f.Drain(lane) {
+			got = append(got, message.ID)
 		}
 		slices.Sort(got)
 		if !slices.Equal(got, want) {
@@ -43,7 +43,7 @@ func Run(t *testing.T, open func(*testing.T) Fixture) {
 		}
 	}
 
-	t.Run("each prompt reaches its own lane", func(t *testing.T) {
+	t.Run("each message reaches its own lane", func(t *testing.T) {
 		f := open(t)
 		must(t, f.Queue.Send(t.Context(), evidence.IngestLane))
 		must(t, f.Queue.Send(t.Context(), evidence.IngestLane, ids[1:]...))
@@ -56,7 +56,7 @@ func Run(t *testing.T, open func(*testing.T) Fixture) {
 		expect(t, f, evidence.OCRLane, ids[:1])
 	})
 
-	t.Run("a paused lane keeps its prompts", func(t *testing.T) {
+	t.Run("a paused lane keeps its messages", func(t *testing.T) {
 		f := open(t)
 		for range 2 {
 			must(t, f.Queue.SetFlow(t.Context(), evidence.IngestLane, queue.Flow{Paused: true}))

@@ -10,8 +10,8 @@ import (
 	"custody/shared/evidence"
 )
 
-// Decode returns the prompts in a message: one of ours, or an S3 event. S3's
-// test event has none. An error means that the message will never be readable.
+// Decode returns what an SQS message asks for: it is one of ours, or an S3 event. S3's
+// test event asks for nothing. An error means that the message will never be readable.
 func Decode(body string) ([]queue.Message, error) {
 	var message struct {
 		ID      evidence.ItemID `json:"id"`
@@ -21,7 +21,7 @@ func Decode(body string) ([]queue.Message, error) {
 		}
 	}
 	if err := json.Unmarshal([]byte(body), &message); err != nil {
-		return nil, fmt.Errorf("the message is not the JSON of a prompt or an S3 event: %w", err)
+		return nil, fmt.Errorf("the message is not JSON that names an item or an object: %w", err)
 	}
 	switch {
 	case message.ID.Valid():
@@ -31,14 +31,14 @@ func Decode(body string) ([]queue.Message, error) {
 	case len(message.Records) == 0:
 		return nil, errors.New("the message names no item and no object")
 	}
-	var prompts []queue.Message
+	var messages []queue.Message
 	for _, record := range message.Records {
 		// Events carry keys form-encoded.
 		key, err := url.QueryUnescape(record.S3.Object.Key)
 		if err != nil || key == "" {
 			return nil, errors.New("the S3 event has no readable key")
 		}
-		prompts = append(prompts, queue.Message{Key: key})
+		messages = append(messages, queue.Message{Key: key})
 	}
-	return prompts, nil
+	return messages, nil
 }

@@ -33,10 +33,10 @@ func FuzzDecode(f *testing.F) {
 	f.Add(`{"Records":[{"s3":{"object":{"key":"c/a+b"}}}]}`)
 	f.Add(`{"id":"` + strings.Repeat("a1", 16) + `"}`)
 	f.Fuzz(func(t *testing.T, body string) {
-		prompts, _ := sqsqueue.Decode(body)
-		for _, prompt := range prompts {
-			if prompt.ID.Valid() == (prompt.Key != "") {
-				t.Errorf("%+v does not name exactly one thing", prompt)
+		messages, _ := sqsqueue.Decode(body)
+		for _, message := range messages {
+			if message.ID.Valid() == (message.Key != "") {
+				t.Errorf("%+v does not name exactly one thing", message)
 			}
 		}
 	})

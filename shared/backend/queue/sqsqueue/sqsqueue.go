@@ -1,4 +1,4 @@
-// Package sqsqueue prompts workers through SQS, and starts long tasks on Fargate.
+// Package sqsqueue sends messages to workers through SQS, and starts long tasks on Fargate.
 package sqsqueue
 
 import (

@@ -16,22 +16,22 @@ import (
 )
 
 // Evidence is a store.Evidence. The zero value is empty.
-type Evidence struct{ shelf }
+type Evidence struct{ objects }
 
 // Blobs is a store.Blobs. The zero value is empty.
-type Blobs struct{ shelf }
+type Blobs struct{ objects }
 
 type version struct {
 	data  []byte
 	notes store.Notes
 }
 
-type shelf struct {
+type objects struct {
 	mu   sync.Mutex
 	keys map[string][]version
 }
 
-func (s *shelf) add(key string, content store.Content, notes store.Notes, onlyNew bool) (int, error) {
+func (s *objects) add(key string, content store.Content, notes store.Notes, onlyNew bool) (int, error) {
 	data := make([]byte, content.Size())
 	if _, err := io.ReadFull(store.Stream(content), data); err != nil {
 		return 0, err
@@ -49,7 +49,7 @@ func (s *shelf) add(key string, content store.Content, notes store.Notes, onlyNe
 }
 
 // find returns a version, or the newest if id is empty, and its id.
-func (s *shelf) find(key, id string) (version, string, error) {
+func (s *objects) find(key, id string) (version, string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	n := len(s.keys[key])
@@ -62,7 +62,7 @@ func (s *shelf) find(key, id string) (version, string, error) {
 	return s.keys[key][n-1], strconv.Itoa(n), nil
 }
 
-func (s *shelf) open(key, id string) (io.ReadCloser, error) {
+func (s *objects) open(key, id string) (io.ReadCloser, error) {
 	v, _, err := s.find(key, id)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (s *shelf) open(key, id string) (io.ReadCloser, error) {
 }
 
 // Keys implements store.Blobs.
-func (s *shelf) Keys(_ context.Context, prefix, after string) iter.Seq2[string, error] {
+func (s *objects) Keys(_ context.Context, prefix, after string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		s.mu.Lock()
 		keys := slices.Sorted(maps.Keys(s.keys))

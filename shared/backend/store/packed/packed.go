@@ -85,7 +85,7 @@ func (n *names) next() string {
 
 // keep makes content ready for insert, in memory if it has at most held bytes.
 // A file comes first: a crash before the row strands a harmless file, whereas
-// the other order would lose an object. The caller gives data to buffer.Put.
+// the other order would lose an object. The caller gives data to bufpool.Put.
 func (s objectStore) keep(ctx context.Context, content store.Content, held int64) (body, error) {
 	kept := body{size: content.Size()}
 	if kept.size > held {
