@@ -23,5 +23,5 @@ test-arm64: build ## Run the arm64 build under qemu, and compare its rows with t
 
 .PHONY: cost
 
-cost: ## Count the requests for each item in the emulator, and price them (docs/cost.md)
-	go test -C localstack -tags cost -count=1 -timeout 30m -v -run TestBill ./e2e
+cost: ## Measure a bill in the emulator, and print the tables of docs/cost.md (MAILS=5000)
+	go test -C localstack -tags cost -count=1 -timeout 60m -v -run TestBill ./e2e $(if $(MAILS),-mails '$(MAILS)')

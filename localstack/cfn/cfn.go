@@ -88,6 +88,15 @@ func (s *Stack) Find(kind, name string) *Resource {
 	return nil
 }
 
+// AlarmMetrics returns how many metrics the alarms read, which is what they are billed by.
+func (s *Stack) AlarmMetrics() (count int) {
+	for _, alarm := range s.OfType("AWS::CloudWatch::Alarm") {
+		// One of an alarm's Metrics is its expression.
+		count += max(len(alarm.Properties.Get("Metrics").List())-1, 1)
+	}
+	return count
+}
+
 // apply checks the given values as CloudFormation would, and adds the defaults.
 func apply(declared Value, given map[string]string) (map[string]string, error) {
 	for name := range given {

@@ -15,6 +15,7 @@ import (
 )
 
 func TestAFunctionKilledInTheMiddleOfABatchLosesAndDoublesNothing(t *testing.T) {
+	t.Parallel()
 	collection := files{}
 	for i := range 30 {
 		collection[mailPath(i)] = mail(i, recipients, notes(mailPath(i), 1).zip(t))
@@ -50,6 +51,7 @@ func TestAFunctionKilledInTheMiddleOfABatchLosesAndDoublesNothing(t *testing.T) 
 }
 
 func TestALostPackIsFoundAndMadeAgain(t *testing.T) {
+	t.Parallel()
 	dir := files{"alice/papers.zip": notes("in", 3).zip(t)}.write(t)
 	d := deploy(t, nil)
 	d.process(0, dir)
@@ -79,6 +81,7 @@ func TestALostPackIsFoundAndMadeAgain(t *testing.T) {
 }
 
 func TestTheSweeperReportsASealerThatIsSwitchedOff(t *testing.T) {
+	t.Parallel()
 	d := deploy(t, nil)
 	reported := func() bool {
 		_, err := d.Invoke("SweeperFunction", struct{}{})

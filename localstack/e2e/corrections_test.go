@@ -21,6 +21,7 @@ type standing struct {
 
 // The steps share one stack, since starting one takes longer than any of them.
 func TestEachCorrectionWorksUnderTheOperatorsPolicy(t *testing.T) {
+	t.Parallel()
 	d := deploy(t, nil)
 	collection := files{"ann/note.txt": "A note.\n", "ann/box.zip": files{"inner.txt": "Inside.\n"}.zip(t), "bob/cut.txt": "It is cu"}
 	mistyped := files{"ann/note.txt": "A different note.\n", "ann/box.zip": collection["ann/box.zip"], "bob/cut.txt": "It is cu"}

@@ -10,6 +10,7 @@ import (
 // How many items share a request depends on timing, so the limits on shared requests are
 // loose. `make cost` gives the figures.
 func TestSmallItemsShareTheirRequests(t *testing.T) {
+	t.Parallel()
 	const mails = 120
 	loose := files{}
 	for i := range mails {

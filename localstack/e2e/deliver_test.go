@@ -30,6 +30,7 @@ func volumeFiles(t *testing.T, dir string) files {
 }
 
 func TestStackDeliversWhatAnEmbeddedMatterDoes(t *testing.T) {
+	t.Parallel()
 	d := deploy(t, nil)
 	letter := mail(7, recipients, notes("papers", 2).zip(t))
 	first := files{"alice/letter.eml": letter, "alice/inbox.mbox": mailbox(2), "bob/copy.eml": mail(1, recipients, ""), "bob/empty.txt": ""}

@@ -9,11 +9,14 @@ import (
 )
 
 func TestAStackOfFormat1OpensWholeBeforeAndAfterItsUpdate(t *testing.T) {
+	t.Parallel()
 	released := parseRows(t, testbed.Format1File(t, "items.jsonl"))
 	before := deployment{account.StartFormat1(t), t}
 	sameRows(t, before.rows(), released)
+	before.custody(emulator.Operator, 1, "close", "waiting")
+	before.custody(emulator.Uploader, 1, "upload", notes("dave", 1).write(t), "--collection", "new")
 	if writes := before.Usage().Total("dynamodb:WriteUnits") + before.Usage().Total("s3:PutObject"); writes > 0 {
-		t.Errorf("reading it made %d writes", writes)
+		t.Errorf("this release made %d writes that the old functions would meet", writes)
 	}
 	must(t, before.Close())
 

@@ -78,6 +78,7 @@ func writeArchive(t *testing.T, members, size int) (dir string) {
 
 // CUSTODY_TEST_LARGE makes it a 1 GB archive and 1,000 small files.
 func TestLongLane(t *testing.T) {
+	t.Parallel()
 	// More than a task has in flight beyond the first barrier, so that it is stopped while still reading.
 	members := 480
 	size := 4 << 10
@@ -160,6 +161,7 @@ func TestLongLane(t *testing.T) {
 }
 
 func TestOneTaskDoesTheWorkThatFargateFirstRefused(t *testing.T) {
+	t.Parallel()
 	const reason = "You've reached the limit on the number of vCPUs you can run concurrently"
 	d := deploy(t, map[string]string{"LongSize": "1KiB", "LongConcurrency": "1"})
 	large := files{}

@@ -14,6 +14,7 @@ import (
 )
 
 func TestOCRSurvivesAKilledWorker(t *testing.T) {
+	t.Parallel()
 	testprog.Path(t, "tesseract")
 	var scan pdftest.Builder
 	scan.Page(pdftest.Lines("A typed cover"), "")

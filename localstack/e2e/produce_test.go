@@ -11,6 +11,7 @@ import (
 )
 
 func TestProductionOnAStackIsTheSameAsEmbedded(t *testing.T) {
+	t.Parallel()
 	dir, scratch := t.TempDir(), t.TempDir()
 	for name, text := range map[string]string{"a.pdf": "For the other side", "b.pdf": "For counsel alone"} {
 		var source pdftest.Builder

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAStackProvesAndKeepsItsSecret(t *testing.T) {
+	t.Parallel()
 	d := deploy(t, nil)
 	d.process(0, files{"alice/prices.csv": "part,price\npump,1200\n", "alice/advice.txt": "Settle.\n", "bob/inbox.mbox": mailbox(2)}.write(t))
 	dir := t.TempDir()
@@ -48,7 +49,7 @@ func TestAStackProvesAndKeepsItsSecret(t *testing.T) {
 	verify("Proof 2 (production) agrees with the log", path("export"), "--proof", path("production"))
 	d.custody(emulator.Auditor, 0, "verify", path("export"), "--key", path("key"), "--read-data")
 
-	if refused := d.Usage().Refused; len(refused) > 0 {
+	if refused := d.WrongRefusals(); len(refused) > 0 {
 		t.Errorf("the policies refused %q", refused)
 	}
 	// The refusals from here on are the ones that are wanted.
@@ -65,6 +66,7 @@ func TestAStackProvesAndKeepsItsSecret(t *testing.T) {
 }
 
 func TestAStacksAutomaticExportsDoNotPileUp(t *testing.T) {
+	t.Parallel()
 	d := deploy(t, nil)
 	for _, collection := range []string{"first", "second"} {
 		d.custody(emulator.Operator, 0, "run", files{"a.txt": collection}.write(t), "--collection", collection, "--ocr", "off")

@@ -48,6 +48,7 @@ func copyBlobs(t *testing.T, from, to store.Blobs, prefix string) (copied int) {
 }
 
 func TestALastingFailureIsRedrivenToADeadLetter(t *testing.T) {
+	t.Parallel()
 	collection := notes("alice", 8)
 	collection["alice/cursed.txt"] = "Nothing is wrong with these bytes.\n"
 	d := deploy(t, map[string]string{"Attempts": "5"})
@@ -75,6 +76,7 @@ func TestALastingFailureIsRedrivenToADeadLetter(t *testing.T) {
 }
 
 func TestAMessageThatCannotBeReadIsKept(t *testing.T) {
+	t.Parallel()
 	d := deploy(t, nil)
 	const body = `{"Records": "not what S3 sends"`
 	for _, queue := range []string{"IngestQueue", "OcrDeadQueue"} {
@@ -98,6 +100,7 @@ func TestAMessageThatCannotBeReadIsKept(t *testing.T) {
 }
 
 func TestAFreezeStopsDeliveryAndSpendsNothing(t *testing.T) {
+	t.Parallel()
 	d := deploy(t, nil)
 	d.custody(emulator.Operator, 0, "freeze", "--reason", "maintenance")
 	d.process(3, notes("alice", 6).write(t))
@@ -115,6 +118,7 @@ func TestAFreezeStopsDeliveryAndSpendsNothing(t *testing.T) {
 }
 
 func TestResealSendsAnEventDownTheStreamAgain(t *testing.T) {
+	t.Parallel()
 	d := deploy(t, nil)
 	d.custody(emulator.Operator, 0, "config", "limit.depth=9")
 	sealed := func(size int64) func() bool {

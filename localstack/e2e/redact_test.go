@@ -56,6 +56,7 @@ func (k *stepKiller) strikes(call emulator.Call) bool {
 }
 
 func TestRedactionSurvivesAWorkerKilledAtEachStep(t *testing.T) {
+	t.Parallel()
 	testprog.Path(t, "tesseract")
 	dir := t.TempDir()
 	scratch := t.TempDir()
@@ -125,6 +126,7 @@ func TestRedactionSurvivesAWorkerKilledAtEachStep(t *testing.T) {
 }
 
 func TestHeldDocumentIsReviewedOnAStack(t *testing.T) {
+	t.Parallel()
 	testprog.Path(t, "tesseract")
 	dir := t.TempDir()
 	scratch := t.TempDir()

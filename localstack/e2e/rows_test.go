@@ -15,6 +15,7 @@ import (
 )
 
 func TestRepeatedAndReorderedEventsGiveTheEmbeddedRows(t *testing.T) {
+	t.Parallel()
 	collection := mixed(t)
 	dir := collection.write(t)
 	passwords := filepath.Join(files{"p": "open sesame\n"}.write(t), "p")
@@ -40,6 +41,7 @@ func TestRepeatedAndReorderedEventsGiveTheEmbeddedRows(t *testing.T) {
 // These are the parameters that `make deploy` gives an account with a concurrency of 10.
 // CUSTODY_TEST_COLLECTION names a folder to use in place of the generated one.
 func TestANewAccountGivesTheEmbeddedRows(t *testing.T) {
+	t.Parallel()
 	dir := os.Getenv("CUSTODY_TEST_COLLECTION")
 	if dir == "" {
 		dir = files{"alice/inbox.mbox": mailbox(30), "bob/contract.pdf": pdf}.write(t)
@@ -58,6 +60,7 @@ func TestANewAccountGivesTheEmbeddedRows(t *testing.T) {
 
 // CUSTODY_TEST_COLLECTION names a folder to use in place of the generated one.
 func TestFaultsGiveTheRowsOfACleanRun(t *testing.T) {
+	t.Parallel()
 	dir := os.Getenv("CUSTODY_TEST_COLLECTION")
 	if dir == "" {
 		dir = mixed(t).write(t)
@@ -80,6 +83,7 @@ func TestFaultsGiveTheRowsOfACleanRun(t *testing.T) {
 }
 
 func TestTheAWSCLIIsACompleteUploader(t *testing.T) {
+	t.Parallel()
 	aws := testprog.Path(t, "aws")
 	collection := files{"alice/a b+c.txt": "Some text.\n", "alice/papers.zip": notes("in", 2).zip(t), "bob/disk.bin": string(noise(0, 9<<20))}
 	d := deploy(t, nil)
@@ -99,9 +103,11 @@ func TestTheAWSCLIIsACompleteUploader(t *testing.T) {
 }
 
 func TestANewInstanceDoesNotCompilePDFiumAgain(t *testing.T) {
+	t.Parallel()
 	// Another matter's instances are new, and have only what their own bucket is given.
-	first := deploy(t, nil)
-	second := deploy(t, nil)
+	uncached := func(options *emulator.Options) { options.Cache = "" }
+	first := deploy(t, nil, uncached)
+	second := deploy(t, nil, uncached)
 	dir := files{"contract.pdf": pdf}.write(t)
 	first.process(0, dir)
 	from := first.Open(t, "IngestRole").Derived

@@ -11,6 +11,7 @@ import (
 )
 
 func TestStackSearchesAndThreadsAsAnEmbeddedMatterDoes(t *testing.T) {
+	t.Parallel()
 	d := deploy(t, nil)
 	dir := files{
 		"ann/1.eml": "From: ann@example.com\nDate: Mon, 3 May 2021 10:00:00 +0000\nMessage-ID: <1@example.com>\nSubject: Pumps\n\n" +

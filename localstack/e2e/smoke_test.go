@@ -28,7 +28,6 @@ esac
 func (d deployment) smoke(status int, env []string, flags ...string) string {
 	d.t.Helper()
 	program := filepath.Join(account.Programs, "smoke")
-	execute(d.t, nil, 0, "go", "build", "-C", account.Root, "-ldflags=-s -w", "-o", program, "./tools/smoke")
 	standIns := d.t.TempDir()
 	must(d.t, os.WriteFile(filepath.Join(standIns, "aws"), []byte(awsStandIn), 0o700))
 	must(d.t, os.WriteFile(filepath.Join(standIns, "make"), []byte("#!/bin/sh\n[ \"$1\" = deploy ]\n"), 0o700))
@@ -49,6 +48,7 @@ func requireLines(t *testing.T, said string, patterns ...string) {
 }
 
 func TestSmokePassesOnASoundStack(t *testing.T) {
+	t.Parallel()
 	testprog.Path(t, "tesseract")
 	testprog.Path(t, "soffice")
 	d := deploy(t, map[string]string{"LongSize": "1MiB"})
@@ -71,6 +71,7 @@ func TestSmokePassesOnASoundStack(t *testing.T) {
 }
 
 func TestSmokeNamesEachStepThatFails(t *testing.T) {
+	t.Parallel()
 	d := deploy(t, map[string]string{"Attempts": "5"})
 	d.SetFaults(emulator.Faults{Fail: 1, Only: func(call emulator.Call) bool {
 		return call.Operation == "GetObject" && strings.HasSuffix(call.Resource, "agreement.pdf")
@@ -89,6 +90,7 @@ func TestSmokeNamesEachStepThatFails(t *testing.T) {
 }
 
 func TestSmokeRefusesAMatterThatIsNoThrowaway(t *testing.T) {
+	t.Parallel()
 	d := deploy(t, nil)
 	requireLines(t, d.smoke(1, []string{"LOCK_DAYS=2555"}, "-all"), `locks its evidence for 2555 days`)
 	d.custody(emulator.Uploader, 0, "upload", notes("alice", 1).write(t), "--collection", "smoke-damage", "--ocr", "off")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestTheFunctionsSendSpansWithoutContent(t *testing.T) {
+	t.Parallel()
 	var mu sync.Mutex
 	var sent []byte
 	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {

@@ -16,10 +16,10 @@ const (
 	sandbox = "sandbox"
 )
 
-// Build puts every function of the checkout at root, the custody command and what
-// BuildRuntime builds into programs. It relinks only what has changed.
+// Build puts every function of the checkout at root, the custody command, the smoke
+// check and what BuildRuntime builds into programs. It relinks only what has changed.
 func Build(ctx context.Context, root, programs string) error {
-	if err := build(ctx, root, programs, "./functions/...", "./cmd/..."); err != nil {
+	if err := build(ctx, root, programs, "./functions/...", "./cmd/...", "./tools/smoke"); err != nil {
 		return err
 	}
 	return BuildRuntime(ctx, root, programs)

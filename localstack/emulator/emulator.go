@@ -47,6 +47,9 @@ type Options struct {
 	Programs string
 	// Dir gets each program's log and temporary files.
 	Dir string
+	// Cache, if given, is where all programs keep PDFium's compiled code, which saves each
+	// matter seconds. Otherwise every instance starts with none, as on AWS.
+	Cache string
 	// Port is the endpoint's, on 127.0.0.1. Zero picks a free one.
 	Port int
 	// Schedule is the period of every schedule: a second unless given.

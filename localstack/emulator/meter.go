@@ -12,6 +12,9 @@ type Usage struct {
 	// counts under its function's role, and only when it receives something.
 	// Beside them are "dynamodb:WriteUnits", "dynamodb:ReadHalfUnits", "lambda:Invoke",
 	// "lambda:Milliseconds", "lambda:Throttles" and "ecs:Tasks".
+	//
+	// Units follow AWS's rules. A write is one for each KB, doubled in a transaction, and one
+	// for each index entry changed. A read is one for each 4 KB, halved if it may be stale.
 	Calls map[string]map[string]int64
 	// Faults counts those injected, by their field in Faults.
 	Faults map[string]int64

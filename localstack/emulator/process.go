@@ -56,7 +56,7 @@ func (e *Emulator) command(ctx context.Context, l launch) (cmd *exec.Cmd, cleanU
 		env = append(env, image.Env...)
 	} else {
 		args = append(args, filepath.Join(e.options.Programs, l.program))
-		env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+home, "TMPDIR="+home)
+		env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+home, "TMPDIR="+home, "CUSTODY_CACHE="+e.options.Cache)
 	}
 	args = append(args, l.args...)
 

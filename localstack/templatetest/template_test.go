@@ -76,10 +76,10 @@ func TestEachLaneIsCappedAndRedriven(t *testing.T) {
 		}
 		for name, lane := range d.Lanes {
 			function := s.Find(cfn.Function, lane.Function)
-			prompts := s.Find(cfn.Queue, lane.URL)
+			source := s.Find(cfn.Queue, lane.URL)
 			mapping := function.Properties.Get("Events", "Prompts", "Properties")
 			limit := mapping.Get("ScalingConfig", "MaximumConcurrency")
-			if limit.Int() != lane.Concurrency || mapping.Get("Queue").String() != prompts.ARN {
+			if limit.Int() != lane.Concurrency || mapping.Get("Queue").String() != source.ARN {
 				t.Errorf("the %s lane is described as %+v and mapped as %v", name, lane, mapping)
 			}
 			expect(t, function, map[bool]string{true: limit.String()}[d.Reserved], "ReservedConcurrentExecutions")
@@ -89,8 +89,8 @@ func TestEachLaneIsCappedAndRedriven(t *testing.T) {
 			if batched != (name == evidence.IngestLane) || batched != mapping.Get("MaximumBatchingWindowInSeconds").Exists() {
 				t.Errorf("the %s lane is batched as %v", name, mapping)
 			}
-			expect(t, prompts, "11", "RedrivePolicy", "maxReceiveCount")
-			expect(t, prompts, s.Find(cfn.Queue, lane.DeadURL).ARN, "RedrivePolicy", "deadLetterTargetArn")
+			expect(t, source, "11", "RedrivePolicy", "maxReceiveCount")
+			expect(t, source, s.Find(cfn.Queue, lane.DeadURL).ARN, "RedrivePolicy", "deadLetterTargetArn")
 		}
 	}
 }
@@ -393,11 +393,7 @@ func TestAlarmsAndTheDashboardUseMetricsThatAreWritten(t *testing.T) {
 // docs/cost.md prices an idle stack by these.
 func TestWhatAnIdleStackPaysFor(t *testing.T) {
 	s := load(t, nil)
-	watched := 0
-	for _, alarm := range s.OfType("AWS::CloudWatch::Alarm") {
-		// One of an alarm's Metrics is its expression.
-		watched += max(len(alarm.Properties.Get("Metrics").List())-1, 1)
-	}
+	watched := s.AlarmMetrics()
 	if watched != 17 || len(s.OfType(cfn.Key)) != 2 || s.Resources["Dashboard"] != nil {
 		t.Errorf("the stack has alarms on %d metrics, %d keys and the dashboard %v", watched, len(s.OfType(cfn.Key)), s.Resources["Dashboard"])
 	}

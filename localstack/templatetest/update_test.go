@@ -38,6 +38,10 @@ func TestAnUpdateFromFormat1ReplacesNothingThatHoldsData(t *testing.T) {
 	}
 	// A stream that is made again loses the events that are waiting in it.
 	expect(t, now.Resources["EventTable"], "NEW_IMAGE", "StreamSpecification", "StreamViewType")
+	// A policy with another description is a new policy, which nobody has been given.
+	for _, id := range []string{"UploaderPolicy", "OperatorPolicy", "AuditorPolicy"} {
+		expect(t, now.Resources[id], old.Resources[id].Properties.Get("Description").String(), "Description")
+	}
 	for name := range old.Parameters {
 		if _, kept := now.Parameters[name]; !kept {
 			t.Errorf("the parameter %s has gone", name)

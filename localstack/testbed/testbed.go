@@ -8,6 +8,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -68,14 +70,14 @@ type Deployment struct {
 	Logs string
 }
 
-// Start deploys a matter under a new name. The test fails if the policies refuse any
-// call, or if a limit of AWS's is broken, unless it takes that away with ResetUsage.
+// Start deploys a matter under a new name. The test fails if the policies wrongly refuse
+// a call, or if a limit of AWS's is broken, unless it takes that away with ResetUsage.
 // Each adjustment may change the emulator's options first.
 func (a *Account) Start(t testing.TB, parameters map[string]string, adjustments ...func(*emulator.Options)) Deployment {
 	t.Helper()
 	options := emulator.Options{
 		Template: filepath.Join(a.Root, "template.yaml"), Services: a.Services, Programs: a.Programs,
-		Dir: t.TempDir(), Schedule: 500 * time.Millisecond,
+		Dir: t.TempDir(), Cache: filepath.Join(a.Root, ".local", "test-cache"), Schedule: 500 * time.Millisecond,
 		Parameters: map[string]string{
 			"MatterName":        "t" + strings.ToLower(rand.Text()[:10]),
 			"IngestConcurrency": "3", "OcrConcurrency": "2", "RedactConcurrency": "2", "RetryDelay": "100ms", "Ocr": "off",
@@ -92,7 +94,7 @@ func (a *Account) Start(t testing.TB, parameters map[string]string, adjustments 
 	s := Deployment{e, options.Dir}
 	t.Cleanup(func() {
 		_ = e.Close()
-		if refused := e.Usage().Refused; len(refused) > 0 {
+		if refused := s.WrongRefusals(); len(refused) > 0 {
 			t.Errorf("the template's policies refused %d calls, first: %s", len(refused), refused[0])
 		}
 		if over := e.Usage().OverLimit; len(over) > 0 {
@@ -103,6 +105,16 @@ func (a *Account) Start(t testing.TB, parameters map[string]string, adjustments 
 		}
 	})
 	return s
+}
+
+// privateRead matches the refusals that an auditor's `verify --read-data` is meant to meet.
+// It tries every stored object, and reports how many it had no right to read.
+var privateRead = regexp.MustCompile(
+	`^` + emulator.Auditor + ` .* s3:GetObject on \S*-derived-\d+/(secrets/|passwords/|redact/(salt$|rules/|drafts/|readings/))`)
+
+// WrongRefusals describes each call so far that a policy refused and should have allowed.
+func (s Deployment) WrongRefusals() []string {
+	return slices.DeleteFunc(s.Usage().Refused, privateRead.MatchString)
 }
 
 // Open returns the matter as principal sees it.
