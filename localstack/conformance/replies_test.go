@@ -48,7 +48,7 @@ func scripted(t *testing.T, exchanges ...exchange) *matter.Matter {
 		}
 	})
 	config := aws.Config{Region: "us-east-1", BaseEndpoint: &server.URL, Credentials: credentials.NewStaticCredentialsProvider("a", "b", "")}
-	m, err := stack.New(config, `{"format": 1, "id": "m", "row_table": "rows", "event_table": "events",
+	m, err := stack.New(config, `{"format": 2, "id": "m", "row_table": "rows", "event_table": "events",
 		"evidence": "evidence", "log": "log", "lanes": {"ingest": {"url": "q"}}}`)
 	must(t, err)
 	return m.Matter
