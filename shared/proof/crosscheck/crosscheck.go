@@ -46,7 +46,8 @@ func (r *Result) Summary() string {
 	text := fmt.Sprintf("Proof %d (%s) agrees with the log: it has a line for each item of the first %d entries, %d in all, "+
 		"with the place, kind, integrity and disposition on record.\n", r.Header.Number(), r.Header.Type, r.LogSize, r.Header.Lines)
 	if r.Files > 0 {
-		text += fmt.Sprintf("Its list of %s is the one that the log recorded for %s.\n", english.Plural(int(r.Files), "file", ""), r.Header.Volume)
+		text += fmt.Sprintf("Its list of %s is the one that the log recorded for %s.\n",
+			english.Plural(int(r.Files), "file", ""), r.Header.Volume)
 	}
 	if r.Revealed > 0 {
 		text += fmt.Sprintf("What it reveals of %s is what the log has.\n", english.Plural(int(r.Revealed), "item", ""))
