@@ -160,7 +160,8 @@ func TestDamageToFAT(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := readRaw(t, data)
-			if a := child(t, got, "A.BIN"); a.Exception != evidence.Corrupt || !bytes.HasPrefix(a.Data, noise(1, 1536)) || len(wholeFiles(got)) != 1 {
+			a := child(t, got, "A.BIN")
+			if a.Exception != evidence.Corrupt || !bytes.HasPrefix(a.Data, noise(1, 1536)) || len(wholeFiles(got)) != 1 {
 				t.Errorf("the file is %q with %d bytes, beside %v", a.Exception, len(a.Data), wholeFiles(got))
 			}
 		})
@@ -231,8 +232,14 @@ func TestDamageToNTFS(t *testing.T) {
 			name: "EFS", record: "alpha", edit: func(record []byte) { attributeOf(record, typeData)[attributeFlagsAt+1] = 0x40 },
 			children: map[string]evidence.Exception{"alpha": evidence.Encrypted, "folder/bravo": ""},
 		},
-		{name: "WOF", record: "alpha", edit: reparse(0x80000017), children: map[string]evidence.Exception{"alpha": evidence.Unsupported, "folder/bravo": ""}},
-		{name: "a synced cloud file", record: "alpha", edit: reparse(0x9000601a), children: map[string]evidence.Exception{"alpha": "", "folder/bravo": ""}},
+		{
+			name: "WOF", record: "alpha", edit: reparse(0x80000017),
+			children: map[string]evidence.Exception{"alpha": evidence.Unsupported, "folder/bravo": ""},
+		},
+		{
+			name: "a synced cloud file", record: "alpha", edit: reparse(0x9000601a),
+			children: map[string]evidence.Exception{"alpha": "", "folder/bravo": ""},
+		},
 		{
 			name: "a cloud placeholder", record: "alpha",
 			edit: func(record []byte) {

@@ -178,8 +178,14 @@ func TestDamageToAnE01(t *testing.T) {
 			},
 			detail: "The imager could not read some sectors", whole: []string{"b.bin", "c.bin"},
 		},
-		{name: "a table's header, which has a copy", edit: flip("disk.E01", within("table", descriptorSize)), whole: []string{"a.txt", "b.bin", "c.bin"}},
-		{name: "a table's entry, which has a copy", edit: flip("disk.E01", within("table", descriptorSize+24)), whole: []string{"a.txt", "b.bin", "c.bin"}},
+		{
+			name: "a table's header, which has a copy", edit: flip("disk.E01", within("table", descriptorSize)),
+			whole: []string{"a.txt", "b.bin", "c.bin"},
+		},
+		{
+			name: "a table's entry, which has a copy", edit: flip("disk.E01", within("table", descriptorSize+24)),
+			whole: []string{"a.txt", "b.bin", "c.bin"},
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			segments := maps.Clone(sound)

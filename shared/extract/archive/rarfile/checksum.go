@@ -90,12 +90,12 @@ func (r *checksumReader) find(index int64) (checksum, error) {
 		if flags&hasData != 0 {
 			r.at += int64(min(header.vint(), uint64(r.file.Size())))
 		}
-		switch {
-		case kind == encryptionHeader:
+		switch kind {
+		case encryptionHeader:
 			err = r.beginEncryption(header)
-		case kind == endHeader:
+		case endHeader:
 			err = r.nextVolume()
-		case kind == fileHeader:
+		case fileHeader:
 			if flags&continued == 0 {
 				r.files++
 			}

@@ -102,7 +102,7 @@ type Reaction struct {
 	Participants []string `json:"participants,omitempty"`
 }
 
-// An Attachment's ID is the name of a member of rsmf.zip.
+// An Attachment is a file. Its ID is the name of a member of rsmf.zip.
 type Attachment struct {
 	ID      string `json:"id"`
 	Display string `json:"display,omitempty"`

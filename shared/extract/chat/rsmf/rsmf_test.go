@@ -22,7 +22,8 @@ import (
 const manifest = `{"version":"1.0.0",
 "participants":[{"id":"a","display":"Ann","email":"ann@example.com","avatar":"ann.png"},
  {"id":"b","display":"Bob","account_id":"+1 555 0100","avatar":"gone.png"}],
-"conversations":[{"id":"1","display":"Deal","platform":"teams","custodian":"a","participants":["a","b"]},{"id":"2","platform":"sms","participants":[]}],
+"conversations":[{"id":"1","display":"Deal","platform":"teams","custodian":"a","participants":["a","b"]},
+{"id":"2","platform":"sms","participants":[]}],
 "events":[
 {"id":"m","type":"message","conversation":"1","participant":"b","timestamp":"2020-05-02T10:00:00","body":"yes","deleted":true,
  "edits":[{"participant":"b","timestamp":"2020-05-02T10:01:00Z","previous":"no","new":"yes"}],
@@ -82,8 +83,10 @@ func TestAnotherProgramsFile(t *testing.T) {
 				t.Errorf("the children are %+v", got.Children)
 			}
 			meta := got.Metadata
-			if meta.Kind != evidence.Chat || meta.ChatEvents != 2 || meta.EmailFrom != `"Bob"` || meta.EmailSubject != "Deal" || !meta.TimeZoneAssumed ||
-				!meta.EmailSent.Equal(time.Date(2020, 1, 1, 8, 0, 0, 0, time.UTC)) || !meta.Modified.Equal(time.Date(2020, 5, 2, 10, 0, 0, 0, time.UTC)) {
+			if meta.Kind != evidence.Chat || meta.ChatEvents != 2 || meta.EmailFrom != `"Bob"` || meta.EmailSubject != "Deal" ||
+				!meta.TimeZoneAssumed ||
+				!meta.EmailSent.Equal(time.Date(2020, 1, 1, 8, 0, 0, 0, time.UTC)) ||
+				!meta.Modified.Equal(time.Date(2020, 5, 2, 10, 0, 0, 0, time.UTC)) {
 				t.Errorf("the columns are %+v", meta)
 			}
 		})
@@ -110,7 +113,8 @@ func TestAFaultyFileLosesNothing(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			got := read(t, test.data)
-			if got.Exception != test.exception || !strings.Contains(got.Text, test.text) || test.child != "" && !slices.Contains(got.ChildPaths(), test.child) {
+			if got.Exception != test.exception || !strings.Contains(got.Text, test.text) ||
+				test.child != "" && !slices.Contains(got.ChildPaths(), test.child) {
 				t.Errorf("got %s (%s), %q and\n%s", got.Exception, got.Detail, got.ChildPaths(), got.Text)
 			}
 		})

@@ -98,10 +98,11 @@ func (w *workspace) addRecord(c *days.Conversation, data []byte) error {
 		e.Parent = r.ThreadTS
 		e.ParentTime = w.format(r.ThreadTS, readableTime)
 	}
-	if e.Type == rsmf.Unknown {
+	switch e.Type {
+	case rsmf.Unknown:
 		// Nobody knows where such a record keeps its words, so all of it is shown.
 		e.Custom.Add("Slack record", string(data))
-	} else if e.Type == rsmf.Message || e.Type == rsmf.Disclaimer {
+	case rsmf.Message, rsmf.Disclaimer:
 		e.Custom.Add("Slack subtype", r.Subtype)
 	}
 	w.addHistory(e, &r)

@@ -118,14 +118,16 @@ var records = []struct {
 		want: []string{at + "builds: ask @Ann Lee", "    or @Bob Ray", "    Build 7", "    failed"},
 	},
 	{
-		name:   "a block that only repeats the text",
-		fields: `"user":"U1","text":"*a* b","blocks":[{"type":"rich_text","elements":[{"type":"rich_text_section","elements":[{"text":"a b"}]}]}]`,
-		want:   []string{at + "Ann Lee: *a* b"},
+		name: "a block that only repeats the text",
+		fields: `"user":"U1","text":"*a* b",
+			"blocks":[{"type":"rich_text","elements":[{"type":"rich_text_section","elements":[{"text":"a b"}]}]}]`,
+		want: []string{at + "Ann Lee: *a* b"},
 	},
 	{
 		name:   "tokens in a link and in the text",
 		fields: `"user":"U1","text":"xoxo-ann xoxb-12-Ab","files":[{"name":"a.pdf","url_private":"https://f.example/a.pdf?t=xoxe-1-2"}]`,
-		want:   []string{at + "Ann Lee: xoxo-ann [token removed]", "    [File not in the export: a.pdf]", "    [File link: https://f.example/a.pdf]"},
+		want: []string{at + "Ann Lee: xoxo-ann [token removed]", "    [File not in the export: a.pdf]",
+			"    [File link: https://f.example/a.pdf]"},
 	},
 	{
 		name:   "a kind of event that is not known",
@@ -172,15 +174,19 @@ func TestDaysFollowTheZoneAndNotTheFiles(t *testing.T) {
 
 func TestAReplyNamesItsParent(t *testing.T) {
 	const reply = `{"type":"message","user":"U2","ts":"%d.000000","thread_ts":"1709985600.000100","text":"%s"}`
-	got := chattest.Read(t, slack.Format(), zipped(t, files{day: "[" + hello + fmt.Sprintf(","+reply+","+reply+"]", noon+1, "soon", noon+86400, "late")}))
+	got := chattest.Read(t, slack.Format(),
+		zipped(t, files{day: "[" + hello + fmt.Sprintf(","+reply+","+reply+"]", noon+1, "soon", noon+86400, "late")}))
 	got.WantEvents(t, helloLine,
 		"[2024-03-09 12:00:01 +00:00] Bob Ray: soon", "    [In reply to: Ann Lee at 2024-03-09 12:00:00 +00:00]",
-		"[2024-03-10 12:00:00 +00:00] Bob Ray: late", "    [In reply to: the message of 2024-03-09 12:00:00 +00:00, which is not in this document]")
+		"[2024-03-10 12:00:00 +00:00] Bob Ray: late",
+		"    [In reply to: the message of 2024-03-09 12:00:00 +00:00, which is not in this document]")
 }
 
 func TestADirectMessageListsItsSilentRecipient(t *testing.T) {
-	got := chattest.Read(t, slack.Format(), zipped(t, files{"dms.json": `[{"id":"D1","members":["U1","U2"]}]`, "D1/2024-03-09.json": "[" + hello + "]"}))
-	if meta := got.Days[0].Metadata; meta.EmailTo != `Ann Lee <ann@example.com>, "Bob Ray"` || meta.EmailSubject != "Ann Lee, Bob Ray, 2024-03-09" {
+	got := chattest.Read(t, slack.Format(),
+		zipped(t, files{"dms.json": `[{"id":"D1","members":["U1","U2"]}]`, "D1/2024-03-09.json": "[" + hello + "]"}))
+	if meta := got.Days[0].Metadata; meta.EmailTo != `Ann Lee <ann@example.com>, "Bob Ray"` ||
+		meta.EmailSubject != "Ann Lee, Bob Ray, 2024-03-09" {
 		t.Errorf("the columns are %+v", meta)
 	}
 }
@@ -200,7 +206,8 @@ func TestFilesAreAttachedOrReported(t *testing.T) {
 	}))
 	got.WantPaths(t, "general/#general 2024-03-09.rsmf", "channels.json", "users.json")
 	children := got.Days[0].Children
-	if len(children) != 2 || string(children[0].Data) != "content" || children[1].Path != "linked.txt" || children[1].Exception != evidence.Partial {
+	if len(children) != 2 || string(children[0].Data) != "content" || children[1].Path != "linked.txt" ||
+		children[1].Exception != evidence.Partial {
 		t.Errorf("the day's children are %+v", children)
 	}
 }

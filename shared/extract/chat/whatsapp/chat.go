@@ -131,7 +131,8 @@ func (c *chat) findMedia() error {
 	for _, f := range files {
 		// A message that names a chat must not swallow it.
 		name, beside := strings.CutPrefix(f.Name, c.folder)
-		if beside && name != c.in.Name && !(isNamedAsChat(name) && strings.HasSuffix(name, ".txt") && !iosName.MatchString(name)) {
+		anotherChat := isNamedAsChat(name) && strings.HasSuffix(name, ".txt") && !iosName.MatchString(name)
+		if beside && name != c.in.Name && !anotherChat {
 			c.media[mediaKey(name)] = f
 		}
 	}

@@ -82,7 +82,7 @@ func saysDeleted(text string) bool {
 		"Dit bericht is verwijderd", "U hebt dit bericht verwijderd",
 		"Данное сообщение удалено", "Вы удалили данное сообщение",
 		"Diese Nachricht wurde gelöscht", "Du hast diese Nachricht gelöscht",
-		"Se eliminó este mensaje", "Eliminaste este mensaje",
+		"Se eliminó este mensaje", "Eliminaste este mensaje", //nolint:misspell // It is Spanish.
 		"Esta mensagem foi apagada", "Apagou esta mensagem",
 		"このメッセージは削除されました", "このメッセージを削除しました",
 		"تم حذف هذه الرسالة", "لقد حذَفت هذه الرسالة":

@@ -145,7 +145,8 @@ var android = []string{
 func TestMessagesKeepTheirLinesAndOrder(t *testing.T) {
 	plain := []byte(strings.Join(android, "\n"))
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(plain)
-	for name, data := range map[string][]byte{"UTF-8": plain, "saved as UTF-16": wide, "after a blank line": append([]byte("\r\n"), plain...)} {
+	for name, data := range map[string][]byte{"UTF-8": plain, "saved as UTF-16": wide,
+		"after a blank line": append([]byte("\r\n"), plain...)} {
 		t.Run(name, func(t *testing.T) {
 			got := chattest.Read(t, whatsapp.Format(), extracttest.Input(t, "renamed.txt", data))
 			got.WantEvents(t,
@@ -170,7 +171,8 @@ var withMedia = []struct{ name, chat, held, absent string }{
 	},
 	{
 		name: "Android, in a language that is not known", held: "plan (2).txt", absent: "IMG-20220327-WA0001.jpg",
-		chat: "27.03.22, 10:00 - Ann: plan (2).txt (tiedosto liitetty)\ncaption\n27.03.22, 10:01 - Ann: IMG-20220327-WA0001.jpg (tiedosto liitetty)\n",
+		chat: "27.03.22, 10:00 - Ann: plan (2).txt (tiedosto liitetty)\ncaption\n" +
+			"27.03.22, 10:01 - Ann: IMG-20220327-WA0001.jpg (tiedosto liitetty)\n",
 	},
 }
 
@@ -200,7 +202,8 @@ func TestMediaAreAttachedOrReported(t *testing.T) {
 }
 
 func TestADamagedAttachmentGivesItsDayAnException(t *testing.T) {
-	archive := sample.ZIP(sample.File{Name: "00000001-a.txt", Data: sample.Prose(1, 4000)}, sample.File{Name: "_chat.txt", Data: []byte(withMedia[1].chat)})
+	archive := sample.ZIP(sample.File{Name: "00000001-a.txt", Data: sample.Prose(1, 4000)},
+		sample.File{Name: "_chat.txt", Data: []byte(withMedia[1].chat)})
 	archive[bytes.Index(archive, []byte("PK\x07\x08"))-200] ^= 0xFF
 	got := chattest.Read(t, whatsapp.Format(), extracttest.Input(t, "export.zip", archive))
 	if got.Children[0].Exception != evidence.Partial || got.Days[0].Metadata.ChatEvents != 2 {

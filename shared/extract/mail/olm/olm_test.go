@@ -45,8 +45,10 @@ func message(fields ...string) string {
 }
 
 var whole = message(
-	field("Subject", "Plan"), field("SentTime", "2020-05-02T10:00:00"), field("MessageID", "1@example.com"), field("InReplyTo", "0@example.com"),
-	field("FromAddresses", address("Ann", "ann@example.com")), field("ToAddresses", address("Zoë", "zoe@example.com")+address("", "b@example.com")),
+	field("Subject", "Plan"), field("SentTime", "2020-05-02T10:00:00"), field("MessageID", "1@example.com"),
+	field("InReplyTo", "0@example.com"),
+	field("FromAddresses", address("Ann", "ann@example.com")),
+	field("ToAddresses", address("Zoë", "zoe@example.com")+address("", "b@example.com")),
 	field("CCAddresses", address("", "c@example.com")), field("BCCAddresses", address("", "d@example.com")), field("Body", "See this."),
 	field("AttachmentList", `<messageAttachment OPFAttachmentName="plan.txt" OPFAttachmentURL="`+attachment+`"/>`))
 
@@ -86,7 +88,8 @@ var items = []struct {
 	{name: "characters that XML forbids", xml: message(field("Body", "a\x0Bb&#12;c &#55357;&#56842;")), text: "\na b c 😊\n"},
 	{
 		name: "the time of import in place of a date", text: "Sent: 2011-06-21T10:00:00Z\n\n",
-		xml: message(field("SentTime", "2019-01-01T00:00:00"), field("ModDate", "2019-01-01T00:00:00"), field("ReceivedTime", "2011-06-21T10:00:00")),
+		xml: message(field("SentTime", "2019-01-01T00:00:00"), field("ModDate", "2019-01-01T00:00:00"),
+			field("ReceivedTime", "2011-06-21T10:00:00")),
 	},
 	{
 		name: "a contact", kind: evidence.Contact, text: "Subject: Ann\n\nDisplayName: Ann\nNovelField: 555 0100\n",
@@ -127,7 +130,8 @@ func TestADamagedFileIsKeptAndNamed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			mailbox, _ := read(t, first, message(), second, xml)
-			if mailbox.Exception == "" || !strings.Contains(mailbox.Detail, second) || len(mailbox.Children) != 2 || string(mailbox.Children[1].Data) != xml {
+			if mailbox.Exception == "" || !strings.Contains(mailbox.Detail, second) ||
+				len(mailbox.Children) != 2 || string(mailbox.Children[1].Data) != xml {
 				t.Errorf("got %s (%s) and %q", mailbox.Exception, mailbox.Detail, mailbox.ChildPaths())
 			}
 		})

@@ -79,7 +79,8 @@ func TestASoundExportIsProved(t *testing.T) {
 	for name, read := range layouts {
 		t.Run(name, func(t *testing.T) {
 			messages := []string{one, two, long}
-			mailbox, totals := read(t, export(entry(1, one)+entry(2, two)+entry(3, long), metadata(messages...), "ann@example.com,2\nbob@example.com,1"))
+			mailbox, totals := read(t, export(entry(1, one)+entry(2, two)+entry(3, long), metadata(messages...),
+				"ann@example.com,2\nbob@example.com,1"))
 			if mailbox.Exception != "" || totals.Exception != "" || len(mailbox.Children) != 3 ||
 				!strings.HasPrefix(totals.Text, "Vault's metadata lists 3 messages: 3 match their MD5, 0 differ and 0 are absent. Vault counted 3.") {
 				t.Fatalf("got %q, %q and %.200q", mailbox.Detail, totals.Detail, totals.Text)
@@ -129,8 +130,10 @@ func TestMetadataWithNoMailboxSaysSo(t *testing.T) {
 		got  extracttest.Result
 		says string
 	}{
-		"uploaded alone":      {readAmong(t, metadataName, map[string][]byte{metadataName: []byte(metadata(one))}), "1 are absent"},
-		"inside another file": {extracttest.Read(t, vault.Format(), extracttest.Input(t, metadataName, []byte(metadata(one)))), "no message was checked"},
+		"uploaded alone": {readAmong(t, metadataName, map[string][]byte{metadataName: []byte(metadata(one))}), "1 are absent"},
+		"inside another file": {
+			extracttest.Read(t, vault.Format(), extracttest.Input(t, metadataName, []byte(metadata(one)))), "no message was checked",
+		},
 	} {
 		if !strings.Contains(test.got.Detail, test.says) || !strings.Contains(test.got.Text, "deal 1") {
 			t.Errorf("%s: got %q and %q", name, test.got.Detail, test.got.Text)

@@ -39,7 +39,7 @@ type record struct {
 	attributes []attribute
 }
 
-func (r *record) inUse() bool { return r.Flags&flagInUse != 0 }
+func (rec *record) inUse() bool { return rec.Flags&flagInUse != 0 }
 
 // Attribute types.
 const (

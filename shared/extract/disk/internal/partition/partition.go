@@ -115,7 +115,8 @@ func Read(disk *io.SectionReader, sector int64) (t Table) {
 	return t
 }
 
-// readLogical follows a chain of extended boot records. Each places a partition relative to itself, and the next record relative to the first.
+// readLogical follows a chain of extended boot records. Each places a partition relative to itself,
+// and the next record relative to the first.
 func (t *Table) readLogical(disk io.ReaderAt, sector, first int64) {
 	number := 5
 	for _, p := range t.Partitions {
