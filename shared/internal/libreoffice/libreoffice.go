@@ -56,7 +56,10 @@ type Conversion struct {
 }
 
 // Find returns the path of LibreOffice's launcher, or ErrMissing.
-func Find() (string, error) {
+func Find() (string, error) { return find("writer") }
+
+// find is Find, with advice that installs this module.
+func find(module string) (string, error) {
 	program, err := outside.Program{
 		Title: "LibreOffice", Command: "soffice", Variable: "CUSTODY_LIBREOFFICE",
 		Folders: map[string][]string{
@@ -68,7 +71,7 @@ func Find() (string, error) {
 			},
 		},
 		Install: map[string]string{
-			"linux":   "Debian: libreoffice-writer",
+			"linux":   "Debian: libreoffice-" + module,
 			"darwin":  "brew install --cask libreoffice",
 			"windows": "winget install TheDocumentFoundation.LibreOffice",
 		},
@@ -79,23 +82,26 @@ func Find() (string, error) {
 	return program, nil
 }
 
-// Has reports whether LibreOffice is installed with a module: "writer", "calc",
-// "impress" or "draw". Linux distributions package each of them apart.
-func Has(module string) bool {
-	program, err := Find()
-	if err == nil {
-		program, err = filepath.EvalSymlinks(program)
-	}
+// Require returns ErrMissing, with what to do about it, unless LibreOffice is installed with a
+// module: "writer", "calc", "impress" or "draw". Linux distributions package each of them apart.
+func Require(module string) error {
+	program, err := find(module)
 	if err != nil {
-		return false
+		return err
+	}
+	program, err = filepath.EvalSymlinks(program)
+	if err != nil {
+		return missingError{err}
 	}
 	registry := filepath.Join(filepath.Dir(program), "..", "share", "registry")
 	if _, err := os.Stat(filepath.Join(registry, "main.xcd")); err != nil {
 		// An installation that is laid out otherwise came whole, from LibreOffice's own installer.
-		return true
+		return nil
 	}
-	_, err = os.Stat(filepath.Join(registry, module+".xcd"))
-	return err == nil
+	if _, err := os.Stat(filepath.Join(registry, module+".xcd")); err != nil {
+		return missingError{fmt.Errorf("LibreOffice lacks its %s module; install it (Debian: libreoffice-%[1]s)", module)}
+	}
+	return nil
 }
 
 // Convert returns the path of the result, which is in the conversion's folder.

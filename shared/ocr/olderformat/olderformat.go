@@ -32,10 +32,8 @@ func Stage(next pipeline.Stage, parsers extract.Extractor) pipeline.Stage {
 		if !ok {
 			return next(ctx, a)
 		}
-		if !libreoffice.Has(format.Module) {
-			fault := evidence.NeedsOCR.Faultf(
-				"It is %s, which only LibreOffice can read. Install that (Debian: libreoffice-%s, Homebrew: --cask libreoffice), and retry.",
-				format.What, format.Module)
+		if err := libreoffice.Require(format.Module); err != nil {
+			fault := evidence.NeedsOCR.Faultf("It is %s, which only LibreOffice can read. %v.", format.What, err)
 			return a.Commit(ctx, func(row *ledger.Row) (*ledger.Event, error) {
 				pipeline.Conclude(row, evidence.FaultOf(fault))
 				return &ledger.Event{Type: ledger.Committed}, nil

@@ -107,7 +107,7 @@ func TestRetryReadsItOnceLibreOfficeIsInstalled(t *testing.T) {
 	}
 	f := newFixture(t, wordPerfect, "on")
 	record, _ := f.process()
-	if record.Exception != evidence.NeedsOCR || !strings.Contains(record.Detail, "libreoffice-writer") {
+	if record.Exception != evidence.NeedsOCR || !strings.Contains(record.Detail, "LibreOffice was not found; install it") {
 		t.Fatalf("without LibreOffice, got %s %q", record.Exception, record.Detail)
 	}
 
