@@ -4,6 +4,7 @@ package recordfile
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
 	"io"
 	"iter"
 	"sync"
@@ -75,7 +76,7 @@ func (f *File[T]) All() iter.Seq2[*T, error] {
 		for err == nil {
 			var length uint64
 			length, err = binary.ReadUvarint(in)
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				return
 			}
 			var value *T

@@ -89,7 +89,8 @@ func textCases() []textCase {
 			want:   "a\n3 one\ni end\n4 two\n",
 		},
 		{
-			name:   "notes that restart in each section",
+			name: "notes that restart in each section",
+			//nolint:misspell // It takes the \s of a control word for an escape.
 			source: `\ftnrestart a{\footnote\chftn one}{\footnote\chftn two}\sect\sectd\sftnnalc b{\footnote\chftn three}`,
 			want:   "a\n1 one\n2 two\nb\na three\n",
 		},

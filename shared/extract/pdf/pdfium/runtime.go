@@ -99,9 +99,10 @@ func (r *Runtime) link() error {
 			continue
 		}
 		callback := func(_ context.Context, _ api.Module, stack []uint64) { clear(stack) }
-		if name == "FPDF_FILEACCESS_CB" {
+		switch name {
+		case "FPDF_FILEACCESS_CB":
 			callback = getBlock
-		} else if name == "FPDF_FILEWRITE_CB" {
+		case "FPDF_FILEWRITE_CB":
 			callback = writeBlock
 		}
 		env.NewFunctionBuilder().
