@@ -50,7 +50,11 @@ and the next delivery carries the change in its overlay.`,
 				fmt.Fprintf(a.stdout, "Assigned %s, with everything found inside, to %q. Before: %s.\n",
 					plural(done.Count, "file"), done.After, evidence.Printable(done.Before))
 			}
-			return nil
+			other, err := p.OtherSpelling(ctx, *custodian)
+			if other != "" {
+				fmt.Fprintf(a.stdout, "Caution: the matter also has a custodian %q. If they are one person, assign again with one spelling.\n", other)
+			}
+			return err
 		})
 	})
 }

@@ -105,7 +105,10 @@ func describeDelivery(r *handover.Result, out string) string {
 	line(true, "%s %s: %s.", verb, r.Volume(), contents)
 	line(true, "In the whole matter: %s, and %s for review. Left out: %s.",
 		plural(w.Total().Items, "item"), plural(w.Review().Items, "document"), describeLeftOut(w))
-	line(len(o.Filters()) > 0, "Settings: %s.", o.Summary())
+	line(true, "Settings: %s.", o.Summary())
+	line(r.ZoneAssumed > 0, "Documents whose times had no zone, and were taken as UTC: %d.", r.ZoneAssumed)
+	line(r.ChatsZoneAssumed > 0, "Chats among them: %d. To mend those, set chat.zone with custody config, and retry each export.",
+		r.ChatsZoneAssumed)
 	line(r.SystemFiles != nil, "System files are those on %s.", r.SystemFiles)
 	line(o.From+o.To != "" && !o.SkipUndated, "Undated documents are kept.")
 	line(r.Unsearchable > 0 && !o.SkipUnsearchable, "Families with no hit that could not be searched in full are kept: %d.", r.Unsearchable)

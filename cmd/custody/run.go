@@ -19,7 +19,7 @@ func (a *app) runCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "run DIR --matter M", Short: "Take in a folder and process it, from start to finish", Args: arguments("the folder to process"),
 		Long: `Run uploads a folder, or one file, as a collection, closes it, waits until every item has its
-outcome, and exports the manifest. The folder is only read. If the run is stopped, the same
+outcome, and exports the audit record. The folder is only read. If the run is stopped, the same
 command carries on, and running it again adds nothing. Each file's custodian is its first
 folder, unless --custodian names one.`,
 		Example: "  custody run ./collection --matter ./acme --hashlist SHA256SUMS",
@@ -50,7 +50,8 @@ folder, unless --custodian names one.`,
 			if err := a.writeStanding(result.Report); err != nil {
 				return err
 			}
-			fmt.Fprintf(a.stdout, "\nTook %s. The manifest is in %s\n", time.Since(start).Round(100*time.Millisecond), result.Location)
+			took := time.Since(start).Round(100 * time.Millisecond)
+			fmt.Fprintf(a.stdout, "\nTook %s. The private export of the record is in %s\n", took, result.Location)
 			return statusOf(result.Report)
 		})
 	})

@@ -22,7 +22,7 @@ func (o *Operator) Subjects(ctx context.Context, names []string) (all []evidence
 		}
 		if len(ids) == 0 {
 			return nil, fmt.Errorf("%q names no uploaded file, and no hash list with a problem; "+
-				"give an id or COLLECTION/PATH, as custody status shows them", name)
+				"give an id or COLLECTION/PATH, where %s", name, o.nameCollections(ctx))
 		}
 		all = append(all, ids...)
 	}
@@ -69,9 +69,38 @@ func (o *Operator) item(ctx context.Context, id evidence.ItemID) (*ledger.Row, e
 func (o *Operator) existingCollection(ctx context.Context, name string) (ledger.Collection, error) {
 	collection, err := o.collection(ctx, name)
 	if err == nil && collection.Name == "" {
-		err = fmt.Errorf("there is no collection %q; custody status lists the collections", name)
+		err = fmt.Errorf("there is no collection %q; a path starts with its collection, and %s", name, o.nameCollections(ctx))
 	}
 	return collection, err
+}
+
+// nameCollections completes an error about a path that may lack its collection.
+func (o *Operator) nameCollections(ctx context.Context) string {
+	const mostNamed = 5
+	names, err := o.Collections(ctx)
+	switch {
+	case err != nil || len(names) == 0 || len(names) > mostNamed:
+		return "custody status lists the collections"
+	case len(names) == 1:
+		return fmt.Sprintf("the collection is %q", names[0])
+	}
+	return fmt.Sprintf("the collections are %q", names)
+}
+
+// OtherSpelling returns a custodian of the matter whose name differs from this one only
+// in case, or else nothing.
+func (l *WorkList) OtherSpelling(ctx context.Context, custodian string) (string, error) {
+	custodian = evidence.CleanText(custodian)
+	for row, err := range l.ledger.Rows(ctx, ledger.ItemClass) {
+		if err != nil {
+			return "", err
+		}
+		r := &row.Item.Record
+		if r.IsRoot() && r.Withdrawn == "" && r.Custodian != custodian && strings.EqualFold(r.Custodian, custodian) {
+			return r.Custodian, nil
+		}
+	}
+	return "", nil
 }
 
 // roots yields the rows of a collection's uploaded files, and of those that are only expected.

@@ -111,6 +111,9 @@ func (p *producer) planFamily(ctx context.Context, members []*member) ([]*docume
 				return nil, err
 			}
 		}
+		if p.Replace && r.entry == nil {
+			p.result.Reissued.add(r.ControlNumber+"  "+r.Earlier.BegBates, "")
+		}
 		if p.Replace {
 			documents = append(documents, p.olderIssues(r)...)
 		} else if r.entry != nil && len(r.issues) > 0 && r.issues[0].Outcome.Whole() {

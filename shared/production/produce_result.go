@@ -40,6 +40,8 @@ type Result struct {
 	Inconsistent, Again Notes
 	// Released went out whole after an earlier production had withheld or redacted them.
 	Released Notes
+	// Reissued are not on a clawback's list, and hold something that is.
+	Reissued Notes
 	Rules    RuleCounts
 	// These are the last delivery's fields that the load file lacks. Options.AddFields can add the first kind.
 	FieldsNotAsked, FieldsNotServed []string
@@ -68,7 +70,8 @@ func (r *Result) Ready() bool { return r.Held.Count+r.Lacking.Count+r.Stopped.Co
 func (r *Result) noteWait(d *document) {
 	switch d.Wait {
 	case ForReview:
-		r.Held.add(d.ControlNumber, d.Detail)
+		// The review page lists documents by their paths.
+		r.Held.add(d.ControlNumber+"  "+d.item().Collection+"/"+d.item().Path, d.Detail)
 	case ForProgram:
 		r.Lacking.add(d.ControlNumber, d.Detail)
 	case ForLane:
@@ -110,6 +113,7 @@ func (r *Result) WriteText(w io.Writer, out string) error {
 		{r.Noted, "produced with a note"},
 		{r.Inconsistent, "to go out whole though a copy does not; check that this is meant before serving"},
 		{r.Released, "to go out whole though withheld or redacted before; check that this is meant before serving"},
+		{r.Reissued, "issued again, for having shown, named or held what is clawed back"},
 		{r.Again, "produced a second time, under new numbers"},
 	} {
 		if group.Count > 0 {
@@ -141,7 +145,7 @@ func (r *Result) writeProduction(b *strings.Builder, out string) {
 	fmt.Fprintf(b, "%s %s: %s (%s), %s to %s.\n", verb, p.Volume(),
 		english.Plural(int(p.DocumentCount()), "document", ""), english.Plural(int(p.Pages), "page", ""), p.BegBates, p.EndBates)
 	labels := map[record.Outcome]string{
-		record.Produced: "as images", record.Native: "as natives", record.Redacted: "redacted", record.Withheld: "withheld",
+		record.Produced: "as images", record.Native: "in native form", record.Redacted: "redacted", record.Withheld: "withheld",
 		record.Unnamed: "not on the list", record.Failed: "could not go out as asked",
 	}
 	for _, outcome := range record.Outcomes() {

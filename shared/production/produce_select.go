@@ -94,6 +94,9 @@ func (p *producer) selectDocuments(ctx context.Context) error {
 			}
 			m := memberOf(same)
 			switch {
+			case m.entry != nil && m.delivered == nil && p.Replace:
+				wrong.addf("line %d: this matter has not delivered the control number %q; if that is a Bates number, "+
+					"the production's cross-reference.csv gives its control number", m.entry.Line, m.entry.ControlNumber)
 			case m.entry != nil && m.delivered == nil:
 				wrong.addf("line %d: this matter has not delivered the control number %q", m.entry.Line, m.entry.ControlNumber)
 			case m.entry != nil && p.Replace && len(m.issues) == 0:

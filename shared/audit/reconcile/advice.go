@@ -127,7 +127,7 @@ func (r *Report) adviseOnMissing(c *Collection) {
 func (r *Report) adviseOnWithdrawal(c *Collection) {
 	for _, list := range c.HashLists {
 		if list.Counts() {
-			r.decide(fmt.Sprintf("If the hash list %q is wrong, withdraw it, and upload the corrected one with --hashlist", list.Name),
+			r.decide(fmt.Sprintf("If the hash list %q is wrong, withdraw it. The next summary says how to give the corrected one", list.Name),
 				"withdraw", listName(c, list))
 		}
 	}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"slices"
 	"strings"
 
 	"custody/shared/backend/ledger"
@@ -35,6 +36,13 @@ func (r *Report) SuggestNext() {
 	case live == 0:
 		r.advise("Load the first collection from its FOLDER", "run", "FOLDER")
 		return
+	}
+	for _, c := range r.Collections {
+		withdrawn := slices.ContainsFunc(c.HashLists, func(list HashList) bool { return list.Withdrawn != "" })
+		if withdrawn && c.WithdrawnFor == "" && c.Integrity[evidence.Unverified] > 0 {
+			r.advise("No hash list now vouches for the files in this FOLDER. Give the corrected LIST",
+				"run", "FOLDER", "--collection", c.Name, "--hashlist", "LIST")
+		}
 	}
 	delivered := r.count(deliveryClass) > 0
 	if encrypted > 0 && !delivered {

@@ -175,7 +175,7 @@ func (p *page) collection(c *Collection) {
 		p.row("Custodian", plural(n, "file has", "files have")+" none; custody assign gives one")
 	}
 	if n := c.Retired; n > 0 {
-		p.row("Retired", plural(n, "item", "items")+" that a parent, extracted again, no longer gives")
+		p.row("Retired", plural(n, "item", "items")+" superseded, since a parent that was read again holds no such thing")
 	}
 	if p.brief {
 		p.outcomes(c)

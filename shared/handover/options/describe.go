@@ -31,8 +31,10 @@ func (o *Options) Filters() []string {
 	return filters
 }
 
-// Summary says in one line what the options cull.
+// Summary says in one line what the options cull, and in which zone.
 func (o *Options) Summary() string {
-	dedupe := map[Scope]string{Global: "no duplicates", ByCustodian: "no duplicates within a custodian", None: "duplicates kept"}[o.Dedupe]
-	return strings.Join(append([]string{dedupe}, o.Filters()...), "; ")
+	dedupe := map[Scope]string{
+		Global: "duplicates removed", ByCustodian: "duplicates removed within each custodian", None: "duplicates kept",
+	}[o.Dedupe]
+	return strings.Join(append([]string{dedupe, "times in " + o.TimeZone}, o.Filters()...), "; ")
 }

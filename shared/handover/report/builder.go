@@ -32,6 +32,8 @@ type Counts struct {
 	Unsearchable int64
 	// ListedAndLeftOut counts the families on the list of documents to keep that another step leaves out.
 	ListedAndLeftOut int64
+	// ZoneAssumed counts the documents for review whose times had no zone, and ChatsZoneAssumed the chats among them.
+	ZoneAssumed, ChatsZoneAssumed int64
 	// Inclusive and Covered count the mails that were threaded.
 	Inclusive, Covered int64
 }
@@ -154,6 +156,16 @@ func (b *Builder) countFamily(f *cull.Family) {
 	}
 }
 
+func (b *Builder) countAssumedZone(r *evidence.Record) {
+	if !r.TimeZoneAssumed {
+		return
+	}
+	b.ZoneAssumed++
+	if r.Kind == evidence.Chat {
+		b.ChatsZoneAssumed++
+	}
+}
+
 // withdrawnCustodian stands in the inventory for whoever a withdrawn collection was said to belong to.
 const withdrawnCustodian = "(withdrawn)"
 
@@ -173,6 +185,7 @@ func (b *Builder) count(f *cull.Family, m *cull.Member) {
 	w.Fates[m.Fate] = w.Fates[m.Fate].plus(one.Amount)
 	if m.Fate.ForReview() {
 		one.review = 1
+		b.countAssumedZone(r)
 		if f.Excluded != "" {
 			w.Beyond = w.Beyond.plus(one.Amount)
 		}
