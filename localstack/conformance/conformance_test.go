@@ -52,7 +52,8 @@ func TestPacks(t *testing.T) {
 		s := account.Start(t, nil)
 		// The suite damages packs, which nobody may do in the derived bucket.
 		objects := s.Open(t, emulator.Operator).Exports.(packs.Objects)
-		return objects, &dynamoindex.Index{Client: dynamodb.NewFromConfig(s.Config(emulator.Operator)), Table: s.Stack.Resources["BlobTable"].Name}
+		client := dynamodb.NewFromConfig(s.Config(emulator.Operator))
+		return objects, &dynamoindex.Index{Client: client, Table: s.Stack.Resources["BlobTable"].Name}
 	})
 }
 

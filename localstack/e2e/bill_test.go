@@ -15,7 +15,8 @@ import (
 
 	"custody/localstack/cfn"
 	"custody/localstack/emulator"
-	"custody/shared/backend/ledger"
+	"custody/shared/evidence"
+	"custody/shared/matter"
 )
 
 var (
@@ -155,17 +156,14 @@ func measure(t *testing.T, collection files, longSize string, items, count int) 
 	})
 	d.addLatency()
 	d.custody(emulator.Uploader, 0, "upload", collection.write(t), "--collection", "c", "--ocr", "off", "--hashlist", collection.hashList(t))
+	// A stack keeps up with an upload, and two cores do not. Closing at once would have the
+	// command register most files as well as the functions.
+	seconds := d.awaitIdle()
 	d.custody(emulator.Operator, 0, "close", "c")
-
-	table := d.Open(t, emulator.Auditor).Table
-	tasksSeen := 0
-	for second := 1; second%10 != 0 || hasWork(t, table); second++ {
-		time.Sleep(time.Second)
-		tasksSeen += d.RunningTasks()
-	}
+	seconds += d.awaitIdle()
 	await(t, "the streams are sealed", d.StreamsDelivered)
 	b := d.billed(count)
-	b[taskSeconds] = float64(tasksSeen) / float64(count)
+	b[taskSeconds] = float64(seconds) / float64(count)
 
 	if got := tally(parseRows(t, d.custody(emulator.Auditor, 0, "items")), "status"); got["extracted"] != items || len(got) != 1 {
 		t.Fatalf("the statuses are %v, want %d extracted", got, items)
@@ -178,8 +176,24 @@ func measure(t *testing.T, collection files, longSize string, items, count int) 
 	return b
 }
 
-func hasWork(t *testing.T, table ledger.Table) bool {
-	for _, err := range table.Open(t.Context()) {
+// awaitIdle waits until no work is left, and returns for how many seconds tasks ran meanwhile.
+func (d deployment) awaitIdle() (seconds int) {
+	m := d.Open(d.t, emulator.Auditor)
+	// The emulator reads the whole table for each look, so those are few.
+	for second := 1; second%10 != 0 || hasWork(d.t, m); second++ {
+		time.Sleep(time.Second)
+		seconds += d.RunningTasks()
+	}
+	return seconds
+}
+
+func hasWork(t *testing.T, m *matter.Matter) bool {
+	depth, err := m.Queue.Depth(t.Context(), evidence.IngestLane)
+	must(t, err)
+	if depth.Waiting > 0 {
+		return true
+	}
+	for _, err := range m.Table.Open(t.Context()) {
 		must(t, err)
 		return true
 	}

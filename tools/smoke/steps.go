@@ -44,7 +44,8 @@ func (s *smoke) steps() []step {
 			lookAt: "the history of the CloudWatch alarm " + stack + "-mismatch",
 		},
 		{
-			name: "speed", shows: "a mailbox is timed", run: s.speed, after: "parse", lookAt: "the stage times among the CloudWatch metrics of " + stack,
+			name: "speed", shows: "a mailbox is timed", run: s.speed, after: "parse",
+			lookAt: "the stage times among the CloudWatch metrics of " + stack,
 			// A new account's two workers need about this long.
 			extraTime: time.Duration(s.loadItems) * 200 * time.Millisecond,
 		},

@@ -65,7 +65,8 @@ func RunEvidence(t *testing.T, open func(*testing.T) store.Evidence) {
 			_, err := s.Put(t.Context(), key, store.Bytes([]byte(key)), store.Notes{})
 			must(t, err)
 		}
-		for after, want := range map[string][]string{"": keys, keys[2]: keys[3:], "c/a": keys[2:], "c/b/": keys[4:], "c/z/": keys[6:], "c0": nil} {
+		listedAfter := map[string][]string{"": keys, keys[2]: keys[3:], "c/a": keys[2:], "c/b/": keys[4:], "c/z/": keys[6:], "c0": nil}
+		for after, want := range listedAfter {
 			var got []string
 			for listing, err := range s.List(t.Context(), "c/", after) {
 				must(t, err)
