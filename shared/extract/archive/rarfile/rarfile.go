@@ -42,15 +42,33 @@ type cursor struct {
 	err    error
 }
 
+// call runs work in the library, which panics on some headers that are too short. That spends the cursor.
+func (c *cursor) call(work func()) {
+	defer func() {
+		if recover() != nil {
+			c.err = errHeader
+		}
+	}()
+	if c.err == nil {
+		work()
+	}
+}
+
+// Read gives the present member's bytes.
+func (c *cursor) Read(p []byte) (n int, err error) {
+	c.call(func() { n, err = c.archive.Read(p) })
+	return n, cmp.Or(c.err, err)
+}
+
 // advance moves forward to an entry, and reports whether it is there.
 func (c *cursor) advance(index int64) bool {
 	for c.err == nil && c.index < index {
 		if c.header != nil && (c.solid || c.header.Solid) {
 			// The next member needs this one's dictionary, even if its own bytes
 			// were not wanted. An error here is met again by what it harms.
-			_, _ = bufpool.Copy(io.Discard, c.archive)
+			_, _ = bufpool.Copy(io.Discard, c)
 		}
-		c.header, c.err = c.archive.Next()
+		c.call(func() { c.header, c.err = c.archive.Next() })
 		c.index++
 	}
 	return c.err == nil
@@ -61,7 +79,7 @@ func (c *cursor) test(index int64) error {
 	if !c.advance(index) {
 		return c.err
 	}
-	_, err := bufpool.Copy(io.Discard, c.archive)
+	_, err := bufpool.Copy(io.Discard, c)
 	return err
 }
 
@@ -80,7 +98,7 @@ type reader struct {
 func (r *reader) open(options ...rardecode.Option) *cursor {
 	c := &cursor{solid: r.solid, index: -1}
 	options = append(options, rardecode.MaxDictionarySize(decompress.MaxWindow), rardecode.FileSystem(r.volumes))
-	c.archive, c.err = rardecode.OpenReader(firstName, options...)
+	c.call(func() { c.archive, c.err = rardecode.OpenReader(firstName, options...) })
 	return c
 }
 
@@ -204,11 +222,11 @@ func (r *reader) write(w io.Writer, index int64) error {
 		sum, headerErr = r.checksums.find(index)
 	}
 	if sum.digest == nil {
-		_, err := bufpool.Copy(w, r.main.archive)
+		_, err := bufpool.Copy(w, r.main)
 		return cmp.Or(err, headerErr)
 	}
 	hash := newBLAKE2sp()
-	if _, err := bufpool.Copy(io.MultiWriter(w, hash), r.main.archive); err != nil {
+	if _, err := bufpool.Copy(io.MultiWriter(w, hash), r.main); err != nil {
 		return err
 	}
 	if !r.checksums.matches(sum, hash.sum(), r.password) {

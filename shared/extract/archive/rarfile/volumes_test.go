@@ -119,6 +119,17 @@ func TestVolumes(t *testing.T) {
 	}
 }
 
+func TestAHeaderThatIsTooShortIsDamage(t *testing.T) {
+	const oldSubBlock, endBlockSize = 0x77, 7
+	volumes := volumes4("al", "pha")
+	first := slices.Concat(volumes[0][:len(volumes[0])-endBlockSize], header4(oldSubBlock, 1))
+	in, _ := extracttest.InputAmong(t, "set.rar", map[string][]byte{"set.rar": first, "set.r00": volumes[1]})
+	got := extracttest.Read(t, rarfile.Format(), in)
+	if !strings.Contains(got.Detail, "a header is damaged") || len(got.Children) != 1 || string(got.Children[0].Data) != "al" {
+		t.Errorf("got %q, with %+v", got.Detail, got.Children)
+	}
+}
+
 func FuzzVolumes(f *testing.F) {
 	set := func(volumes [][]byte, names ...string) extracttest.Set {
 		files := map[string][]byte{}
