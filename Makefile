@@ -37,7 +37,7 @@ test-race:
 	go test -race -timeout 30m ./shared/extract/disk -run E01
 
 simulate:
-	go test -timeout 0 -run 'TestSimulation$$' ./shared/pipeline -seeds 10000
+	go test -timeout 0 -run 'TestSimulation(OfASet)?$$' ./shared/pipeline -seeds 10000
 
 fuzz:
 	tools/fuzz
