@@ -1,6 +1,7 @@
 package manifest_test
 
 import (
+	"fmt"
 	"os"
 	"reflect"
 	"slices"
@@ -70,23 +71,25 @@ func keysOf(t reflect.Type, format int, prefix string) (keys []string) {
 	return keys
 }
 
-// A key or column that is added without its version changes what format 1 means.
-func TestFormat1KeepsItsKeysAndColumns(t *testing.T) {
-	var lines []string
-	lines = append(lines, keysOf(reflect.TypeFor[ledger.Event](), 1, "event: ")...)
-	lines = append(lines, keysOf(reflect.TypeFor[reconcile.Report](), 1, "reconciliation: ")...)
-	for _, column := range manifest.ItemColumns(1) {
-		lines = append(lines, "items: "+column.Name+" "+string(column.Type))
-	}
-	for _, column := range manifest.EventColumns(1) {
-		lines = append(lines, "events: "+column.Name+" "+string(column.Type))
-	}
-	released, err := os.ReadFile("testdata/format1.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(strings.Split(strings.TrimSpace(string(released)), "\n"), lines); diff != "" {
-		t.Errorf("format 1 has changed; give what is new a since tag, as evidence.Format says:\n%s", diff)
+// A key or column that is added without its version changes what a released format means.
+func TestEachReleasedFormatKeepsItsKeysAndColumns(t *testing.T) {
+	for _, format := range []int{1, 2} {
+		var lines []string
+		lines = append(lines, keysOf(reflect.TypeFor[ledger.Event](), format, "event: ")...)
+		lines = append(lines, keysOf(reflect.TypeFor[reconcile.Report](), format, "reconciliation: ")...)
+		for _, column := range manifest.ItemColumns(format) {
+			lines = append(lines, "items: "+column.Name+" "+string(column.Type))
+		}
+		for _, column := range manifest.EventColumns(format) {
+			lines = append(lines, "events: "+column.Name+" "+string(column.Type))
+		}
+		released, err := os.ReadFile(fmt.Sprintf("testdata/format%d.txt", format))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(strings.Split(strings.TrimSpace(string(released)), "\n"), lines); diff != "" {
+			t.Errorf("format %d has changed; give what is new a since tag, as evidence.Format says:\n%s", format, diff)
+		}
 	}
 }
 
