@@ -111,15 +111,7 @@ func choosePrivate(options *production.Options) error {
 }
 
 func (a *app) produce(ctx context.Context, s *session, options production.Options, listPath string) error {
-	for _, dir := range []string{options.Out, options.Private} {
-		if err := s.host.CheckOutput(dir); err != nil {
-			return usageError{err}
-		}
-	}
-	if err := export.CheckLedger(ctx, s.Matter); err != nil {
-		return err
-	}
-	runner, err := a.runner(ctx, s)
+	runner, err := a.runner(ctx, s, options.Out, options.Private)
 	if err != nil {
 		return err
 	}
@@ -157,7 +149,16 @@ func (a *app) produce(ctx context.Context, s *session, options production.Option
 }
 
 // runner lets package production set the matter's lanes to work, and shows its progress.
-func (a *app) runner(ctx context.Context, s *session) (production.Runner, error) {
+// It first checks the folders that are to be written, and the ledger.
+func (a *app) runner(ctx context.Context, s *session, folders ...string) (production.Runner, error) {
+	for _, dir := range folders {
+		if err := s.host.CheckOutput(dir); err != nil {
+			return production.Runner{}, usageError{err}
+		}
+	}
+	if err := export.CheckLedger(ctx, s.Matter); err != nil {
+		return production.Runner{}, err
+	}
 	actor, err := s.host.Actor(ctx)
 	if err != nil {
 		return production.Runner{}, err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"custody/shared/audit/export"
 	"custody/shared/matter/host"
 	"custody/shared/production"
 	"custody/shared/production/rules"
@@ -81,13 +80,7 @@ func readRules(path string) ([]byte, *rules.Set, error) {
 
 func (a *app) redact(ctx context.Context, s *session, run *production.Redaction, names []string, out string) error {
 	defer run.Close()
-	if err := s.host.CheckOutput(out); err != nil {
-		return usageError{err}
-	}
-	if err := export.CheckLedger(ctx, s.Matter); err != nil {
-		return err
-	}
-	runner, err := a.runner(ctx, s)
+	runner, err := a.runner(ctx, s, out)
 	if err != nil {
 		return err
 	}

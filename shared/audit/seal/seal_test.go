@@ -176,6 +176,8 @@ func TestAFaultAtEachCall(t *testing.T) {
 			_ = catchUp(m)
 			m.Log = &faulty{real: f.real}
 			err := catchUp(m)
+			// Reading opens several segments at once, and a faulty counts one call at a time.
+			m.Log = f.real
 			if lines, _, readErr := readAll(t, m); err != nil || readErr != nil || !slices.Equal(lines, want) {
 				t.Fatalf("%+v: %v, %v, %v", mode, lines, err, readErr)
 			}
