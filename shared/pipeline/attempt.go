@@ -103,30 +103,30 @@ func (a *Attempt) write(ctx context.Context, change ledger.Change) error {
 
 // keepAlive renews the lease until the function that it returns is called, and
 // calls lost if the lease goes to another worker.
+//
+// That function waits for a renewal in progress. A draft's first renewal stores the
+// item's bytes, which the caller releases once the attempt is over.
 func (a *Attempt) keepAlive(lost context.CancelCauseFunc) (end func()) {
-	var mu sync.Mutex
-	var timer *time.Timer
-	ended := false
+	ctx, cancel := context.WithCancel(a.cleanupCtx)
 	// Two renewals in a row may fail before the lease runs out.
 	interval := a.Settings.Lease / 3
-	mu.Lock()
-	defer mu.Unlock()
-	timer = time.AfterFunc(interval, func() {
-		if _, err := a.lease.Renew(a.cleanupCtx); errors.Is(err, ledger.ErrLeaseLost) {
-			lost(err)
-			return
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		if !ended {
-			timer.Reset(interval)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for {
+			select {
+			case <-time.After(interval):
+			case <-ctx.Done():
+				return
+			}
+			if _, err := a.lease.Renew(ctx); errors.Is(err, ledger.ErrLeaseLost) {
+				lost(err)
+				return
+			}
 		}
 	})
 	return func() {
-		mu.Lock()
-		defer mu.Unlock()
-		ended = true
-		timer.Stop()
+		cancel()
+		renewing.Wait()
 	}
 }
 

@@ -3,10 +3,13 @@ package pipeline_test
 import (
 	"context"
 	"fmt"
+	"io"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"custody/shared/audit/reconcile"
+	"custody/shared/backend/store"
 	"custody/shared/evidence"
 	"custody/shared/extract"
 )
@@ -102,4 +105,57 @@ func (f failingFirst) Extract(ctx context.Context, job extract.Job, to extract.R
 		return extract.Result{}, errInjected
 	}
 	return f.Extractor.Extract(ctx, job, to)
+}
+
+// hangingOn is an Extractor whose parser never finishes a file of one name.
+type hangingOn struct {
+	extract.Extractor
+	name string
+}
+
+func (h hangingOn) Extract(ctx context.Context, job extract.Job, to extract.Receiver) (extract.Result, error) {
+	if job.Name == h.name {
+		<-ctx.Done()
+		return extract.Result{}, context.Cause(ctx)
+	}
+	return h.Extractor.Extract(ctx, job, to)
+}
+
+// slowFirstCreate waits before it reads the first blob that it is given, and then says what it read.
+type slowFirstCreate struct {
+	store.Blobs
+	wait  time.Duration
+	begun atomic.Bool
+	read  chan string
+}
+
+func (s *slowFirstCreate) Create(ctx context.Context, key string, content store.Content) error {
+	if s.begun.CompareAndSwap(false, true) {
+		time.Sleep(s.wait)
+		data, _ := io.ReadAll(store.Stream(content))
+		s.read <- string(data)
+	}
+	return s.Blobs.Create(ctx, key, content)
+}
+
+func TestAChildInHandKeepsItsBytesUntilARenewalHasStoredThem(t *testing.T) {
+	scenario(t, func(w *world) {
+		archive := zipOf(file{"note.txt", "a note"})
+		w.copy("_hashlists/c/sums", sums(file{"a.zip", archive}))
+		w.invoke(time.Minute)
+		w.copy("c/a.zip", archive)
+		w.extractor = hangingOn{w.extractor, "note.txt"}
+		function := w.process("function")
+		// The child's first renewal begins after 40 seconds. Its work is stopped after 45.
+		derived := &slowFirstCreate{Blobs: function.m.Derived, wait: 10 * time.Second, read: make(chan string, 1)}
+		function.m.Derived = derived
+		ctx, cancel := context.WithTimeout(w.ctx, time.Minute)
+		defer cancel()
+
+		w.must(function.Handle(ctx, evidence.IngestLane, w.receive(w.ctx, evidence.IngestLane, false).body))
+
+		if got := <-derived.read; got != "a note" {
+			t.Errorf("the renewal read %q as the child's bytes", got)
+		}
+	})
 }

@@ -186,7 +186,8 @@ func (u unfenced) Advance(ctx context.Context, row *ledger.Row, event *ledger.En
 
 func TestSimulationCatchesARemovedFence(t *testing.T) {
 	s := newSimulation(t)
-	for seed := range uint64(200) {
+	// About one seed in fifty shows the fault. Which ones do varies with the scheduler.
+	for seed := range uint64(2000) {
 		if _, problems := s.run(t, seed, func(w *world) { w.m.Table = unfenced{w.m.Table} }); len(problems) > 0 {
 			t.Logf("seed %d: %s", seed, problems)
 			return
