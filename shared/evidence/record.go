@@ -19,6 +19,11 @@ const (
 	Other        Kind = "other"
 )
 
+// Kinds returns every kind, in the order in which people are shown them.
+func Kinds() []Kind {
+	return []Kind{Email, Chat, Calendar, Contact, Document, Spreadsheet, Presentation, Image, Container, Other}
+}
+
 // A Status says where an item stands.
 type Status string
 

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -132,11 +131,7 @@ func (h *childrenInHand) extract(item *ledger.Item, content *spool.Spool, contro
 		return false
 	}
 	prepare := sync.OnceValue(func() error {
-		err := w.matter.Derived.Create(h.parent.cleanupCtx, store.BlobKey(content.Digests.SHA256), content)
-		if errors.Is(err, store.ErrExists) {
-			return nil
-		}
-		return err
+		return store.Ensure(h.parent.cleanupCtx, w.matter.Derived, store.BlobKey(content.Digests.SHA256), content)
 	})
 	lease, row := w.ledger.Draft(row, controls.Settings.Lease, prepare)
 	a := w.newAttempt(lease, row, controls, mark)

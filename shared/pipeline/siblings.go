@@ -71,8 +71,7 @@ func (f *folder) requireClosed() error {
 	if f.closed {
 		return nil
 	}
-	err := f.a.Matter.Derived.Create(f.ctx, setKey(&f.first), store.Bytes(nil))
-	if err != nil && !errors.Is(err, store.ErrExists) {
+	if err := store.Ensure(f.ctx, f.a.Matter.Derived, setKey(&f.first), store.Bytes(nil)); err != nil {
 		return err
 	}
 	collection, err := f.a.worker.collection(f.ctx, f.first.Collection)

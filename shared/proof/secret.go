@@ -28,8 +28,7 @@ type secret []byte
 // loadSecret returns the matter's secret, and makes one for its first proof.
 func loadSecret(ctx context.Context, derived store.Blobs, earlier []*sealed.Proof) (secret, error) {
 	if len(earlier) == 0 {
-		err := derived.Create(ctx, secretKey, store.Bytes(randomBytes()))
-		if err != nil && !errors.Is(err, store.ErrExists) {
+		if err := store.Ensure(ctx, derived, secretKey, store.Bytes(randomBytes())); err != nil {
 			return nil, fmt.Errorf("storing the proof's secret: %w", err)
 		}
 	}

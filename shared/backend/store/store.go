@@ -133,6 +133,15 @@ func ReadAll(ctx context.Context, blobs Blobs, key string) ([]byte, error) {
 	return io.ReadAll(r)
 }
 
+// Ensure is Blobs.Create for a caller to whom an object that is there already does as well.
+func Ensure(ctx context.Context, blobs Blobs, key string, content Content) error {
+	err := blobs.Create(ctx, key, content)
+	if errors.Is(err, ErrExists) {
+		return nil
+	}
+	return err
+}
+
 // Bytes returns data as Content.
 func Bytes(data []byte) Content { return bytes.NewReader(data) }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 )
 
-// Filters says in a few words each what the options keep, besides one copy of each family.
-func (o *Options) Filters() []string {
+// filters says in a few words each what the options keep, besides one copy of each family.
+func (o *Options) filters() []string {
 	var filters []string
 	add := func(applies bool, format string, args ...any) {
 		if applies {
@@ -36,5 +36,5 @@ func (o *Options) Summary() string {
 	dedupe := map[Scope]string{
 		Global: "duplicates removed", ByCustodian: "duplicates removed within each custodian", None: "duplicates kept",
 	}[o.Dedupe]
-	return strings.Join(append([]string{dedupe, "times in " + o.TimeZone}, o.Filters()...), "; ")
+	return strings.Join(append([]string{dedupe, "times in " + o.TimeZone}, o.filters()...), "; ")
 }

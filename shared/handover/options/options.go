@@ -123,7 +123,10 @@ func (o *Options) Validate() error {
 
 // CheckKind refuses a word that is not the name of a kind.
 func CheckKind(kind string) error {
-	kinds := []string{"email", "chat", "calendar", "contact", "document", "spreadsheet", "presentation", "image", "container", "other"}
+	var kinds []string
+	for _, known := range evidence.Kinds() {
+		kinds = append(kinds, string(known))
+	}
 	if !slices.Contains(kinds, kind) {
 		return fmt.Errorf("there is no kind %q; the kinds are %s", kind, strings.Join(kinds, ", "))
 	}

@@ -195,10 +195,7 @@ func (p *page) takeStock() []holdingRow {
 	p.Types = slices.SortedFunc(maps.Values(types), func(a, b line) int {
 		return cmp.Or(cmp.Compare(b.Items, a.Items), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
-	p.Kinds = slices.DeleteFunc([]evidence.Kind{
-		evidence.Email, evidence.Chat, evidence.Calendar, evidence.Contact, evidence.Document, evidence.Spreadsheet,
-		evidence.Presentation, evidence.Image, evidence.Container, evidence.Other,
-	}, func(kind evidence.Kind) bool { return p.Everyone.ByKind[kind] == 0 })
+	p.Kinds = slices.DeleteFunc(evidence.Kinds(), func(kind evidence.Kind) bool { return p.Everyone.ByKind[kind] == 0 })
 	for _, custodian := range p.Custodians {
 		if box := p.mail[custodian.Name]; box != nil {
 			box.layOut()

@@ -58,8 +58,7 @@ func (l *List[T]) All() iter.Seq2[*T, error] {
 
 // Store keeps a list that has ended in the derived store. Repeating it adds nothing.
 func (l *List[T]) Store(ctx context.Context, derived store.Blobs) error {
-	err := derived.Create(ctx, ListKey(l.Digest()), l.file)
-	if err != nil && !errors.Is(err, store.ErrExists) {
+	if err := store.Ensure(ctx, derived, ListKey(l.Digest()), l.file); err != nil {
 		return fmt.Errorf("storing the production's record: %w", err)
 	}
 	return nil

@@ -2,7 +2,6 @@ package packs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -38,12 +37,8 @@ func write(ctx context.Context, objects Objects, entries []entry, body store.Con
 	}
 	header = append(header, '\n')
 	name = evidence.SumSHA256(header)
-	err := objects.Create(ctx, Key(name), joined{header, body})
-	if errors.Is(err, store.ErrExists) {
-		// A pack of that name has these bytes. Most likely it is this one, and a reply was lost.
-		err = nil
-	}
-	return name, int64(len(header)), err
+	// A pack of that name has these bytes. Most likely it is this one, and a reply was lost.
+	return name, int64(len(header)), store.Ensure(ctx, objects, Key(name), joined{header, body})
 }
 
 // joined is the store.Content of a header and a body.

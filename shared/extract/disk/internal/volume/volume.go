@@ -10,10 +10,10 @@ import (
 	"io"
 	"iter"
 	"sort"
-	"unicode/utf16"
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
+	"custody/shared/internal/charset"
 	"custody/shared/internal/bufpool"
 )
 
@@ -161,13 +161,7 @@ func Zeros(w io.Writer, count int64) error {
 }
 
 // UTF16 decodes a little-endian name.
-func UTF16(p []byte) string {
-	units := make([]uint16, len(p)/2)
-	for i := range units {
-		units[i] = binary.LittleEndian.Uint16(p[2*i:])
-	}
-	return string(utf16.Decode(units))
-}
+func UTF16(p []byte) string { return string(charset.AppendUTF16(nil, p)) }
 
 // MaxDepth bounds how deep folders nest, so that paths cannot grow without end.
 const MaxDepth = 1024
