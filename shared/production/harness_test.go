@@ -91,15 +91,19 @@ func (b *bench) newWorker() *pipeline.Worker {
 }
 
 func (b *bench) deliver(fields ...string) {
-	t := b.t
-	ctx := t.Context()
-	snapshot, err := handover.Open(ctx, b.Matter, "test", nil)
-	must(t, err)
 	agreed := options.Default()
 	agreed.TimeZone = "America/Chicago"
 	if len(fields) > 0 {
 		agreed.Fields = fields
 	}
+	b.deliverWith(agreed)
+}
+
+func (b *bench) deliverWith(agreed options.Options) {
+	t := b.t
+	ctx := t.Context()
+	snapshot, err := handover.Open(ctx, b.Matter, "test", nil)
+	must(t, err)
 	_, err = snapshot.Deliver(ctx, handover.Order{Out: filepath.Join(t.TempDir(), "volume"), Options: agreed, Actor: "tester"})
 	must(t, err)
 }

@@ -203,7 +203,15 @@ func (w *pageWriter) pdfPath(d *document) string {
 }
 
 func (w *pageWriter) writeText(d *document, write func(io.Writer) error) error {
-	return w.writeFile(d, record.TextFile, path.Join(textFolder, loadfile.Folder(d.Index), d.BegBates+".txt"), write)
+	name := path.Join(textFolder, loadfile.Folder(d.Index), d.BegBates+".txt")
+	return w.writeFile(d, record.TextFile, name, func(to io.Writer) error {
+		if w.agreed.TextBOM {
+			if _, err := io.WriteString(to, "\uFEFF"); err != nil {
+				return err
+			}
+		}
+		return write(to)
+	})
 }
 
 func (w *pageWriter) writeNative(ctx context.Context, d *document) error {

@@ -19,6 +19,7 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
 	"custody/shared/extract/pdf/pdftest"
+	"custody/shared/handover/options"
 	"custody/shared/production"
 	"custody/shared/production/pageimage"
 	"custody/shared/production/plan"
@@ -170,6 +171,27 @@ func TestTIFFsAndLoadFilesReadBack(t *testing.T) {
 	}
 	if id, err := production.FindBates(t.Context(), b.Matter, "abc000005"); id != evidence.RootID("c", "bob/b.pdf") {
 		t.Errorf("the last page is of %q, %v", id, err)
+	}
+}
+
+func TestTextFilesFollowTheDeliverysByteOrderMark(t *testing.T) {
+	for wanted, marks := range map[bool]int{false: 0, true: 1} {
+		b := newUndeliveredBench(t, family())
+		agreed := options.Default()
+		agreed.TextBOM = wanted
+		b.deliverWith(agreed)
+		request := b.options("DOC00000001\nDOC00000002,withhold,,Attorney-client\nDOC00000003\n")
+		b.produce(request)
+		texts := filesIn(t, filepath.Join(request.Out, "TEXT"))
+		if len(texts) != 3 {
+			t.Fatalf("there are %d text files", len(texts))
+		}
+		mark := []byte("\uFEFF")
+		for name, text := range texts {
+			if bytes.HasPrefix(text, mark) != wanted || bytes.Count(text, mark) != marks {
+				t.Errorf("with --text-bom=%v, %s is %q", wanted, name, text)
+			}
+		}
 	}
 }
 
