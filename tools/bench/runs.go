@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,14 +72,20 @@ func mails(b *bench) error {
 	if err := grow(20_000); err != nil {
 		return err
 	}
+	run := func(name string, prefix ...string) (cost, error) {
+		if err := readThrough(b.path("input")); err != nil {
+			return cost{}, err
+		}
+		return b.run(name, prefix...)
+	}
 	// A short run feels every change in the machine's speed, so these take turns.
 	var all, one []cost
 	for range 3 {
-		onAll, err := b.run("20,000 mails")
+		onAll, err := run("20,000 mails")
 		if err != nil {
 			return err
 		}
-		onOne, err := b.run("20,000 mails on one core", "taskset", "-c", "0")
+		onOne, err := run("20,000 mails on one core", "taskset", "-c", "0")
 		if err != nil {
 			return err
 		}
@@ -88,7 +95,7 @@ func mails(b *bench) error {
 	if err := grow(200_000); err != nil {
 		return err
 	}
-	many, err := b.run("200,000 mails")
+	many, err := run("200,000 mails")
 	if err != nil {
 		return err
 	}
@@ -96,6 +103,17 @@ func mails(b *bench) error {
 	fmt.Printf("Ten times the mails take %.2f times the time and %.2f times the memory.\n",
 		many.wall.Seconds()/few.wall.Seconds(), float64(many.memory)/float64(few.memory))
 	return nil
+}
+
+// readThrough brings a folder's files into the page cache. Otherwise a small input
+// would come from memory, and a large one partly from the disk.
+func readThrough(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			_, err = os.ReadFile(path)
+		}
+		return err
+	})
 }
 
 func median(costs []cost) cost {
