@@ -13,8 +13,8 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/extract"
-	"custody/shared/internal/charset"
 	"custody/shared/internal/bufpool"
+	"custody/shared/internal/charset"
 )
 
 // A FileSystem yields the files of a volume, the same on every call. It passes
