@@ -133,7 +133,7 @@ func ReadAll(ctx context.Context, blobs Blobs, key string) ([]byte, error) {
 	return io.ReadAll(r)
 }
 
-// Ensure is Blobs.Create for a caller to whom an object that is there already does as well.
+// Ensure is Blobs.Create, but succeeds if the key is taken. What is stored there is left as it is.
 func Ensure(ctx context.Context, blobs Blobs, key string, content Content) error {
 	err := blobs.Create(ctx, key, content)
 	if errors.Is(err, ErrExists) {

@@ -85,7 +85,7 @@ func (l *List[T]) All() iter.Seq2[*T, error] {
 
 // Store keeps a list that has ended. Repeating it adds nothing.
 func (l *List[T]) Store(ctx context.Context, derived store.Blobs) error {
-	if err := store.Ensure(ctx, derived, listKey(evidence.DigestOf(l.sum)), l.content); err != nil {
+	if err := store.Ensure(ctx, derived, listKey(l.Digest()), l.content); err != nil {
 		return fmt.Errorf("storing the delivery's record: %w", err)
 	}
 	return nil

@@ -37,7 +37,7 @@ func write(ctx context.Context, objects Objects, entries []entry, body store.Con
 	}
 	header = append(header, '\n')
 	name = evidence.SumSHA256(header)
-	// A pack of that name has these bytes. Most likely it is this one, and a reply was lost.
+	// If a pack of that name exists, it has these bytes. Most likely it is this one, and a reply was lost.
 	return name, int64(len(header)), store.Ensure(ctx, objects, Key(name), joined{header, body})
 }
 
