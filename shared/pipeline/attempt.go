@@ -13,6 +13,7 @@ import (
 	"custody/shared/backend/store"
 	"custody/shared/backend/store/spool"
 	"custody/shared/evidence"
+	"custody/shared/internal/clock"
 	"custody/shared/matter"
 	"custody/shared/matter/settings"
 )
@@ -112,12 +113,7 @@ func (a *Attempt) keepAlive(lost context.CancelCauseFunc) (end func()) {
 	interval := a.Settings.Lease / 3
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		for {
-			select {
-			case <-time.After(interval):
-			case <-ctx.Done():
-				return
-			}
+		for clock.Sleep(ctx, interval) == nil {
 			if _, err := a.lease.Renew(ctx); errors.Is(err, ledger.ErrLeaseLost) {
 				lost(err)
 				return

@@ -10,6 +10,7 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
+	"custody/shared/internal/clock"
 )
 
 // WithdrawnList is the result of WithdrawList.
@@ -112,10 +113,8 @@ func (o *Operator) markWithdrawn(ctx context.Context, id evidence.ItemID, why st
 		if err != nil || row.HashList.Withdrawn != "" {
 			return err
 		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := clock.Sleep(ctx, time.Second); err != nil {
+			return err
 		}
 	}
 }

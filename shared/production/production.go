@@ -16,6 +16,7 @@ import (
 
 	"custody/shared/backend/ledger"
 	"custody/shared/evidence"
+	"custody/shared/internal/clock"
 	"custody/shared/matter"
 	"custody/shared/meter"
 	"custody/shared/pipeline"
@@ -55,12 +56,7 @@ func (r *Runner) runLane(ctx context.Context, step string, total int, start func
 
 func (r *Runner) watchLane(ctx context.Context, step string, total int) {
 	const interval = 2 * time.Second
-	for pause := interval; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+	for pause := interval; clock.Sleep(ctx, pause) == nil; {
 		began := time.Now()
 		left := 0
 		for ticket, err := range r.Matter.Table.Open(ctx) {

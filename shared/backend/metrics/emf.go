@@ -13,6 +13,7 @@ import (
 
 	"custody/shared/backend/queue"
 	"custody/shared/evidence"
+	"custody/shared/internal/clock"
 )
 
 // Namespace is where the metrics appear in CloudWatch.
@@ -85,13 +86,8 @@ func (e *EMF) Flush() {
 // FlushEvery flushes once a period until ctx ends. It is for a task, whose few
 // measurements would otherwise reach the alarms only when it exits.
 func (e *EMF) FlushEvery(ctx context.Context, period time.Duration) {
-	for {
-		select {
-		case <-time.After(period):
-			e.Flush()
-		case <-ctx.Done():
-			return
-		}
+	for clock.Sleep(ctx, period) == nil {
+		e.Flush()
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/queue"
 	"custody/shared/evidence"
+	"custody/shared/internal/clock"
 	"custody/shared/pipeline"
 )
 
@@ -155,10 +156,8 @@ func (f *Folder) Wait(ctx context.Context, list *pipeline.WorkList) error {
 		if idle, err := list.Idle(ctx); idle || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := clock.Sleep(ctx, pause); err != nil {
+			return err
 		}
 	}
 }

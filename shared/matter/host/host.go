@@ -13,6 +13,7 @@ import (
 
 	"custody/shared/evidence"
 	"custody/shared/intake/upload"
+	"custody/shared/internal/clock"
 	"custody/shared/matter"
 	"custody/shared/matter/stack"
 	"custody/shared/pipeline"
@@ -110,12 +111,5 @@ func Within(path, dir string) bool {
 	return false
 }
 
-// Sleep waits for pause, or returns why ctx ended first.
-func Sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
+// Sleep is clock.Sleep for the command, which cannot import an internal package.
+func Sleep(ctx context.Context, pause time.Duration) error { return clock.Sleep(ctx, pause) }

@@ -19,6 +19,7 @@ import (
 	"custody/shared/backend/ledger"
 	"custody/shared/backend/store"
 	"custody/shared/evidence"
+	"custody/shared/internal/clock"
 )
 
 // A Table implements ledger.Table. It must not be copied.
@@ -85,10 +86,8 @@ func (t *Table) Advance(ctx context.Context, row *ledger.Row, event *ledger.Entr
 		case try == tries || !contended(err):
 			return fmt.Errorf("writing row %s: %w", row.ID, err)
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(rand.N(10 * time.Millisecond << try)):
+		if err := clock.Sleep(ctx, rand.N(10*time.Millisecond<<try)); err != nil {
+			return err
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"custody/shared/backend/queue"
 	"custody/shared/evidence"
+	"custody/shared/internal/clock"
 )
 
 // SetFlow implements queue.Queue, by changing the lane's event source mapping.
@@ -30,7 +31,7 @@ func (q *Queue) SetFlow(ctx context.Context, name evidence.Lane, flow queue.Flow
 	for try := 1; ; try++ {
 		err := q.setFlow(ctx, name, lane, flow)
 		if _, busy := errors.AsType[*types.ResourceInUseException](err); busy && try < tries {
-			if err = pause(ctx, wait); err == nil {
+			if err = clock.Sleep(ctx, wait); err == nil {
 				continue
 			}
 		}

@@ -18,6 +18,7 @@ import (
 
 	"custody/shared/backend/queue"
 	"custody/shared/evidence"
+	"custody/shared/internal/clock"
 )
 
 // A Lane is the resources that serve one evidence.Lane.
@@ -97,7 +98,7 @@ func (q *Queue) send(ctx context.Context, url string, ids []evidence.ItemID) err
 		entries = slices.DeleteFunc(entries, func(entry types.SendMessageBatchRequestEntry) bool {
 			return !slices.ContainsFunc(out.Failed, func(failed types.BatchResultErrorEntry) bool { return aws.ToString(failed.Id) == *entry.Id })
 		})
-		if err := pause(ctx, rand.N(25*time.Millisecond<<try)); err != nil {
+		if err := clock.Sleep(ctx, rand.N(25*time.Millisecond<<try)); err != nil {
 			return err
 		}
 	}
@@ -150,13 +151,4 @@ func (q *Queue) Postpone(ctx context.Context, name evidence.Lane, receipt string
 		QueueUrl: &lane.URL, ReceiptHandle: &receipt, VisibilityTimeout: int32(max(seconds, 1)),
 	})
 	return err
-}
-
-func pause(ctx context.Context, delay time.Duration) error {
-	select {
-	case <-time.After(delay):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
