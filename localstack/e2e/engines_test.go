@@ -149,7 +149,12 @@ hive.parquet.time-zone=UTC
 		case <-time.After(2 * time.Second):
 		}
 		nodes, err := askTrino(database, "SELECT node_id FROM system.runtime.nodes WHERE state = 'active'")
-		return err == nil && len(nodes) > 0
+		if err != nil || len(nodes) == 0 {
+			return false
+		}
+		// A node is active some seconds before it serves the catalog. Any other error is for the checks to report.
+		_, err = askTrino(database, "SELECT item_id FROM items LIMIT 1")
+		return err == nil || !strings.Contains(err.Error(), "NO_NODES_AVAILABLE")
 	})
 	return func(t *testing.T, sql, argument string) []row {
 		if strings.Contains(sql, "?") {
